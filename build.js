@@ -1,0 +1,25 @@
+import { chmodSync, rmSync } from 'node:fs';
+import { build } from 'esbuild';
+
+// Bundling takes a third off the start of each process, and splitting loads only the command that is run.
+const options = {
+  bundle: true,
+  platform: 'node',
+  format: 'esm',
+  target: 'node20.19',
+  outdir: 'dist',
+  // lmdb finds its native binary relative to its own folder.
+  external: ['lmdb'],
+  banner: {
+    js: "import { createRequire as bundleRequire } from 'node:module'; const require = bundleRequire(import.meta.url);",
+  },
+  logLevel: 'warning',
+};
+
+rmSync('dist', { recursive: true, force: true });
+await build({
+  ...options,
+  entryPoints: { heddle: 'cli/main.ts', appmaster: 'services/appmaster/main.ts' },
+  splitting: true,
+});
+chmodSync('dist/heddle.js', 0o755);
