@@ -1,0 +1,57 @@
+// Commander, taught `yarn`'s habit of taking every flag with one dash or two.
+import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import type { ValueType } from '../lib/config/key.ts';
+import { HeddleError } from '../lib/reasons/reasons.ts';
+
+export function command(name: string, description: string, example: string): Command {
+  return new Command(`heddle ${name}`)
+    .description(description)
+    .addHelpText('after', `\nEvery flag takes one dash or two. For example:\n  ${example}`)
+    .configureOutput({ outputError: () => {} })
+    .exitOverride((error) => {
+      if (error.exitCode === 0) process.exit(0);
+      throw error;
+    });
+}
+
+/** Reads a flag's value as a configuration value of the same type would be read. */
+export function typed<T>(type: ValueType<T>): (text: string) => T {
+  return (text) => {
+    const value = type.parse(text);
+    if (value === undefined) throw new InvalidArgumentError(`It must be ${type.expected}.`);
+    return value;
+  };
+}
+
+/** Adds `-D key=value`, which arrives as `define`. */
+export function withDefinitions(target: Command): Command {
+  return target.option('-D, --define <key=value>', 'set a configuration key; repeatable', define);
+}
+
+function define(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const equals = text.indexOf('=');
+  if (equals < 1) throw new InvalidArgumentError('It must be key=value.');
+  return { ...earlier, [text.slice(0, equals).trim()]: text.slice(equals + 1) };
+}
+
+export function parse<Flags>(target: Command, args: readonly string[]): { flags: Flags; operands: string[] } {
+  try {
+    target.parse(withTwoDashes(target, args), { from: 'user' });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    const detail = error.message.replace(/^error: /, '').replace(/\n\((.*)\)$/, '. $1');
+    throw new HeddleError({ code: 'BAD_USAGE', command: target.name(), detail });
+  }
+  return { flags: target.opts() as Flags, operands: target.args };
+}
+
+function withTwoDashes(target: Command, args: readonly string[]): string[] {
+  let isValue = false;
+  return args.map((arg) => {
+    const isLongFlag = !isValue && /^-[A-Za-z][\w-]/.test(arg) && !arg.startsWith('-D');
+    const word = isLongFlag ? `-${arg}` : arg;
+    isValue =
+      !isValue && target.options.some((option) => option.required && [option.long, option.short].includes(word));
+    return word;
+  });
+}

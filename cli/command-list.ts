@@ -1,0 +1,23 @@
+/** Every command, by the name of its file in commands/. */
+export const COMMANDS = {
+  up: 'start a cluster on this machine',
+  down: 'stop it, and everything that runs in it',
+  env: 'print the exports that reach it',
+  demo: 'show a feature on a throw-away cluster',
+  shell: 'run a command in containers',
+  application: 'list, inspect or kill applications',
+  container: "list or inspect an application's containers",
+  node: 'list or inspect nodes',
+  logs: "print containers' logs",
+  resourcemanager: 'run a ResourceManager in the foreground',
+  nodemanager: 'run a NodeManager in the foreground',
+};
+
+const ALIASES = new Map([
+  ['app', 'application'],
+  ['org.apache.hadoop.yarn.applications.distributedshell.Client', 'shell'],
+]);
+
+export function commandNamed(word: string): string | undefined {
+  return Object.hasOwn(COMMANDS, word) ? word : ALIASES.get(word);
+}

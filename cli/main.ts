@@ -1,0 +1,38 @@
+#!/usr/bin/env node
+import { HeddleError, reasonOf } from '../lib/reasons/reasons.ts';
+import { COMMANDS, commandNamed } from './command-list.ts';
+
+/** Each file in commands/ exports this. It resolves to the exit status, 0 if nothing. */
+interface CommandModule {
+  run(args: string[]): Promise<number | undefined>;
+}
+
+function usage(): string {
+  const lines = Object.entries(COMMANDS).map(([name, summary]) => `  ${name.padEnd(18)}${summary}`);
+  return `Usage: heddle COMMAND [flags]\n\n${lines.join('\n')}\n\n\`heddle COMMAND -help\` tells more.\n`;
+}
+
+async function main([word, ...args]: string[]): Promise<number> {
+  if (word === undefined || /^(--?h(elp)?|help)$/.test(word)) {
+    if (args[0] !== undefined) return main([args[0], '--help']);
+    process.stdout.write(usage());
+    return 0;
+  }
+  const name = commandNamed(word);
+  if (!name) throw new HeddleError({ code: 'UNKNOWN_COMMAND', command: word, known: Object.keys(COMMANDS) });
+  const command: CommandModule = await import(`./commands/${name}.ts`);
+  return (await command.run(args)) ?? 0;
+}
+
+// A reader that has seen enough, such as `head`, is no error.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+try {
+  process.exitCode = await main(process.argv.slice(2));
+} catch (error) {
+  process.stderr.write(`heddle: ${reasonOf(error).message}\n`);
+  // The status with which `yarn` refuses.
+  process.exitCode = 255;
+}

@@ -1,0 +1,52 @@
+import type { Configuration } from '../lib/config/configuration.ts';
+import { jobKeys } from '../lib/config/keys/job.ts';
+import { Ask, type Resource, ShellJob, Submission } from '../lib/protocol/messages.ts';
+import { resource } from '../lib/resources.ts';
+
+/** The distributed shell's sizes. The scheduler rounds them up to its minimum. */
+export const DEFAULT_TASK_RESOURCE: Resource = resource(10, 1);
+export const DEFAULT_MASTER_RESOURCE: Resource = resource(100, 1);
+
+/** A NodeManager sets both variables for an AppMaster's container, from its own installation. */
+const MASTER_COMMAND = 'exec "$HEDDLE_NODE" "$HEDDLE_APPMASTER"';
+
+/**
+ * A shell job for Heddle's own AppMaster. The queue, labels and attempts come from the job keys in
+ * `configuration`; the rest of the submission, such as its name and user, is the caller's to set.
+ */
+export function shellSubmission(
+  given: Partial<ShellJob>,
+  configuration: Configuration,
+  masterResource = DEFAULT_MASTER_RESOURCE,
+): Submission {
+  const shell = ShellJob.create({ taskCount: 1, resource: DEFAULT_TASK_RESOURCE, ...given });
+  return Submission.create({
+    name: 'DistributedShell',
+    type: 'YARN',
+    queue: configuration.get(jobKeys.queue),
+    labelExpression: configuration.get(jobKeys.labelExpression),
+    // In MapReduce a blank label for the AppMaster counts as none.
+    masterAsk: {
+      resource: masterResource,
+      labelExpression: configuration.get(jobKeys.masterLabelExpression) || undefined,
+    },
+    masterSpec: { command: MASTER_COMMAND, tag: 'AppMaster' },
+    maxAttempts: configuration.get(jobKeys.masterAttempts),
+    keepContainers: configuration.get(jobKeys.recovers),
+    plannedAsks: [Ask.create({ count: shell.taskCount, resource: shell.resource })],
+    job: { configuration: jobSettings(configuration), shell },
+  });
+}
+
+/** Reading each key here refuses a bad value before the job is submitted. */
+function jobSettings(configuration: Configuration): Record<string, string> {
+  const settings: Record<string, string> = {};
+  for (const key of Object.values(jobKeys)) {
+    configuration.get<unknown>(key);
+    const value = [key.name, ...key.oldNames]
+      .map((name) => configuration.text(name))
+      .find((text) => text !== undefined);
+    if (value !== undefined) settings[key.name] = value;
+  }
+  return settings;
+}

@@ -1,0 +1,13 @@
+export interface Address {
+  host: string;
+  port: number;
+}
+
+/** Reads `host:port` or `[v6]:port`. */
+export function parseAddress(text: string): Address | undefined {
+  const [, v6, name, port] = /^(?:\[([\da-f:.]+)\]|([\w.-]+)):(\d{1,5})$/i.exec(text.trim()) ?? [];
+  const host = v6 ?? name;
+  return host === undefined || Number(port) > 65535 ? undefined : { host, port: Number(port) };
+}
+
+export const formatAddress = ({ host, port }: Address): string => `${host.includes(':') ? `[${host}]` : host}:${port}`;

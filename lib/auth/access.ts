@@ -1,0 +1,42 @@
+import { HeddleError } from '../reasons/reasons.ts';
+import type { Principal, Role } from './tokens.ts';
+
+const READERS: readonly Role[] = ['admin', 'user', 'monitor'];
+const SUBMITTERS: readonly Role[] = ['admin', 'user'];
+
+/** The roles that may attempt each operation, on every front end. An operation that is not listed is denied. */
+const ROLES = new Map<string, readonly Role[]>([
+  ['Applications/Submit', SUBMITTERS],
+  ['Applications/GetApplication', READERS],
+  ['Applications/GetSubmission', SUBMITTERS],
+  ['Applications/ListApplications', READERS],
+  ['Applications/Watch', READERS],
+  ['Applications/Kill', SUBMITTERS],
+  ['Applications/ListContainers', READERS],
+  ['Applications/GetContainer', READERS],
+  ['Applications/ListEvents', READERS],
+  ['Applications/ReadLogs', SUBMITTERS],
+  ['Cluster/GetCluster', READERS],
+  ['Cluster/ListNodes', READERS],
+  ['Admin/AddLabels', ['admin']],
+  ['Admin/RemoveLabels', ['admin']],
+  ['Admin/ReplaceLabelsOnNodes', ['admin']],
+  ['ResourceTracker/Heartbeat', ['node']],
+  ['Allocator/Allocate', ['master']],
+  ['NodeManager/StartContainers', ['master']],
+  ['NodeManager/StopContainers', ['master']],
+  ['NodeManager/ReadLogs', ['admin']],
+]);
+
+export const ANONYMOUS: Principal = { user: 'dr.who', groups: [], role: 'monitor' };
+
+export function authorize(principal: Principal, operation: string): void {
+  if (ROLES.get(operation)?.includes(principal.role)) return;
+  if (principal === ANONYMOUS) throw new HeddleError({ code: 'NO_TOKEN' });
+  throw new HeddleError({ code: 'ROLE_DENIED', user: principal.user, role: principal.role, operation });
+}
+
+export function requireOwner(principal: Principal, owner: string, subject: string): void {
+  if (principal.role === 'admin' || principal.user === owner) return;
+  throw new HeddleError({ code: 'NOT_OWNER', user: principal.user, subject });
+}

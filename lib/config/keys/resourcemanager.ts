@@ -1,0 +1,59 @@
+import { labelList } from '../../labels.ts';
+import { address, boolean, integer, key, text } from '../key.ts';
+
+export const resourceManagerKeys = {
+  webAddress: key('yarn.resourcemanager.webapp.address', address, {
+    fallback: '${yarn.resourcemanager.hostname}:8088',
+    about: 'Where it serves HTTP.',
+  }),
+  bindHost: key('yarn.resourcemanager.bind-host', text, {
+    about: 'The interface to listen on, if not the host in its addresses.',
+  }),
+  anyPort: key('heddle.resourcemanager.any-port', boolean, {
+    fallback: 'false',
+    about: 'Take free ports when the configured ones are in use.',
+  }),
+  stateDirectory: key('heddle.resourcemanager.state-dir', text, {
+    fallback: '${heddle.home}/resourcemanager',
+    about: "Holds the store, the cluster's secret and the admin's token.",
+  }),
+  anonymousRead: key('heddle.security.anonymous-read', boolean, {
+    fallback: 'false',
+    about: 'Give callers without a token the read-only monitor role.',
+  }),
+  labels: key('heddle.node-labels', labelList, {
+    fallback: '',
+    about: 'Labels that the cluster has from the start, beside those added with `rmadmin`.',
+  }),
+  heartbeatMs: key('yarn.resourcemanager.nodemanagers.heartbeat-interval-ms', integer(10, 2 ** 31 - 1), {
+    fallback: '1000',
+    about: 'How often nodes and AppMasters prove that they are alive. News never waits for it.',
+  }),
+  nodeExpiryMs: key('yarn.nm.liveness-monitor.expiry-interval-ms', integer(100), {
+    fallback: '30000',
+    about: 'A node that is silent for this long is lost, and its work runs elsewhere.',
+  }),
+  masterExpiryMs: key('yarn.am.liveness-monitor.expiry-interval-ms', integer(100), {
+    fallback: '900000',
+    about: 'An AppMaster that is silent for this long has failed.',
+  }),
+  grantExpiryMs: key('yarn.resourcemanager.rm.container-allocation.expiry-interval-ms', integer(100), {
+    fallback: '600000',
+    about: 'A grant that is not started within this time is taken back.',
+  }),
+  recoveryWaitMs: key('yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms', integer(0), {
+    fallback: '10000',
+    about: 'After a restart, the longest that scheduling waits for known nodes to report what they run.',
+  }),
+  masterAttempts: key('yarn.resourcemanager.am.max-attempts', integer(1), {
+    fallback: '2',
+    about: 'AppMaster attempts for an application that names no number.',
+  }),
+  mostMasterAttempts: key('yarn.resourcemanager.am.global.max-attempts', integer(1), {
+    about: 'The most AppMaster attempts that an application may ask for. The default is the key above.',
+  }),
+  keptApplications: key('yarn.resourcemanager.max-completed-applications', integer(1), {
+    fallback: '1000',
+    about: 'How many finished applications are remembered.',
+  }),
+};

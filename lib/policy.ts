@@ -1,0 +1,48 @@
+import type { Configuration } from './config/configuration.ts';
+import { clusterKeys } from './config/keys/cluster.ts';
+
+/** Each place where Heddle's answer differs from Hadoop 3.4's. Nothing else reads `heddle.compat`. */
+export interface Policy {
+  name: 'heddle' | 'hadoop';
+  /** Hadoop grants while used ≤ limit, so a limit of 10 gives 11. */
+  grantsAtUserLimit: boolean;
+  /** Hadoop's 32-bit floats make 70% of 20480 MB come to 14335. */
+  floatShares: boolean;
+  /** Hadoop accepts a request for a label on which the queue's ceiling is zero, and lets it wait for ever. */
+  acceptsZeroCeiling: boolean;
+  /** Hadoop refuses old forms that do no harm. */
+  refusesOldForms: boolean;
+  /** Hadoop's refresh refuses some changes that a restart accepts, and remembers a queue's old state. */
+  hadoopRefresh: boolean;
+  preemption: 'fitting' | 'proportional';
+  blacklist: 'adaptive' | 'hadoop';
+  setsNodesAside: boolean;
+}
+
+export const HEDDLE_POLICY: Policy = {
+  name: 'heddle',
+  grantsAtUserLimit: false,
+  floatShares: false,
+  acceptsZeroCeiling: false,
+  refusesOldForms: false,
+  hadoopRefresh: false,
+  preemption: 'fitting',
+  blacklist: 'adaptive',
+  setsNodesAside: true,
+};
+
+export const HADOOP_POLICY: Policy = {
+  name: 'hadoop',
+  grantsAtUserLimit: true,
+  floatShares: true,
+  acceptsZeroCeiling: true,
+  refusesOldForms: true,
+  hadoopRefresh: true,
+  preemption: 'proportional',
+  blacklist: 'hadoop',
+  setsNodesAside: false,
+};
+
+export function policyOf(configuration: Configuration): Policy {
+  return configuration.get(clusterKeys.compat) === 'hadoop' ? HADOOP_POLICY : HEDDLE_POLICY;
+}

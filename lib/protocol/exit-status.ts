@@ -1,0 +1,28 @@
+/** YARN's container exit statuses. A status from 1 to 255 is the process's own exit code. */
+export const ExitStatus = {
+  SUCCESS: 0,
+  LAUNCH_FAILED: -1,
+  ABORTED: -100,
+  DISKS_FAILED: -101,
+  PREEMPTED: -102,
+  KILLED_EXCEEDED_PMEM: -104,
+  KILLED_BY_APPMASTER: -105,
+  KILLED_BY_RESOURCEMANAGER: -106,
+  KILLED_AFTER_APP_COMPLETION: -107,
+  KILLED_FOR_EXCESS_LOGS: -109,
+  /** It ended while its NodeManager was down, and left no exit code. */
+  LOST: 154,
+  INVALID: -1000,
+} as const;
+
+const CLUSTER_ENDINGS: ReadonlySet<number> = new Set([
+  ExitStatus.ABORTED,
+  ExitStatus.DISKS_FAILED,
+  ExitStatus.PREEMPTED,
+  ExitStatus.KILLED_BY_RESOURCEMANAGER,
+]);
+
+/** An ending that the cluster caused uses up none of a task's or an application's attempts. */
+export function endedByCluster(exitStatus: number): boolean {
+  return CLUSTER_ENDINGS.has(exitStatus);
+}

@@ -1,0 +1,69 @@
+// What the scheduler's configuration comes to, once it is validated and every default and inheritance is applied.
+import type { Resource } from '../resources.ts';
+
+/** A queue's place in one partition. It has none in a label that it, or an ancestor, does not configure. */
+export interface PartitionConfig {
+  /** Fractions of the whole partition, from 0 to 1. For absolute amounts they follow from the partition's size. */
+  absoluteCapacity: number;
+  absoluteMaximumCapacity: number;
+  /** Set when the file gives amounts instead of shares. */
+  minimumResource?: Resource;
+  maximumResource?: Resource;
+  /** The fraction that AppMasters may hold. */
+  masterFraction: number;
+}
+
+export interface QueueConfig {
+  name: string;
+  path: string;
+  /** Empty for a leaf. */
+  children: readonly QueueConfig[];
+  /** True if it or an ancestor is stopped. */
+  stopped: boolean;
+  accessibleLabels: '*' | ReadonlySet<string>;
+  /** "" is the default partition. */
+  defaultLabelExpression: string;
+  /** By label; always has "". */
+  partitions: ReadonlyMap<string, PartitionConfig>;
+  /** The fraction for a partition that is not in `partitions`. */
+  masterFraction: number;
+  /** -1 means up to the queue's ceiling. */
+  userLimitFactor: number;
+  minimumUserLimitPercent: number;
+  userWeights: ReadonlyMap<string, number>;
+  /** Set only when the file, or the global per-queue key, gives a number; otherwise it follows from the capacity. */
+  maximumApplications: number | undefined;
+  /** Infinity when unlimited. */
+  maxParallelApplications: number;
+  /** By YARN resource name, with the key that set it. A type that is absent is bounded by the largest node. */
+  maximumAllocation: ReadonlyMap<string, { amount: number; key: string }>;
+  ordering: 'fifo' | 'fair' | 'utilization' | 'priority-utilization';
+  sizeBasedWeight: boolean;
+  priority: number;
+  defaultApplicationPriority: number;
+  /** 0 when unlimited. */
+  maximumLifetimeSeconds: number;
+  defaultLifetimeSeconds: number;
+  preemptionDisabled: boolean;
+}
+
+export interface QueueMapping {
+  kind: 'user' | 'group' | 'application';
+  /** A name, or `%user` or `%application` for all. */
+  source: string;
+  target: string;
+}
+
+export interface SchedulerConfig {
+  root: QueueConfig;
+  calculator: 'memory' | 'dominant';
+  minimumAllocation: Resource;
+  mappings: readonly QueueMapping[];
+  mappingsOverride: boolean;
+  maximumApplications: number;
+  maximumApplicationPriority: number;
+  /** For each user; Infinity when unlimited. */
+  maxParallelApplications: { usual: number; byUser: ReadonlyMap<string, number> };
+  /** Where AppMasters go unless their own request names a label. */
+  masterLabelExpression: string | undefined;
+}

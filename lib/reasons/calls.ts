@@ -1,0 +1,55 @@
+// Reaching a service, and being let in.
+import { type Catalog, quoted } from './wording.ts';
+
+export const callReasons = {
+  INTERNAL_ERROR: (f: { detail: string }) => ({
+    message: `Internal error: ${f.detail}. This is a bug in Heddle; the daemon's log has more.`,
+  }),
+  UNREACHABLE: (f: { service: string; address: string; detail: string }) => ({
+    message:
+      `Cannot reach the ${f.service} at ${f.address} (${f.detail}).` +
+      (f.service === 'ResourceManager' ? ' Start it with `heddle up`, or set HEDDLE_RM to where it runs.' : ''),
+    retryable: true,
+  }),
+  MESSAGE_TOO_LARGE: (f: { limitBytes: number }) => ({
+    message: `The request or its answer is over the limit of ${f.limitBytes} bytes. Send or ask for less at once.`,
+  }),
+  CALL_UNSUPPORTED: (f: { service: string; address: string }) => ({
+    message: `What runs at ${f.address} is not a Heddle ${f.service}, or is an older one. Check the address and port.`,
+  }),
+  PORT_IN_USE: (f: { address: string; key: string }) => ({
+    message: `Cannot listen on ${f.address}: the port is in use. Stop what holds it, or set ${f.key} to a free one.`,
+    key: f.key,
+  }),
+  CANNOT_LISTEN: (f: { address: string; key: string; detail: string }) => ({
+    message: `Cannot listen on ${f.address} (${f.detail}). Set ${f.key} to an address of this machine.`,
+    key: f.key,
+  }),
+  NO_TOKEN: () => ({
+    message: 'This call needs a token. Set HEDDLE_TOKEN; `heddle env` prints one where the cluster was started.',
+  }),
+  BAD_TOKEN: () => ({
+    message: "The token is not this cluster's, or was altered. `heddle env` prints the right one where it was started.",
+  }),
+  TOKEN_EXPIRED: (f: { expiredMs: number }) => ({
+    message: `The token expired at ${new Date(f.expiredMs).toISOString()}. Ask an admin for a new one.`,
+  }),
+  ROLE_DENIED: (f: { user: string; role: string; operation: string }) => ({
+    message: `${quoted(f.user)} has the ${f.role} role, which may not call ${f.operation}. Use a token whose role may.`,
+  }),
+  NOT_OWNER: (f: { user: string; subject: string }) => ({
+    message: `${f.subject} does not belong to ${quoted(f.user)}. Only its owner or an admin may do this.`,
+  }),
+  PEER_CONNECTED: (f: { peer: string }) => ({
+    message: `Another process is connected as ${quoted(f.peer)}. Stop it, or give this node its own name.`,
+    key: 'heddle.nodemanager.name',
+    retryable: true,
+  }),
+  STREAM_BROKEN: (f: { detail: string }) => ({
+    message: `The stream broke (${f.detail}), and will be opened again.`,
+    retryable: true,
+  }),
+  MALFORMED_ID: (f: { text: string; example: string }) => ({
+    message: `${quoted(f.text)} is not an id of the right kind. It should look like ${f.example}.`,
+  }),
+} satisfies Catalog;

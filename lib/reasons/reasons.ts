@@ -1,0 +1,62 @@
+// Every wait, refusal and error is a code with its facts. This folder alone turns them into sentences.
+import type { Reason } from '../protocol/messages.ts';
+import { callReasons } from './calls.ts';
+import { commandReasons } from './commands.ts';
+import { configurationReasons } from './configuration.ts';
+import { jobReasons } from './jobs.ts';
+import { localClusterReasons } from './local-cluster.ts';
+import { nodeReasons } from './nodes.ts';
+import { requestReasons } from './requests.ts';
+import { storeReasons } from './store.ts';
+import { waitReasons } from './waits.ts';
+import type { Wording } from './wording.ts';
+
+const catalog = {
+  ...callReasons,
+  ...commandReasons,
+  ...configurationReasons,
+  ...jobReasons,
+  ...localClusterReasons,
+  ...nodeReasons,
+  ...requestReasons,
+  ...storeReasons,
+  ...waitReasons,
+};
+
+export type ReasonCode = keyof typeof catalog;
+
+type FactsOf<Code extends ReasonCode> = Parameters<(typeof catalog)[Code]> extends [infer Facts] ? Facts : unknown;
+
+/** A reason before it is worded. */
+export type Cause = { [Code in ReasonCode]: { code: Code } & FactsOf<Code> }[ReasonCode];
+
+export function explain(cause: Cause): Reason {
+  const word = catalog[cause.code] as (facts: Cause) => Wording;
+  const { message, key = '', retryable = false } = word(cause);
+  const facts = Object.entries(cause)
+    .filter(([name, value]) => name !== 'code' && value !== undefined)
+    .map(([name, value]) => [name, typeof value === 'string' ? value : JSON.stringify(value)]);
+  return { code: cause.code, message, key, retryable, facts: Object.fromEntries(facts) };
+}
+
+/** An error that a user can act on. Anything else that is thrown is a bug. */
+export class HeddleError extends Error {
+  override readonly name = 'HeddleError';
+  readonly reason: Reason;
+
+  constructor(cause: Cause | Reason) {
+    const reason = 'facts' in cause ? cause : explain(cause);
+    super(reason.message);
+    this.reason = reason;
+  }
+}
+
+export function hasCode(error: unknown, code: ReasonCode): error is HeddleError {
+  return error instanceof HeddleError && error.reason.code === code;
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export function reasonOf(error: unknown): Reason {
+  return error instanceof HeddleError ? error.reason : explain({ code: 'INTERNAL_ERROR', detail: messageOf(error) });
+}

@@ -1,0 +1,4 @@
+// What the ResourceManager refuses.
+import type { Catalog } from './wording.ts';
+
+export const requestReasons = {} satisfies Catalog;

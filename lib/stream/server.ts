@@ -1,0 +1,98 @@
+import type { FrameHeader, Reason } from '../protocol/messages.ts';
+import { explain, HeddleError } from '../reasons/reasons.ts';
+import { Session } from './session.ts';
+import type { Frame, Wire, WireListener } from './wire.ts';
+
+/** Either call may throw a HeddleError, which ends the session and goes to the peer. */
+export interface StreamServerHandler<In> {
+  /** A new session began, and the peer's full state follows. */
+  sessionStarted(peer: string): void;
+  /** No messages means a beat. */
+  received(peer: string, messages: readonly In[]): void;
+}
+
+export interface StreamServerOptions {
+  /** Differs at every start, so that no session of an earlier process is resumed. */
+  incarnation: string;
+  epoch: number;
+  beatMs: number;
+}
+
+/** The ResourceManager's end of every stream of one kind. A session outlives its connections. */
+export class StreamServer<Out, In> {
+  private readonly sessions = new Map<string, Session<Out, In>>();
+  private readonly unflushed = new Set<Session<Out, In>>();
+  private started = 0;
+
+  constructor(
+    private readonly options: StreamServerOptions,
+    private readonly handler: StreamServerHandler<In>,
+  ) {}
+
+  /** `admit` throws unless the caller may speak as that peer. */
+  accept(wire: Wire<Out>, admit: (peer: string) => void): WireListener<In> {
+    let peer = '';
+    let session: Session<Out, In> | undefined;
+    return {
+      frame: (frame) => {
+        try {
+          if (session) {
+            this.deliver(peer, session, frame);
+          } else if (frame.header) {
+            peer = frame.header.peer;
+            admit(peer);
+            session = this.open(wire, frame.header);
+          }
+        } catch (error) {
+          if (!(error instanceof HeddleError)) throw error;
+          if (session) this.end(peer, error.reason);
+          else wire.close(error.reason);
+        }
+      },
+      drained: () => session?.drained(),
+      closed: () => session?.detach(),
+    };
+  }
+
+  /** Binds a message to the peer's present session, to be queued later. A newer session never gets it. */
+  prepare(peer: string, message: Out): () => void {
+    const session = this.sessions.get(peer);
+    return () => {
+      if (!session || this.sessions.get(peer) !== session) return;
+      session.queue(message);
+      this.unflushed.add(session);
+      if (session.overflowing) this.end(peer, explain({ code: 'STREAM_BROKEN', detail: 'too far behind' }));
+    };
+  }
+
+  flush(): void {
+    for (const session of this.unflushed) session.flush();
+    this.unflushed.clear();
+  }
+
+  /** Forgets the session. If the peer comes back, it starts a new one. */
+  end(peer: string, reason: Reason): void {
+    this.sessions.get(peer)?.detach()?.close(reason);
+    this.sessions.delete(peer);
+  }
+
+  private open(wire: Wire<Out>, { peer, session: id, received }: FrameHeader): Session<Out, In> {
+    const known = this.sessions.get(peer);
+    const resumed = known?.id === id ? known : undefined;
+    if (!resumed && known?.connected) throw new HeddleError({ code: 'PEER_CONNECTED', peer });
+    resumed?.detach()?.close();
+    if (!resumed) this.handler.sessionStarted(peer);
+    const session = resumed ?? new Session<Out, In>(`${this.options.incarnation}.${++this.started}`);
+    session.attach(wire, resumed ? received : 0);
+    this.sessions.set(peer, session);
+    wire.write(session.opening({ epoch: this.options.epoch, beatMs: this.options.beatMs }));
+    session.flush();
+    return session;
+  }
+
+  private deliver(peer: string, session: Session<Out, In>, frame: Frame<In>): void {
+    this.handler.received(peer, session.receive(frame));
+    if (frame.messages.length === 0) session.answerBeat();
+    else this.unflushed.add(session);
+  }
+}

@@ -1,0 +1,107 @@
+import { FrameHeader } from '../protocol/messages.ts';
+import { HeddleError } from '../reasons/reasons.ts';
+import type { Frame, Wire } from './wire.ts';
+
+// Keeps a frame far below the transport's limit, which would otherwise refuse it at every resumption.
+const MESSAGES_PER_FRAME = 200;
+// Acknowledgements ride on other messages, unless this many have gone without one.
+const ACKNOWLEDGE_AFTER = 2000;
+// Above the largest full state. Past it, a new session is cheaper than the backlog.
+export const MOST_UNACKNOWLEDGED = 500_000;
+
+/** One side of a session: numbers what it sends, keeps it until it is acknowledged, and drops repeats. */
+export class Session<Out, In> {
+  private wire: Wire<Out> | undefined;
+  private blocked = false;
+  private kept: Out[] = [];
+  /** The number of `kept[0]`. */
+  private keptFrom = 0;
+  private acknowledged = 0;
+  private written = 0;
+  private received = 0;
+  private receivedAndSaid = 0;
+
+  constructor(readonly id: string) {}
+
+  get connected(): boolean {
+    return this.wire !== undefined;
+  }
+
+  get overflowing(): boolean {
+    return this.keptFrom + this.kept.length - this.acknowledged > MOST_UNACKNOWLEDGED;
+  }
+
+  opening(fields: Partial<FrameHeader>): Frame<Out> {
+    return { header: FrameHeader.create({ ...fields, session: this.id, received: this.received }), messages: [] };
+  }
+
+  /** Carries on over `wire`, from the first message that the other side lacks. */
+  attach(wire: Wire<Out>, theyReceived: number): void {
+    this.acknowledge(theyReceived);
+    this.written = this.acknowledged;
+    this.wire = wire;
+    this.blocked = false;
+  }
+
+  detach(): Wire<Out> | undefined {
+    const { wire } = this;
+    this.wire = undefined;
+    return wire;
+  }
+
+  queue(message: Out): void {
+    this.kept.push(message);
+  }
+
+  /** The messages of `frame` that are new. Throws if it skips any. */
+  receive({ header, messages }: Frame<In>): In[] {
+    if (!header || header.first > this.received) throw broken('a frame skipped messages');
+    this.acknowledge(header.received);
+    const fresh = messages.slice(this.received - header.first);
+    this.received += fresh.length;
+    return fresh.flatMap(({ body }) => (body === undefined ? [] : [body]));
+  }
+
+  drained(): void {
+    this.blocked = false;
+    this.flush();
+  }
+
+  flush(): void {
+    const end = this.keptFrom + this.kept.length;
+    while (this.wire && !this.blocked && this.written < end)
+      this.write(Math.min(end - this.written, MESSAGES_PER_FRAME));
+    if (this.received - this.receivedAndSaid >= ACKNOWLEDGE_AFTER) this.beat();
+  }
+
+  beat(): void {
+    if (!this.blocked) this.write(0);
+  }
+
+  answerBeat(): void {
+    if (this.received > this.receivedAndSaid) this.beat();
+  }
+
+  private write(count: number): void {
+    if (!this.wire) return;
+    const start = this.written - this.keptFrom;
+    const messages = this.kept.slice(start, start + count).map((body) => ({ body }));
+    const header = { peer: '', session: '', epoch: 0, beatMs: 0, first: this.written, received: this.received };
+    this.written += count;
+    this.receivedAndSaid = this.received;
+    this.blocked = !this.wire.write({ header, messages });
+  }
+
+  private acknowledge(count: number): void {
+    if (count > this.keptFrom + this.kept.length) throw broken('a frame acknowledged messages never sent');
+    this.acknowledged = Math.max(this.acknowledged, count);
+    this.written = Math.max(this.written, this.acknowledged);
+    // Dropping only when half can go keeps the cost per message constant.
+    const done = this.acknowledged - this.keptFrom;
+    if (done === 0 || done * 2 < this.kept.length) return;
+    this.kept = this.kept.slice(done);
+    this.keptFrom = this.acknowledged;
+  }
+}
+
+const broken = (detail: string) => new HeddleError({ code: 'STREAM_BROKEN', detail });

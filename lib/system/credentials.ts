@@ -1,0 +1,72 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import { join } from 'node:path';
+import { issueToken } from '../auth/tokens.ts';
+import { isUserName } from '../ids.ts';
+import { HeddleError, messageOf } from '../reasons/reasons.ts';
+
+const SECRET_BYTES = 32;
+
+export const adminTokenFile = (stateDirectory: string): string => join(stateDirectory, 'admin.token');
+/** Lets a node of any name join. */
+export const nodeTokenFile = (stateDirectory: string): string => join(stateDirectory, 'node.token');
+
+export interface Credentials {
+  secret: Buffer;
+  adminToken: string;
+}
+
+/** Reads the cluster's secret from the ResourceManager's state directory, creating it and both token files if need be. */
+export function openCredentials(stateDirectory: string): Credentials {
+  const path = join(stateDirectory, 'secret');
+  try {
+    mkdirSync(stateDirectory, { recursive: true, mode: 0o700 });
+    if (!existsSync(path)) createOnce(path, `${randomBytes(SECRET_BYTES).toString('hex')}\n`);
+    const secret = Buffer.from(readFileSync(path, 'utf8').trim(), 'hex');
+    if (secret.length < SECRET_BYTES) throw new HeddleError({ code: 'BAD_SECRET', path });
+    const adminToken = issueToken(secret, { user: accountName(), groups: [], role: 'admin' });
+    writePrivately(adminTokenFile(stateDirectory), `${adminToken}\n`);
+    writePrivately(
+      nodeTokenFile(stateDirectory),
+      `${issueToken(secret, { user: 'node', groups: [], role: 'node' })}\n`,
+    );
+    return { secret, adminToken };
+  } catch (error) {
+    if (error instanceof HeddleError) throw error;
+    throw new HeddleError({ code: 'STATE_DIRECTORY_UNUSABLE', path: stateDirectory, detail: messageOf(error) });
+  }
+}
+
+/** The account that runs this process. One that the system does not know, as in some containers, is "heddle". */
+export function accountName(): string {
+  try {
+    const { username } = userInfo();
+    return isUserName(username) ? username : 'heddle';
+  } catch {
+    return 'heddle';
+  }
+}
+
+/** Replaces a file whole, with mode 0600, so that no reader sees half of it. */
+export function writePrivately(path: string, text: string): void {
+  renameSync(draft(path, text), path);
+}
+
+/** If two processes race, both go on with the winner's file. */
+function createOnce(path: string, text: string): void {
+  const drafted = draft(path, text);
+  try {
+    linkSync(drafted, path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+  } finally {
+    rmSync(drafted);
+  }
+}
+
+function draft(path: string, text: string): string {
+  const drafted = `${path}.${randomUUID()}`;
+  writeFileSync(drafted, text, { mode: 0o600, flush: true });
+  return drafted;
+}
