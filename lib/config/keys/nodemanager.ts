@@ -1,0 +1,138 @@
+import { fileURLToPath } from 'node:url';
+import { isLabelName, isNodeName } from '../../ids.ts';
+import { type NodeDirectory, StorageType } from '../../protocol/messages.ts';
+import { HeddleError } from '../../reasons/reasons.ts';
+import { address, boolean, integer, type Key, key, list, oneOf, text, type ValueType } from '../key.ts';
+
+const LARGEST_INT32 = 2 ** 31 - 1;
+
+function textThat(isValid: (value: string) => boolean, expected: string): ValueType<string> {
+  return { expected, parse: (value) => (isValid(value.trim()) ? value.trim() : undefined) };
+}
+
+const attributeList: ValueType<Record<string, string>> = {
+  expected: 'name=value pairs with commas between them, such as os=debian,arch=arm64',
+  parse(value) {
+    const pairs = (list.parse(value) ?? []).map((entry) => /^([A-Za-z0-9][\w./-]*)\s*=\s*(.*)$/.exec(entry)?.slice(1));
+    return pairs.every((pair) => pair !== undefined) ? Object.fromEntries(pairs) : undefined;
+  },
+};
+
+/** A number above zero, or -1 for "detect it". */
+const amountOrDetected: ValueType<number> = {
+  expected: 'a whole number above 0, or -1 to detect it',
+  parse: (value) => integer(-1, LARGEST_INT32).parse(value) || undefined,
+};
+
+function pathOf(location: string): string | undefined {
+  if (!/^[a-z][a-z\d+.-]*:\//i.test(location)) return location;
+  try {
+    return fileURLToPath(location);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Its own error names the entry at fault, which is hard to spot in a list of a dozen disks. */
+function directoriesKey(name: string, about: string): Key<NodeDirectory[] | undefined> {
+  const parseEntry = (entry: string): NodeDirectory => {
+    const [, tag = '', location = ''] = /^(?:\[([^\]]*)\])?\s*(.*)$/s.exec(entry) ?? [];
+    const type = oneOf(...Object.values(StorageType)).parse(tag.trim() || StorageType.DISK);
+    if (!type || /^(\[|\w+\])/.test(location)) throw new HeddleError({ code: 'BAD_STORAGE_TAG', key: name, entry });
+    const path = pathOf(location);
+    if (!path) throw new HeddleError({ code: 'BAD_DIRECTORY', key: name, entry });
+    return { path, type };
+  };
+  const parse = (value: string) => {
+    const entries = list.parse(value) ?? [];
+    return entries.length > 0 ? entries.map(parseEntry) : undefined;
+  };
+  return key(name, { expected: 'one or more directories, such as [SSD]/a,/b', parse }, { about });
+}
+
+export const RESOURCE_TYPE_PREFIX = 'yarn.nodemanager.resource-type.';
+
+export const resourceTypeKey = (name: string): Key<number> =>
+  key(RESOURCE_TYPE_PREFIX + name, integer(0, LARGEST_INT32), {
+    fallback: '0',
+    about: 'How many of a countable resource, such as gpu, the node has.',
+  });
+
+export const nodeManagerKeys = {
+  name: key('heddle.nodemanager.name', textThat(isNodeName, 'a name made of letters, digits, ., - and _'), {
+    about: "The node's name in the cluster. The default is the host name.",
+  }),
+  tokenFile: key('heddle.nodemanager.token-file', text, {
+    about: 'A file that holds the token with which the node joins.',
+  }),
+  rack: key('heddle.nodemanager.rack', text, {
+    fallback: '/default-rack',
+    about: "The node's rack.",
+  }),
+  attributes: key('heddle.nodemanager.attributes', attributeList, {
+    fallback: '',
+    about: "The node's attributes, such as `os=debian,arch=arm64`.",
+  }),
+  host: key('yarn.nodemanager.hostname', text, {
+    fallback: '127.0.0.1',
+    about: "The host in the node's default addresses, at which others reach it.",
+  }),
+  bindHost: key('yarn.nodemanager.bind-host', text, {
+    about: 'The interface to listen on, if not the host in its addresses.',
+  }),
+  address: key('yarn.nodemanager.address', address, {
+    fallback: '${yarn.nodemanager.hostname}:0',
+    about: 'Where it serves gRPC to AppMasters and the ResourceManager. Port 0 takes a free one.',
+  }),
+  webAddress: key('yarn.nodemanager.webapp.address', address, {
+    fallback: '${yarn.nodemanager.hostname}:0',
+    about: 'Where it serves HTTP. Port 0 takes a free one.',
+  }),
+  localDirectories: directoriesKey(
+    'yarn.nodemanager.local-dirs',
+    'Where containers work, such as `[SSD]/a,/b`. The default is `nodes/NAME/local` in the home.',
+  ),
+  logDirectories: directoriesKey(
+    'yarn.nodemanager.log-dirs',
+    'Where containers log, in the same form. The default is `nodes/NAME/logs` in the home.',
+  ),
+  stateDirectory: key('yarn.nodemanager.recovery.dir', text, {
+    about:
+      'Holds what a restarted NodeManager needs to adopt containers. The default is `nodes/NAME/state` in the home.',
+  }),
+  supervised: key('yarn.nodemanager.recovery.supervised', boolean, {
+    fallback: 'false',
+    about: 'A clean stop leaves containers running, because something will start the NodeManager again.',
+  }),
+  memoryMb: key('yarn.nodemanager.resource.memory-mb', amountOrDetected, {
+    fallback: '-1',
+    about: "Memory for containers; -1 for 80% of the machine's.",
+  }),
+  vcores: key('yarn.nodemanager.resource.cpu-vcores', amountOrDetected, {
+    fallback: '-1',
+    about: "Cores for containers; -1 for all of the machine's.",
+  }),
+  label: key(
+    'yarn.nodemanager.node-labels.provider.configured-node-partition',
+    textThat((value) => value === '' || isLabelName(value), 'one label, made of letters, digits, - and _'),
+    { fallback: '', about: 'The partition that the node asks to be in.' },
+  ),
+  inheritedVariables: key('yarn.nodemanager.env-whitelist', list, {
+    fallback:
+      'JAVA_HOME,HADOOP_COMMON_HOME,HADOOP_HDFS_HOME,HADOOP_CONF_DIR,CLASSPATH_PREPEND_DISTCACHE,' +
+      'HADOOP_YARN_HOME,HADOOP_HOME,PATH,LANG,TZ',
+    about: "The NodeManager's own variables that containers inherit.",
+  }),
+  killDelayMs: key('yarn.nodemanager.sleep-delay-before-sigkill.ms', integer(0, LARGEST_INT32), {
+    fallback: '250',
+    about: 'The time between SIGTERM and SIGKILL when a container is stopped.',
+  }),
+  logRetentionSeconds: key('yarn.nodemanager.log.retain-seconds', integer(0), {
+    fallback: '10800',
+    about: "How long an application's logs stay after it ends.",
+  }),
+  deleteDelaySeconds: key('yarn.nodemanager.delete.debug-delay-sec', integer(-1), {
+    fallback: '0',
+    about: 'Keep work directories until this long after their application ends; -1 for ever.',
+  }),
+};
