@@ -1,0 +1,68 @@
+// How commands print. Results go to stdout, and messages to stderr.
+import { printable } from '../lib/reasons/wording.ts';
+
+type Cell = string | number | boolean;
+
+export interface Column<Row> {
+  title: string;
+  cell(row: Row): Cell;
+}
+
+/** One of Hadoop's columns, which is right-aligned to its width and never cut. */
+export interface HadoopColumn<Row> extends Column<Row> {
+  width: number;
+}
+
+export const onTerminal = (): boolean => process.stdout.isTTY === true;
+
+export function print(...lines: string[]): void {
+  printLines(lines);
+}
+
+export function printLines(lines: readonly string[]): void {
+  process.stdout.write(lines.map((line) => `${line}\n`).join(''));
+}
+
+/** Progress and messages. Line breaks and tabs stay; whatever else a terminal would act on is escaped. */
+export function say(message: string): void {
+  process.stderr.write(`${printableLines(message)}\n`);
+}
+
+export function printJson(value: unknown): void {
+  // JSON.stringify leaves DEL, the C1 controls and direction overrides as they are.
+  print(printableLines(JSON.stringify(value, undefined, 2)));
+}
+
+export const printableLines = (text: string): string => text.replaceAll('\r\n', '\n').replace(/[^\n\t]+/g, printable);
+
+/** For people: a line of titles, then the rows, each column as wide as it needs to be. */
+export function table<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): string[] {
+  const lines = cellsOf(columns, rows);
+  const widths = columns.map((_, at) => lines.reduce((most, cells) => Math.max(most, cells[at]?.length ?? 0), 0));
+  return lines.map((cells) =>
+    cells
+      .map((cell, at) => cell.padEnd(widths[at] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+}
+
+/** For scripts that were written against `yarn`. */
+export function hadoopTable<Row>(columns: readonly HadoopColumn<Row>[], rows: readonly Row[]): string[] {
+  return cellsOf(columns, rows).map((cells) =>
+    cells.map((cell, at) => cell.padStart(columns[at]?.width ?? 0)).join('\t'),
+  );
+}
+
+function cellsOf<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): string[][] {
+  const cells = rows.map((row) => columns.map((column) => printable(String(column.cell(row)))));
+  return [columns.map((column) => column.title), ...cells];
+}
+
+/** Hadoop's report: a heading, then a line for each field. A value's further lines are indented deeper. */
+export function report(heading: string, fields: Record<string, Cell>): string[] {
+  const lines = Object.entries(fields).map(([label, value]) => {
+    return `\t${label} : ${printableLines(String(value)).replaceAll('\n', '\n\t\t')}`;
+  });
+  return [`${heading} : `, ...lines];
+}
