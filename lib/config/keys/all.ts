@@ -1,0 +1,15 @@
+import type { Key } from '../key.ts';
+import { clusterKeys } from './cluster.ts';
+import { jobKeys } from './job.ts';
+import { resourceManagerKeys } from './resourcemanager.ts';
+
+const groups: Record<string, Key<unknown>>[] = [clusterKeys, jobKeys, resourceManagerKeys];
+
+export const ALL_KEYS: readonly Key<unknown>[] = groups.flatMap((group) => Object.values(group));
+
+const byName = new Map(ALL_KEYS.flatMap((key) => [key.name, ...key.oldNames].map((name) => [name, key] as const)));
+
+/** The key that has this name, or once had it. */
+export const declaredKey = (name: string): Key<unknown> | undefined => byName.get(name);
+
+export const currentName = (name: string): string => declaredKey(name)?.name ?? name;
