@@ -1,6 +1,6 @@
 import { placeName } from '../reasons/configuration.ts';
-import { HeddleError } from '../reasons/reasons.ts';
-import { boolean, type Key } from './key.ts';
+import { type Cause, HeddleError } from '../reasons/reasons.ts';
+import { boolean, type Key, untrimmed } from './key.ts';
 import { currentName, declaredKey } from './keys/all.ts';
 import type { Place } from './problems.ts';
 import { type Environment, expand, MOST_REPLACEMENTS, unboundVariable } from './variables.ts';
@@ -11,6 +11,8 @@ export interface Setting extends Place {
   /** As written: neither trimmed nor expanded. */
   value: string;
 }
+
+type Fault = Extract<Cause, { code: 'BAD_VALUE' | 'ENDLESS_VARIABLES' }>;
 
 /** The `file` of a value that nobody wrote. */
 export const BUILT_IN = 'default';
@@ -56,8 +58,7 @@ export class Configuration {
 
   /** The untrimmed value, with its variables expanded. */
   text(name: string): string | undefined {
-    const setting = this.setting(name);
-    return setting && this.expanded(setting, placeName(setting));
+    return this.get({ name, oldNames: [], type: untrimmed, fallback: undefined, about: '' });
   }
 
   has(key: Key<unknown>): boolean {
@@ -66,38 +67,34 @@ export class Configuration {
 
   /** Throws a HeddleError that names the file and line if the value is not of the key's type. */
   get<T>(key: Key<T>): T {
+    const reading = this.read(key);
+    if ('value' in reading) return reading.value;
+    if (reading.forgiven) return defaultOf(key);
     const setting = this.find(key);
-    const where = setting ? placeName(setting) : BUILT_IN;
+    throw new HeddleError({ ...reading.fault, where: setting ? placeName(setting) : BUILT_IN });
+  }
+
+  /** As `get`, for a caller that collects faults. */
+  read<T>(key: Key<T>): { value: T } | { fault: Fault; forgiven: boolean } {
+    const setting = this.find(key);
     const written = setting?.value ?? key.fallback;
-    if (written === undefined) return undefined as T;
-    const value = this.expanded({ name: key.name, value: written }, where);
-    const parsed = key.type.parse(value);
-    if (parsed !== undefined) return parsed;
-    if (setting && forgivesJunk(key, setting)) return new Configuration().get(key);
-    const { expected } = key.type;
-    throw new HeddleError({
-      code: 'BAD_VALUE',
-      key: key.name,
-      value,
-      expected,
-      where,
-      unbound: unboundVariable(value),
-    });
+    if (written === undefined) return { value: undefined as T };
+    const lookUp = (variable: string) => this.setting(variable)?.value ?? declaredKey(variable)?.fallback;
+    const text = expand(written, lookUp, this.environment);
+    if (text === undefined) {
+      return { fault: { code: 'ENDLESS_VARIABLES', key: key.name, most: MOST_REPLACEMENTS }, forgiven: false };
+    }
+    const value = key.type.parse(text);
+    if (value !== undefined) return { value };
+    // Hadoop takes the default for a boolean that it cannot read, so its files that have one must still load.
+    const forgiven = key.type === boolean && Boolean(setting?.line) && !key.name.startsWith('heddle.');
+    const facts = { key: key.name, value: text, expected: key.type.expected, unbound: unboundVariable(text) };
+    return { fault: { code: 'BAD_VALUE', ...facts }, forgiven };
   }
 
   private find(key: Key<unknown>): Setting | undefined {
-    return [key.name, ...key.oldNames].map((name) => this.settings.get(name)).find(Boolean);
-  }
-
-  private expanded({ name, value }: { name: string; value: string }, where: string): string {
-    const lookUp = (variable: string) => this.setting(variable)?.value ?? declaredKey(variable)?.fallback;
-    const result = expand(value, lookUp, this.environment);
-    if (result !== undefined) return result;
-    throw new HeddleError({ code: 'ENDLESS_VARIABLES', key: name, most: MOST_REPLACEMENTS, where });
+    return [key.name, ...key.oldNames].map((name) => this.setting(name)).find(Boolean);
   }
 }
 
-/** Hadoop takes the default for a boolean that it cannot read, so files that have one must still load. */
-export function forgivesJunk(key: Key<unknown>, setting: Setting): boolean {
-  return key.type === boolean && setting.line > 0 && !key.name.startsWith('heddle.');
-}
+export const defaultOf = <T>(key: Key<T>): T => new Configuration().get(key);

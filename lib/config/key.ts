@@ -31,6 +31,8 @@ export function key<T>(name: string, type: ValueType<T>, options: KeyOptions & {
 
 export const text: ValueType<string> = { expected: 'text', parse: (value) => value.trim() };
 
+export const untrimmed: ValueType<string> = { expected: 'text', parse: (value) => value };
+
 export const list: ValueType<string[]> = {
   expected: 'a list with commas between its entries',
   parse: (value) =>
@@ -79,5 +81,10 @@ export const boolean: ValueType<boolean> = {
     return choice === undefined ? undefined : choice === 'true';
   },
 };
+
+/** Hadoop writes -1 for "no limit" or "not set". */
+export function orMinusOne(type: ValueType<number>): ValueType<number> {
+  return { expected: `${type.expected}, or -1`, parse: (value) => type.parse(value) ?? decimal(-1, -1).parse(value) };
+}
 
 export const address: ValueType<Address> = { expected: 'host:port', parse: parseAddress };

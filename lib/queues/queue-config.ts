@@ -6,6 +6,12 @@ export interface PartitionConfig {
   /** Fractions of the whole partition, from 0 to 1. For absolute amounts they follow from the partition's size. */
   absoluteCapacity: number;
   absoluteMaximumCapacity: number;
+  /** Of what the parent has left after its absolute children. 0 when the capacity is a weight or an amount. */
+  percent: number;
+  /** Weighted siblings divide what the others leave. */
+  weight?: number;
+  /** Of the parent's maximum. */
+  maximumPercent: number;
   /** Set when the file gives amounts instead of shares. */
   minimumResource?: Resource;
   maximumResource?: Resource;
@@ -20,11 +26,15 @@ export interface QueueConfig {
   children: readonly QueueConfig[];
   /** True if it or an ancestor is stopped. */
   stopped: boolean;
+  /** Its own `state` key. */
+  writtenState: 'RUNNING' | 'STOPPED' | undefined;
   accessibleLabels: '*' | ReadonlySet<string>;
   /** "" is the default partition. */
   defaultLabelExpression: string;
   /** By label; always has "". */
   partitions: ReadonlyMap<string, PartitionConfig>;
+  /** It has all of each partition that is not in `partitions`. True of root, and of the built-in `default`. */
+  hasEveryPartition: boolean;
   /** The fraction for a partition that is not in `partitions`. */
   masterFraction: number;
   /** -1 means up to the queue's ceiling. */
@@ -66,4 +76,6 @@ export interface SchedulerConfig {
   maxParallelApplications: { usual: number; byUser: ReadonlyMap<string, number> };
   /** Where AppMasters go unless their own request names a label. */
   masterLabelExpression: string | undefined;
+  /** Paths whose `state` is STOPPED, in the tree or not. Hadoop's refresh may remove these. */
+  stoppedPaths: ReadonlySet<string>;
 }

@@ -24,6 +24,8 @@ export const configurationReasons = {
       (f.unbound ? ` Nothing sets the variable ${quoted(f.unbound)}; give it in a file or with -D.` : ''),
     key: f.key,
   }),
+  BAD_BOOLEAN: (f: { key: string; value: string }) =>
+    aboutKey(f.key, `is ${quoted(f.value)}, so its default applies. Write true or false.`),
   ENDLESS_VARIABLES: (f: { key: string; most: number; where?: string }) => ({
     message: `${at(f.where)}${printable(f.key)} needs more than ${f.most} variables replaced. Look for variables that refer to each other.`,
     key: f.key,

@@ -3,9 +3,12 @@ import type { Reason } from '../protocol/messages.ts';
 import { callReasons } from './calls.ts';
 import { commandReasons } from './commands.ts';
 import { configurationReasons } from './configuration.ts';
+import { expressionReasons } from './expressions.ts';
 import { jobReasons } from './jobs.ts';
 import { localClusterReasons } from './local-cluster.ts';
 import { nodeReasons } from './nodes.ts';
+import { placementReasons } from './placement.ts';
+import { queueConfigReasons } from './queue-config.ts';
 import { requestReasons } from './requests.ts';
 import { storeReasons } from './store.ts';
 import { waitReasons } from './waits.ts';
@@ -15,9 +18,12 @@ const catalog = {
   ...callReasons,
   ...commandReasons,
   ...configurationReasons,
+  ...expressionReasons,
   ...jobReasons,
   ...localClusterReasons,
   ...nodeReasons,
+  ...placementReasons,
+  ...queueConfigReasons,
   ...requestReasons,
   ...storeReasons,
   ...waitReasons,

@@ -1,9 +1,17 @@
 import type { Key } from '../key.ts';
 import { clusterKeys } from './cluster.ts';
 import { jobKeys } from './job.ts';
+import { nodeManagerKeys } from './nodemanager.ts';
 import { resourceManagerKeys } from './resourcemanager.ts';
+import { schedulerKeys } from './scheduler.ts';
 
-const groups: Record<string, Key<unknown>>[] = [clusterKeys, jobKeys, resourceManagerKeys];
+const groups: Record<string, Key<unknown>>[] = [
+  clusterKeys,
+  jobKeys,
+  resourceManagerKeys,
+  schedulerKeys,
+  nodeManagerKeys,
+];
 
 export const ALL_KEYS: readonly Key<unknown>[] = groups.flatMap((group) => Object.values(group));
 

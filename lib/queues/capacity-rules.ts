@@ -1,0 +1,119 @@
+// The rules that tie a queue's capacities to its children's.
+import { ofQueue, partitionKeys, queueKeys } from '../config/keys/queue.ts';
+import { schedulerKeys } from '../config/keys/scheduler.ts';
+import type { Reader } from '../config/reader.ts';
+import { amountOf, amountsOf, NOTHING, plus, type Resource } from '../resources.ts';
+import type { PartitionConfig, QueueConfig } from './queue-config.ts';
+import { exactly, SUM_TOLERANCE } from './shares.ts';
+
+const capacityKey = (queue: QueueConfig, label: string) => ofQueue(partitionKeys.capacity, queue.path, label).name;
+const maximumKey = (queue: QueueConfig, label: string) =>
+  ofQueue(partitionKeys.maximumCapacity, queue.path, label).name;
+
+export function checkCapacities(reader: Reader, parent: QueueConfig): void {
+  const allowsZeroSum = reader.get(ofQueue(queueKeys.allowsZeroSum, parent.path));
+  const isLegacy = reader.get(schedulerKeys.legacyMode);
+  if (isLegacy && !checkForms(reader, parent)) return;
+  for (const label of parent.partitions.keys()) {
+    for (const child of parent.children) checkMaximum(reader, child, parent, label);
+    // A value that could not be read would only be reported again as a wrong sum.
+    if ([parent, ...parent.children].some((queue) => reader.isBad(capacityKey(queue, label)))) continue;
+    if (isLegacy) checkAmounts(reader, parent, label);
+    checkPercentages(reader, parent, label, isLegacy, allowsZeroSum);
+  }
+}
+
+/** A percentage of 0 is also what an unset key reads as, so it goes with any form. */
+function formOf(partition: PartitionConfig | undefined): string | undefined {
+  if (partition?.minimumResource) return 'an amount';
+  if (partition?.weight !== undefined) return 'a weight';
+  return partition?.percent ? 'a percentage' : undefined;
+}
+
+function formsOf(queue: QueueConfig) {
+  return [...queue.partitions].flatMap(([label, partition]) => {
+    const form = formOf(partition);
+    return form
+      ? { form, key: capacityKey(queue, label), example: `${queue.path} has ${form}${label && ` on ${label}`}` }
+      : [];
+  });
+}
+
+function checkForms(reader: Reader, parent: QueueConfig): boolean {
+  const [first, ...rest] = parent.children.flatMap(formsOf);
+  if (!first) return true;
+  const above = parent.path === 'root' ? [] : formsOf(parent);
+  const odd =
+    rest.find(({ form }) => form !== first.form) ??
+    above.find(({ form }) => (form === 'an amount') !== (first.form === 'an amount'));
+  if (!odd) return true;
+  const examples = [first.example, odd.example];
+  reader.report('error', { code: 'MIXED_CAPACITY_FORMS', key: odd.key, queue: parent.path, examples });
+  return false;
+}
+
+function checkPercentages(
+  reader: Reader,
+  parent: QueueConfig,
+  label: string,
+  isLegacy: boolean,
+  allowsZeroSum: boolean,
+): void {
+  const own = parent.partitions.get(label);
+  const children = parent.children.map((child) => ({ child, partition: child.partitions.get(label) }));
+  const sum = exactly(children.reduce((total, { partition }) => total + (partition?.percent ?? 0), 0));
+  const facts = { queue: parent.path, label };
+  const reportSum = (gravity: 'error' | 'warning') => {
+    const keys = parent.children.map((child) => capacityKey(child, label));
+    const key = keys.find((name) => reader.configuration.setting(name)) ?? keys[0] ?? '';
+    const parts = children.map(({ child, partition }) => `${child.name} ${partition?.percent ?? 0}`);
+    const nearby = [capacityKey(parent, label), ofQueue(queueKeys.children, parent.path).name];
+    reader.report(gravity, { code: 'CAPACITY_SUM', ...facts, key, sum, parts }, ...nearby);
+  };
+  const excess = exactly(sum - 100);
+  if (!isLegacy) {
+    if (excess > SUM_TOLERANCE) reportSum('warning');
+  } else if (children.every(({ partition }) => partition?.weight === undefined && !partition?.minimumResource)) {
+    if (sum === 0) {
+      if (own?.percent && !allowsZeroSum) reportSum('error');
+    } else if (Math.abs(excess) > SUM_TOLERANCE + 1e-9) {
+      reportSum('error');
+    } else if (!formOf(own) && !allowsZeroSum) {
+      const cause = { code: 'CAPACITY_UNDER_NOTHING', ...facts, key: capacityKey(parent, label) } as const;
+      reader.report('error', cause, ofQueue(queueKeys.children, parent.path).name);
+    }
+  }
+}
+
+/** The first type of which there is more than `limit` allows. A limit says nothing of the types that it leaves out. */
+function excessOf(amounts: Resource | undefined, limits: Resource | undefined) {
+  return amountsOf(limits ?? NOTHING)
+    .map(([type, limit]) => ({ type, limit, amount: amountOf(amounts ?? NOTHING, type) }))
+    .find(({ amount, limit }) => limit > 0 && amount > limit);
+}
+
+export const amountsUnder = (parent: QueueConfig, label: string): Resource =>
+  parent.children.map((child) => child.partitions.get(label)?.minimumResource ?? NOTHING).reduce(plus, NOTHING);
+
+function checkAmounts(reader: Reader, parent: QueueConfig, label: string): void {
+  const excess = excessOf(amountsUnder(parent, label), parent.partitions.get(label)?.minimumResource);
+  const key = capacityKey(parent, label);
+  if (excess) reader.report('error', { code: 'CHILDREN_EXCEED_PARENT', ...excess, key, queue: parent.path, label });
+}
+
+function checkMaximum(reader: Reader, queue: QueueConfig, parent: QueueConfig, label: string): void {
+  const { minimumResource, maximumResource } = queue.partitions.get(label) ?? {};
+  const parentMaximum = parent.partitions.get(label)?.maximumResource;
+  const [own, parents] = [maximumKey(queue, label), maximumKey(parent, label)];
+  const comparisons = [
+    {
+      excess: excessOf(minimumResource, maximumResource ?? parentMaximum),
+      key: capacityKey(queue, label),
+      limitKey: maximumResource ? own : parents,
+    },
+    { excess: excessOf(maximumResource, parentMaximum), key: own, limitKey: parents },
+  ];
+  for (const { excess, ...keys } of comparisons) {
+    if (excess) reader.report('error', { code: 'AMOUNT_EXCEEDS', ...excess, ...keys });
+  }
+}
