@@ -1,6 +1,6 @@
 // Commander, taught `yarn`'s habit of taking every flag with one dash or two.
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
-import type { ValueType } from '../lib/config/key.ts';
+import { oneOf, type ValueType } from '../lib/config/key.ts';
 import { HeddleError } from '../lib/reasons/reasons.ts';
 
 export function command(name: string, description: string, example: string): Command {
@@ -20,6 +20,18 @@ export function typed<T>(type: ValueType<T>): (text: string) => T {
     const value = type.parse(text);
     if (value === undefined) throw new InvalidArgumentError(`It must be ${type.expected}.`);
     return value;
+  };
+}
+
+/** Names of states with commas between them, in any letter case, or ALL. */
+export function stateList<State extends string>(states: State[]): ValueType<State[]> {
+  return {
+    expected: `ALL, or some of ${states.join(', ')}`,
+    parse(text) {
+      const names = text.split(',').map((name) => oneOf<State | 'ALL'>(...states, 'ALL').parse(name));
+      if (names.includes(undefined)) return undefined;
+      return states.filter((state) => names.includes(state) || names.includes('ALL'));
+    },
   };
 }
 
@@ -43,6 +55,18 @@ export function parse<Flags>(target: Command, args: readonly string[]): { flags:
     throw new HeddleError({ code: 'BAD_USAGE', command: target.name(), detail });
   }
   return { flags: target.opts() as Flags, operands: target.args };
+}
+
+/** Which of a parsed command's `actions` was given. With no flags at all it prints the help, as `yarn` does. */
+export function chosenAction<Action extends string>(target: Command, actions: readonly Action[]): Action | undefined {
+  const given = actions.filter((action) => target.getOptionValue(action) !== undefined);
+  if (given.length === 1) return given[0];
+  if (Object.keys(target.opts()).length > 0) {
+    const detail = `Give exactly one of ${actions.map((action) => `-${action}`).join(', ')}`;
+    throw new HeddleError({ code: 'BAD_USAGE', command: target.name(), detail });
+  }
+  target.outputHelp();
+  return undefined;
 }
 
 function withTwoDashes(target: Command, args: readonly string[]): string[] {

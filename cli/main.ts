@@ -25,9 +25,14 @@ async function main([word, ...args]: string[]): Promise<number> {
 }
 
 // A reader that has seen enough, such as `head`, is no error.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
-});
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code === 'EPIPE') return;
+    const { message } = new HeddleError({ code: 'OUTPUT_UNWRITABLE', detail: error.message });
+    if (stream === process.stdout) process.stderr.write(`heddle: ${message}\n`);
+    process.exit(255);
+  });
+}
 
 try {
   process.exitCode = await main(process.argv.slice(2));

@@ -13,8 +13,7 @@ import { RpcChannel, type Stub } from '../lib/rpc/client.ts';
 import type { Connection } from './connection.ts';
 
 const RETRY_PAUSE_MS = 100;
-/** Long enough for someone to notice a crashed ResourceManager and start it again. */
-export const DEFAULT_PATIENCE_MS = 5 * 60_000;
+const DEFAULT_PATIENCE_MS = 60_000;
 
 export interface Patience {
   /** How long the ResourceManager may stay out of reach at a stretch. */
@@ -28,7 +27,7 @@ export const hasEnded = ({ state }: ApplicationReport): boolean =>
   state === 'FINISHED' || state === 'FAILED' || state === 'KILLED';
 
 /** Tells a ResourceManager that is out of reach from a node that the ResourceManager cannot reach. */
-export const isOutage = (error: unknown): error is HeddleError =>
+const isOutage = (error: unknown): error is HeddleError =>
   hasCode(error, 'UNREACHABLE') && error.reason.facts.service === 'ResourceManager';
 
 export class HeddleClient {
@@ -46,42 +45,69 @@ export class HeddleClient {
     this.admin = this.channel.stub(AdminDefinition, token);
   }
 
-  /** Sending the same `submission` object again, after a call that got no answer, makes no second application. */
-  submit(submission: Submission): Promise<ApplicationReport> {
-    submission.requestId ||= randomUUID();
-    return this.applications.submit(submission);
+  /** Fails at once if there is no ResourceManager. If one goes away mid-call, asks again, which makes no second job. */
+  async submit(submission: Submission, patience: Patience = {}): Promise<ApplicationReport> {
+    const request = { ...submission, requestId: submission.requestId || randomUUID() };
+    await this.cluster.getCluster();
+    return patiently(() => this.applications.submit(request), patience);
   }
 
   /** The Watch call, carried on across restarts of the ResourceManager. After one, earlier news comes again. */
-  async *watch(applicationId: string, options: Patience = {}): AsyncGenerator<ApplicationUpdate> {
-    const { patienceMs = DEFAULT_PATIENCE_MS, onOutage, signal } = options;
-    let outageSinceMs: number | undefined;
-    for (let ended = false; ; await pause(RETRY_PAUSE_MS, undefined, { signal })) {
+  async *watch(applicationId: string, patience: Patience = {}): AsyncGenerator<ApplicationUpdate> {
+    const outage = new Outage(patience);
+    for (let ended = false; ; await pause(RETRY_PAUSE_MS, undefined, { signal: patience.signal })) {
       try {
-        for await (const update of this.applications.watch({ applicationId }, signal)) {
-          outageSinceMs = undefined;
+        for await (const update of this.applications.watch({ applicationId }, patience.signal)) {
+          outage.end();
           if (update.application) ended = hasEnded(update.application);
           yield update;
         }
         // A ResourceManager that is stopping may close the stream early.
         if (ended) return;
       } catch (error) {
-        if (!isOutage(error)) throw error;
-        if (outageSinceMs === undefined) onOutage?.();
-        outageSinceMs ??= performance.now();
-        if (performance.now() - outageSinceMs >= patienceMs) throw error;
+        outage.endure(error);
       }
     }
   }
 
   /** The final report, once the application and all its containers have ended. */
-  async waitFor(applicationId: string, options: Patience = {}): Promise<ApplicationReport> {
+  async waitFor(applicationId: string, patience: Patience = {}): Promise<ApplicationReport> {
     let last: ApplicationReport | undefined;
-    for await (const { application } of this.watch(applicationId, options)) last = application ?? last;
+    for await (const { application } of this.watch(applicationId, patience)) last = application ?? last;
     return last ?? this.applications.getApplication({ applicationId });
   }
 
   close(): void {
     this.channel.close();
+  }
+}
+
+/** Repeats a call that is safe to repeat while the ResourceManager is out of reach. */
+export async function patiently<T>(call: () => Promise<T>, patience: Patience): Promise<T> {
+  const outage = new Outage(patience);
+  for (; ; await pause(RETRY_PAUSE_MS, undefined, { signal: patience.signal })) {
+    try {
+      return await call();
+    } catch (error) {
+      outage.endure(error);
+    }
+  }
+}
+
+class Outage {
+  private sinceMs: number | undefined;
+
+  constructor(private readonly patience: Patience) {}
+
+  /** Throws `error` unless it is an outage that is still worth waiting out. */
+  endure(error: unknown): void {
+    if (!isOutage(error)) throw error;
+    if (this.sinceMs === undefined) this.patience.onOutage?.();
+    this.sinceMs ??= performance.now();
+    if (performance.now() - this.sinceMs >= (this.patience.patienceMs ?? DEFAULT_PATIENCE_MS)) throw error;
+  }
+
+  end(): void {
+    this.sinceMs = undefined;
   }
 }

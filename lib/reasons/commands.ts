@@ -1,5 +1,5 @@
 // The command line's own input.
-import { type Catalog, printable, quoted, suggestion } from './wording.ts';
+import { type Catalog, counted, listed, printable, quoted, suggestion } from './wording.ts';
 
 export const commandReasons = {
   UNKNOWN_COMMAND: (f: { command: string; known: string[] }) => ({
@@ -19,5 +19,79 @@ export const commandReasons = {
   }),
   CREDENTIALS_UNREADABLE: (f: { path: string; detail: string }) => ({
     message: `Cannot read ${printable(f.path)} (${printable(f.detail)}). Run as its owner, or set HEDDLE_RM and HEDDLE_TOKEN.`,
+  }),
+  OUTPUT_UNWRITABLE: (f: { detail: string }) => ({
+    message: `Cannot write the output (${printable(f.detail)}). Any job that was submitted carries on.`,
+  }),
+  NO_SHELL_COMMAND: () => ({
+    message: 'There is nothing to run. Give -shell_command TEXT or -shell_script FILE.',
+  }),
+  STRAY_SHELL_WORD: (f: { word: string }) => ({
+    message: `${quoted(f.word)} belongs to no flag. Put a whole command in quotes: -shell_command 'sleep 60'.`,
+  }),
+  FLAG_UNSUPPORTED: (f: { flag: string; feature: string }) => ({
+    message: `Heddle has no ${f.feature}, so it cannot honour ${f.flag}. Leave that flag out.`,
+  }),
+  KEY_IDLE_IN_SHELL_JOB: (f: { key: string; known: string[] }) => ({
+    message: `Warning: ${quoted(f.key)} has no effect on a shell job.${suggestion(f.key, f.known)}`,
+  }),
+  SCRIPT_TOO_LARGE: (f: { path: string; bytes: number; limitBytes: number }) => ({
+    message:
+      `${printable(f.path)} has ${f.bytes} bytes, and a script may have ${f.limitBytes}. ` +
+      'Put it where every node can read it, and run it with -shell_command.',
+  }),
+  INDEX_BEYOND_SWEEP: (f: { index: number; taskCount: number }) => ({
+    message:
+      `There is no task ${f.index} in a job of ${counted(f.taskCount, 'task')}, numbered from 0. ` +
+      'Set -num_containers to the size of the whole sweep.',
+  }),
+  RETRY_CODES_MISMATCH: () => ({
+    message: '-container_retry_policy 2 and -container_retry_error_codes go together. Give both, or the codes alone.',
+  }),
+  RETRIES_WITHOUT_POLICY: () => ({
+    message: '-container_retry_policy 0 never tries a task again, yet more attempts were asked for. Use policy 1.',
+  }),
+  RERUN_TOO_SOON: (f: { id: string }) => ({
+    message: `${f.id} has not ended. Wait for it, or run \`heddle application -kill ${f.id}\` first.`,
+  }),
+  NOT_A_SHELL_JOB: (f: { id: string }) => ({
+    message: `${f.id} is not a shell job, so it has no tasks for \`heddle shell\` to run again.`,
+  }),
+  AWAITING_RESOURCEMANAGER: (f: { address: string; patienceMs: number }) => ({
+    message:
+      `Lost the ResourceManager at ${f.address}. Waiting ` +
+      `${Number.isFinite(f.patienceMs) ? `up to ${Math.ceil(f.patienceMs / 1000)} s ` : ''}for it to come back.`,
+    key: 'yarn.resourcemanager.connect.max-wait.ms',
+    retryable: true,
+  }),
+  JOB_OUT_OF_SIGHT: (f: { id: string; detail: string }) => ({
+    message: `${f.detail}\nThe job may still be running: see \`heddle application -status ${f.id}\`.`,
+  }),
+  KILL_UNCONFIRMED: (f: { id: string | undefined }) => ({
+    message: f.id
+      ? `Left before ${f.id} was seen to end. To make sure, run \`heddle application -kill ${f.id}\`.`
+      : 'Left before the submission was answered. `heddle application -list` shows whether it arrived.',
+  }),
+  NODE_SILENT: (f: { node: string }) => ({
+    message: `${f.node} no longer answers.`,
+    retryable: true,
+  }),
+  OUTPUT_INCOMPLETE: (f: { node: string; containerId: string; detail: string }) => ({
+    message: `Some output from ${f.node} may be missing: ${f.detail} Try \`heddle logs -containerId ${f.containerId}\` later.`,
+  }),
+  NO_SUCH_NODE: (f: { node: string; known: string[] }) => ({
+    message: `Could not find the node report for node id : ${printable(f.node)}. The nodes are: ${listed(f.known)}.`,
+  }),
+  NO_LOG_TARGET: () => ({
+    message: 'Say whose logs to print, with -applicationId, -applicationAttemptId or -containerId.',
+  }),
+  LOG_TARGETS_DIFFER: () => ({
+    message: 'The ids belong to different applications or attempts. The narrowest one is enough by itself.',
+  }),
+  NO_LOGS: (f: { id: string }) => ({
+    message: `No log of ${f.id} matches. \`heddle container -list ${f.id}\` shows what has run, and where.`,
+  }),
+  LOGS_UNREADABLE: (f: { subject: string; detail: string }) => ({
+    message: `Skipped the logs of ${f.subject}. ${f.detail}`,
   }),
 } satisfies Catalog;

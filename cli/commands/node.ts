@@ -1,0 +1,136 @@
+import { Option } from 'commander';
+import { NodeDescription, type NodeReport, NodeState } from '../../lib/protocol/messages.ts';
+import { HeddleError } from '../../lib/reasons/reasons.ts';
+import { amountOf, amountsOf, formatResource, NOTHING } from '../../lib/resources.ts';
+import { chosenAction, parse, stateList, typed } from '../arguments.ts';
+import {
+  type Column,
+  type HadoopColumn,
+  hadoopTable,
+  onTerminal,
+  print,
+  printJson,
+  printLines,
+  report,
+  say,
+  table,
+} from '../output.ts';
+import { healthDate } from '../reports/dates.ts';
+import { clientCommand, type SessionFlags, withClient } from '../session.ts';
+
+interface Flags extends SessionFlags {
+  list?: boolean;
+  all?: boolean;
+  states?: NodeState[];
+  showDetails?: boolean;
+  status?: string;
+}
+
+/** A node as `--json` shows it. */
+function flattened({ description = NodeDescription.create(), used = NOTHING, ...rest }: NodeReport) {
+  const { label: requestedLabel, resource = NOTHING, ...described } = description;
+  return { id: description.name, ...described, requestedLabel, resource, used, ...rest };
+}
+
+type Node = ReturnType<typeof flattened>;
+
+const HADOOP_COLUMNS: HadoopColumn<Node>[] = [
+  { title: 'Node-Id', width: 16, cell: ({ id }) => id },
+  { title: 'Node-State', width: 15, cell: ({ state }) => state },
+  { title: 'Node-Http-Address', width: 17, cell: ({ httpAddress }) => httpAddress || 'N/A' },
+  { title: 'Number-of-Running-Containers', width: 28, cell: ({ containers }) => containers },
+];
+
+const TERMINAL_COLUMNS: Column<Node>[] = [
+  { title: 'NODE', cell: ({ id }) => id },
+  { title: 'STATE', cell: ({ state }) => state },
+  { title: 'LABEL', cell: ({ partition }) => partition || '-' },
+  { title: 'CONTAINERS', cell: ({ containers }) => containers },
+  { title: 'MB', cell: ({ used, resource }) => `${used.memoryMb}/${resource.memoryMb}` },
+  { title: 'VCORES', cell: ({ used, resource }) => `${used.vcores}/${resource.vcores}` },
+  { title: 'DISKS', cell: ({ localDirectories }) => localDirectories.map(({ type }) => type).join(',') },
+  { title: 'OTHER', cell: namedResources },
+];
+
+export async function run(args: string[]): Promise<undefined> {
+  const filter = (flag: string, about: string) => new Option(flag, about).conflicts('status');
+  const states = typed(stateList(Object.values(NodeState)));
+  const command = clientCommand('node', 'Lists or inspects nodes.', 'heddle node -list -all')
+    .option('--list', 'list the running nodes')
+    .addOption(filter('--all', 'list nodes in any state').conflicts('states'))
+    .addOption(filter('--states <a,b>', 'list those in these states').argParser(states))
+    .addOption(filter('--showDetails', 'say more of each'))
+    .option('--status <node>', 'report on one, by its name');
+  const { flags } = parse<Flags>(command, args);
+  if (!chosenAction(command, ['list', 'status'])) return;
+  const { nodes } = await withClient(flags, (client) => client.cluster.listNodes());
+  if (flags.status === undefined) showList(nodes.map(flattened), flags);
+  else showStatus(nodes.map(flattened), flags.status, flags);
+}
+
+function showList(known: readonly Node[], { all, states, showDetails, json }: Flags): void {
+  const nodes = known.filter(({ state }) => all || (states ?? ['RUNNING']).includes(state));
+  if (json) {
+    printJson(nodes);
+    return;
+  }
+  if (!onTerminal()) print(`Total Nodes:${nodes.length}`);
+  const [titles = '', ...rows] = onTerminal() ? table(TERMINAL_COLUMNS, nodes) : hadoopTable(HADOOP_COLUMNS, nodes);
+  printLines([titles, ...nodes.flatMap((node, at) => [rows[at] ?? '', ...(showDetails ? details(node) : [])])]);
+  for (const { id, reasons } of nodes) {
+    for (const { message } of reasons) say(`${id}: ${message}`);
+  }
+  const hidden = known.length - nodes.length;
+  if (hidden > 0 && !states) say(`Not running, and so not listed: ${hidden}. \`-all\` lists every node.`);
+}
+
+function details(node: Node): string[] {
+  const [, ...fields] = report('', {
+    'Configured Resources': formatResource(node.resource),
+    'Allocated Resources': formatResource(node.used),
+    'Resource Utilization by Node': '',
+    'Resource Utilization by Containers': '',
+    'Node-Labels': node.partition,
+    ...(onTerminal() && directories(node)),
+  });
+  return ['Detailed Node Information :', ...fields];
+}
+
+function showStatus(nodes: readonly Node[], name: string, { json }: Flags): void {
+  const node = nodes.find(({ id }) => id === name) ?? nodes.find(({ address }) => address === name);
+  if (!node) throw new HeddleError({ code: 'NO_SUCH_NODE', node: name, known: nodes.map(({ id }) => id) });
+  if (json) printJson(node);
+  else printLines(nodeReport(node));
+}
+
+function nodeReport(node: Node): string[] {
+  const attributes = Object.entries(node.attributes).map(([name, value]) => `${name}=${value}`);
+  return report('Node Report', {
+    'Node-Id': node.id,
+    Rack: node.rack,
+    'Node-State': node.state,
+    'Node-Http-Address': node.httpAddress || 'N/A',
+    'Last-Health-Update': healthDate(node.lastHeardMs),
+    'Health-Report': [node.healthReport, ...node.reasons.map(({ message }) => message)].filter(Boolean).join('\n'),
+    Containers: node.containers,
+    'Memory-Used': `${node.used.memoryMb}MB`,
+    'Memory-Capacity': `${node.resource.memoryMb}MB`,
+    'CPU-Used': `${node.used.vcores} vcores`,
+    'CPU-Capacity': `${node.resource.vcores} vcores`,
+    'Node-Labels': node.partition,
+    'Node Attributes': attributes.join(','),
+    'Resource Utilization by Node': '',
+    'Resource Utilization by Containers': '',
+    ...(onTerminal() && { 'Other Resources': namedResources(node), ...directories(node) }),
+  });
+}
+
+function directories({ localDirectories, logDirectories }: Node): Record<string, string> {
+  const shown = (list: Node['localDirectories']) => list.map(({ type, path }) => `[${type}]${path}`).join(',');
+  return { 'Local Directories': shown(localDirectories), 'Log Directories': shown(logDirectories) };
+}
+
+function namedResources({ used, resource }: Node): string {
+  const named = amountsOf(resource).slice(2);
+  return named.map(([name, amount]) => `${name} ${amountOf(used, name)}/${amount}`).join(', ');
+}

@@ -1,0 +1,72 @@
+// An application as JSON, as a row of a list, and as Hadoop's report.
+import type { ApplicationReport } from '../../lib/protocol/messages.ts';
+import { type Column, type HadoopColumn, report } from '../output.ts';
+
+export function applicationJson(application: ApplicationReport) {
+  const { labelExpression = null, unfinishedIndices = null, progress = null } = application;
+  return { ...application, labelExpression, unfinishedIndices, progress };
+}
+
+const percent = ({ progress, state, finalStatus }: ApplicationReport): string => {
+  const fraction = state === 'FINISHED' && finalStatus === 'SUCCEEDED' ? 1 : (progress?.fraction ?? 0);
+  return `${Number((fraction * 100).toFixed(2))}%`;
+};
+
+export const HADOOP_COLUMNS: HadoopColumn<ApplicationReport>[] = [
+  { title: 'Application-Id', width: 30, cell: ({ id }) => id },
+  { title: 'Application-Name', width: 20, cell: ({ name }) => name },
+  { title: 'Application-Type', width: 20, cell: ({ type }) => type },
+  { title: 'User', width: 10, cell: ({ user }) => user },
+  { title: 'Queue', width: 10, cell: ({ queue }) => queue },
+  { title: 'State', width: 18, cell: ({ state }) => state },
+  { title: 'Final-State', width: 18, cell: ({ finalStatus }) => finalStatus },
+  { title: 'Progress', width: 15, cell: percent },
+  { title: 'Tracking-URL', width: 35, cell: () => 'N/A' },
+];
+
+export const TERMINAL_COLUMNS: Column<ApplicationReport>[] = [
+  { title: 'ID', cell: ({ id }) => id },
+  { title: 'NAME', cell: ({ name }) => name },
+  { title: 'USER', cell: ({ user }) => user },
+  { title: 'QUEUE', cell: ({ queue }) => queue },
+  { title: 'LABEL', cell: (application) => (application.labelExpression ?? application.masterLabelExpression) || '-' },
+  { title: 'STATE', cell: ({ state, finalStatus }) => (state === 'FINISHED' ? finalStatus : state) },
+  { title: 'PROGRESS', cell: percent },
+  { title: 'WAITING', cell: ({ reasons }) => reasons[0]?.message ?? '' },
+];
+
+export function applicationReport(application: ApplicationReport): string[] {
+  const { expiresMs, finishedMs, labelExpression } = application;
+  const expiry = expiresMs ? new Date(expiresMs).toISOString().replace('Z', '+0000') : 'UNLIMITED';
+  const leftMs = finishedMs ? 0 : Math.max(0, expiresMs - Date.now());
+  const lines = report('Application Report', {
+    'Application-Id': application.id,
+    'Application-Name': application.name,
+    'Application-Type': application.type,
+    User: application.user,
+    Queue: application.queue,
+    'Application Priority': application.priority,
+    'Start-Time': application.startedMs,
+    'Finish-Time': finishedMs,
+    Progress: percent(application),
+    State: application.state,
+    'Final-State': application.finalStatus,
+    'Tracking-URL': 'N/A',
+    'RPC Port': -1,
+    'AM Host': application.attempts.at(-1)?.node || 'N/A',
+    'Aggregate Resource Allocation': `${application.memoryMbSeconds} MB-seconds, ${application.vcoreSeconds} vcore-seconds`,
+    'Aggregate Resource Preempted': application.preemptedContainers ? 'N/A' : '0 MB-seconds, 0 vcore-seconds',
+    'Log Aggregation Status': 'DISABLED',
+    // Hadoop, too, says here why an application waits.
+    Diagnostics: [application.diagnostics, ...application.reasons.map(({ message }) => message)]
+      .filter(Boolean)
+      .join('\n'),
+    'Unmanaged Application': false,
+    'Application Node Label Expression': labelExpression === undefined ? '<Not set>' : shownLabel(labelExpression),
+    'AM container Node Label Expression': shownLabel(application.masterLabelExpression),
+  });
+  const remaining = expiresMs ? Math.floor(leftMs / 1000) : -1;
+  return [...lines, `\tTimeoutType : LIFETIME\tExpiryTime : ${expiry}\tRemainingTime : ${remaining}seconds`, ''];
+}
+
+const shownLabel = (label: string): string => label || '<DEFAULT_PARTITION>';

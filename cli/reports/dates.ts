@@ -1,0 +1,18 @@
+// Times as Hadoop's commands print them, in the local zone.
+
+/** `Tue Nov 14 22:13:20 +0000 2023`, or `N/A` for a time that has not come. */
+export function hadoopDate(timeMs: number): string {
+  if (timeMs === 0) return 'N/A';
+  const [weekday, month, day, year, time, zone = ''] = new Date(timeMs).toString().split(' ');
+  return [weekday, month, day, time, zone.replace('GMT', ''), year].join(' ');
+}
+
+/** `Tue 14/Nov/23 10:13:20:123UTC`, on a 12-hour clock. */
+export function healthDate(timeMs: number): string {
+  if (timeMs === 0) return 'N/A';
+  const date = new Date(timeMs);
+  const [weekday, month, day, year = ''] = date.toDateString().split(' ');
+  const [time, , zone] = date.toLocaleTimeString('en-US', { timeZoneName: 'short' }).split(/\s/);
+  const milliseconds = String(date.getMilliseconds()).padStart(3, '0');
+  return `${weekday} ${day}/${month}/${year.slice(2)} ${time?.padStart(8, '0')}:${milliseconds}${zone}`;
+}

@@ -1,0 +1,49 @@
+// What every command that talks to a cluster shares: its flags, and connecting and closing.
+import type { Command } from 'commander';
+import { HeddleClient } from '../client/client.ts';
+import { findConnection } from '../client/connection.ts';
+import { formatAddress } from '../lib/address.ts';
+import { Configuration } from '../lib/config/configuration.ts';
+import { clusterKeys } from '../lib/config/keys/cluster.ts';
+import { loadConfiguration } from '../lib/config/load.ts';
+import { command, withDefinitions } from './arguments.ts';
+
+export interface SessionFlags {
+  conf?: string;
+  define?: Record<string, string>;
+  json?: boolean;
+}
+
+/** A command that takes the SessionFlags. */
+export function clientCommand(name: string, description: string, example: string): Command {
+  return withDefinitions(command(name, description, example))
+    .option('--conf <folder>', "a folder of Hadoop's XML files, or one file (default: $HADOOP_CONF_DIR)")
+    .option('--json', 'print the result as JSON');
+}
+
+export function configurationOf({ conf, define }: SessionFlags): Configuration {
+  return loadConfiguration({ folder: conf ?? (process.env.HADOOP_CONF_DIR || undefined), overrides: define });
+}
+
+export async function withClient<T>(
+  flags: SessionFlags,
+  work: (client: HeddleClient) => Promise<T>,
+  configuration = configurationOf(flags),
+): Promise<T> {
+  const client = new HeddleClient(
+    findConnection({ ...process.env, ...namedAddress(flags, configuration) }, configuration),
+  );
+  try {
+    return await work(client);
+  } finally {
+    client.close();
+  }
+}
+
+/** An address in a file yields to a running local cluster, but one on the command line yields to nothing. */
+function namedAddress({ define = {} }: SessionFlags, configuration: Configuration): { HEDDLE_RM?: string } {
+  const { resourceManagerAddress, resourceManagerHost } = clusterKeys;
+  const given = Configuration.of(define);
+  if (!given.has(resourceManagerAddress) && !given.has(resourceManagerHost)) return {};
+  return { HEDDLE_RM: formatAddress(configuration.get(resourceManagerAddress)) };
+}

@@ -1,0 +1,102 @@
+// Turns the shell's flags into a submission, alone or on top of an earlier job's.
+import { basename, resolve } from 'node:path';
+import { DEFAULT_MASTER_RESOURCE, DEFAULT_TASK_RESOURCE, shellSubmission } from '../../client/shell-job.ts';
+import type { Configuration } from '../../lib/config/configuration.ts';
+import { jobKeys } from '../../lib/config/keys/job.ts';
+import { readTextFile } from '../../lib/config/text-file.ts';
+import { formatIndexRanges } from '../../lib/index-ranges.ts';
+import type { ShellJob, Submission } from '../../lib/protocol/messages.ts';
+import { HeddleError } from '../../lib/reasons/reasons.ts';
+import { MOST_ATTEMPTS, type ShellFlags } from './flags.ts';
+import { resized } from './resource-list.ts';
+
+/** Linux allows 128 KiB in one variable. */
+const MOST_SCRIPT_BYTES = 100 * 1024;
+const SCRIPT_COMMAND = 'exec bash -c "$HEDDLE_SCRIPT" "$HEDDLE_SCRIPT_NAME"';
+
+export function submissionFrom(flags: ShellFlags, configuration: Configuration, earlier?: Submission): Submission {
+  const settings = configuration
+    .with(earlier?.job?.configuration ?? {}, 'the earlier job')
+    .with(flags.define ?? {})
+    .with(settingsFrom(flags), 'the command line');
+  const master = earlier?.masterAsk?.resource ?? DEFAULT_MASTER_RESOURCE;
+  const fresh = shellSubmission(
+    shellJobFrom(flags, earlier?.job?.shell),
+    settings,
+    resized(master, flags.master_memory, flags.master_vcores, flags.master_resources),
+  );
+  const base = earlier ?? fresh;
+  return {
+    ...fresh,
+    name: flags.appname ?? base.name,
+    tags: flags.application_tags ?? base.tags,
+    user: flags.user ?? base.user,
+    priority: flags.priority ?? base.priority,
+    // Hadoop writes "never" as -1.
+    lifetimeMs: Math.max(0, flags.timeout ?? base.lifetimeMs),
+    attemptFailuresValidityMs: Math.max(0, flags.attempt_failures_validity_interval ?? base.attemptFailuresValidityMs),
+  };
+}
+
+function shellJobFrom(flags: ShellFlags, earlier: ShellJob | undefined): ShellJob {
+  const { command, environment } = commandFrom(flags, earlier);
+  const taskCount = flags.num_containers ?? earlier?.taskCount ?? 1;
+  const index = flags.indices?.at(-1) ?? 0;
+  if (index >= taskCount) throw new HeddleError({ code: 'INDEX_BEYOND_SWEEP', index, taskCount });
+  const task = earlier?.resource ?? DEFAULT_TASK_RESOURCE;
+  return {
+    command,
+    environment: { ...environment, ...Object.fromEntries(flags.shell_env ?? []) },
+    taskCount,
+    indices: formatIndexRanges(flags.indices ?? []),
+    resource: resized(task, flags.container_memory, flags.container_vcores, flags.container_resources),
+    priority: flags.shell_cmd_priority ?? earlier?.priority ?? 0,
+    workingDirectory: flags.cwd === undefined ? (earlier?.workingDirectory ?? '') : resolve(flags.cwd),
+    keepGoing: flags.keepGoing ?? earlier?.keepGoing ?? false,
+  };
+}
+
+function commandFrom(flags: ShellFlags, earlier: ShellJob | undefined): Pick<ShellJob, 'command' | 'environment'> {
+  const { shell_command: text, shell_script: path, shell_args: args } = flags;
+  const withArguments = (command: string) => (args ? [command.trimEnd(), ...args].join(' ') : command);
+  const { HEDDLE_SCRIPT: _, HEDDLE_SCRIPT_NAME: __, ...environment } = earlier?.environment ?? {};
+  if (path !== undefined) {
+    const script = { HEDDLE_SCRIPT: readScript(path), HEDDLE_SCRIPT_NAME: basename(path) };
+    return { command: withArguments(SCRIPT_COMMAND), environment: { ...environment, ...script } };
+  }
+  if (text?.trim()) return { command: withArguments(text), environment };
+  if (earlier && text === undefined && !args) return earlier;
+  throw new HeddleError({ code: 'NO_SHELL_COMMAND' });
+}
+
+function readScript(path: string): string {
+  const text = readTextFile(path);
+  const bytes = Buffer.byteLength(text);
+  if (bytes > MOST_SCRIPT_BYTES) {
+    throw new HeddleError({ code: 'SCRIPT_TOO_LARGE', path, bytes, limitBytes: MOST_SCRIPT_BYTES });
+  }
+  return text;
+}
+
+function settingsFrom(flags: ShellFlags): Record<string, string> {
+  const values = {
+    [jobKeys.queue.name]: flags.queue,
+    [jobKeys.labelExpression.name]: flags.node_label_expression,
+    [jobKeys.taskAttempts.name]: attemptsFrom(flags),
+    [jobKeys.retryExitCodes.name]: flags.container_retry_error_codes,
+    [jobKeys.retryIntervalMs.name]: flags.container_retry_interval,
+    [jobKeys.recovers.name]: flags.keep_containers_across_application_attempts,
+  };
+  const given = Object.entries(values).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(given.map(([name, value]) => [name, String(value)]));
+}
+
+function attemptsFrom(flags: ShellFlags): number | undefined {
+  const { container_retry_policy: policy, container_max_retries: retries, container_retry_error_codes: codes } = flags;
+  const attempts = retries === undefined ? flags.attempts : retries < 0 ? MOST_ATTEMPTS : retries + 1;
+  const wantsCodes = policy === 'RETRY_ON_SPECIFIC_ERROR_CODES';
+  if (policy && wantsCodes !== Boolean(codes)) throw new HeddleError({ code: 'RETRY_CODES_MISMATCH' });
+  if (policy !== 'NEVER_RETRY') return attempts;
+  if ((attempts ?? 1) > 1) throw new HeddleError({ code: 'RETRIES_WITHOUT_POLICY' });
+  return 1;
+}

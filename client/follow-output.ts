@@ -1,0 +1,190 @@
+// Copies tasks' stdout and stderr as they are written, each byte once, across restarts of any daemon.
+import pLimit from 'p-limit';
+import { ExitStatus } from '../lib/protocol/exit-status.ts';
+import type { ContainerReport, Reason } from '../lib/protocol/messages.ts';
+import { explain, reasonOf } from '../lib/reasons/reasons.ts';
+import { toBuffer } from '../lib/rpc/definitions.ts';
+import { type HeddleClient, type Patience, patiently } from './client.ts';
+
+export type OutputFile = 'stdout' | 'stderr';
+
+export interface OutputSink {
+  /** No more is read from this container until the promise settles. */
+  output(container: ContainerReport, file: OutputFile, data: Buffer): Promise<void>;
+  /** `loss` says why the end of its output may be missing. */
+  outputEnded(container: ContainerReport, loss: Reason | undefined): Promise<void>;
+}
+
+export const OUTPUT_LIMITS = {
+  /** A task that ends sooner costs one call, or none if it printed nothing. */
+  followAfterMs: 100,
+  /** Open streams. Further running tasks are read every `pollMs` until one is free. */
+  mostFollowed: 256,
+  mostReads: 32,
+  pollMs: 1000,
+  /** How long a node may send nothing of a task that has ended, which allows for the node's restart. */
+  nodePatienceMs: 15_000,
+};
+
+const FILES: OutputFile[] = ['stdout', 'stderr'];
+
+class Source {
+  readonly offsets = { stdout: 0, stderr: 0 };
+  /** The application is over, though no end was reported for this container. */
+  orphaned = false;
+  reading: AbortController | undefined;
+  wake = () => {};
+
+  constructor(public container: ContainerReport) {}
+
+  get ended(): boolean {
+    return this.container.state === 'COMPLETE' || this.orphaned;
+  }
+
+  /** Only the node knows the size, so it is missing from an ending that the ResourceManager declared. */
+  get isWhole(): boolean {
+    const { state, exitStatus, outputBytes, startedMs } = this.container;
+    const sizeIsKnown = exitStatus >= 0 || outputBytes > 0 || startedMs === 0;
+    return state === 'COMPLETE' && sizeIsKnown && this.offsets.stdout + this.offsets.stderr >= outputBytes;
+  }
+
+  get nodeIsLost(): boolean {
+    return this.container.exitStatus === ExitStatus.ABORTED;
+  }
+
+  /** Cut short when the container ends. */
+  pause(delayMs: number): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, delayMs);
+      this.wake = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+    });
+  }
+}
+
+export class OutputFollower {
+  private readonly sources = new Map<string, Source>();
+  private readonly copied = new Set<string>();
+  private readonly copies = new Set<Promise<void>>();
+  private readonly inTurn;
+  private followed = 0;
+  private closed = false;
+
+  constructor(
+    private readonly client: HeddleClient,
+    private readonly sink: OutputSink,
+    private readonly patience: Patience,
+    private readonly limits = OUTPUT_LIMITS,
+  ) {
+    this.inTurn = pLimit(limits.mostReads);
+  }
+
+  update(container: ContainerReport): void {
+    if (container.isAppMaster || container.state === 'NEW' || this.copied.has(container.id)) return;
+    const known = this.sources.get(container.id);
+    if (!known) this.begin(new Source(container));
+    else if (!known.ended) {
+      known.container = container;
+      if (known.ended) this.noticeEnd(known);
+    }
+  }
+
+  /** Call once no more updates will come. Resolves when all that can be copied has been. */
+  async drain(): Promise<void> {
+    for (const source of this.sources.values()) {
+      if (source.ended) continue;
+      source.orphaned = true;
+      this.noticeEnd(source);
+    }
+    await Promise.all(this.copies);
+  }
+
+  close(): void {
+    this.closed = true;
+    for (const source of this.sources.values()) {
+      source.reading?.abort();
+      source.wake();
+    }
+  }
+
+  private begin(source: Source): void {
+    const { id } = source.container;
+    this.sources.set(id, source);
+    const copy = this.copy(source).then(async (loss) => {
+      await this.sink.outputEnded(source.container, loss);
+      this.copied.add(id);
+      this.sources.delete(id);
+      this.copies.delete(copy);
+    });
+    this.copies.add(copy);
+  }
+
+  /** What is left is fetched by a plain read, since a stream that follows might never end. */
+  private noticeEnd(source: Source): void {
+    source.reading?.abort();
+    source.wake();
+  }
+
+  private async copy(source: Source): Promise<Reason | undefined> {
+    if (!source.ended) await source.pause(this.limits.followAfterMs);
+    while (!source.ended && !this.closed) {
+      // Whatever goes wrong while it runs, its output is still there to be read later.
+      await this.readRunning(source).catch(() => {});
+      if (!source.ended && !this.closed) await source.pause(this.limits.pollMs);
+    }
+    return source.isWhole || this.closed ? undefined : this.copyRest(source);
+  }
+
+  private async readRunning(source: Source): Promise<void> {
+    if (this.followed >= this.limits.mostFollowed) {
+      return this.inTurn(() => (source.ended ? undefined : this.read(source, false)));
+    }
+    this.followed++;
+    await this.read(source, true).finally(() => this.followed--);
+  }
+
+  private async copyRest(source: Source): Promise<Reason | undefined> {
+    const { node } = source.container;
+    if (source.nodeIsLost && source.container.outputBytes === 0) return explain({ code: 'NODE_SILENT', node });
+    let failingSinceMs: number | undefined;
+    while (!this.closed) {
+      try {
+        await this.inTurn(() => patiently(() => this.read(source, false), this.patience));
+        break;
+      } catch (error) {
+        if (this.closed) break;
+        if (source.reading?.signal.aborted) return explain({ code: 'NODE_SILENT', node });
+        const reason = reasonOf(error);
+        failingSinceMs ??= performance.now();
+        const outOfTime = performance.now() - failingSinceMs >= this.limits.nodePatienceMs;
+        if (!reason.retryable || source.nodeIsLost || outOfTime) return reason;
+        await source.pause(this.limits.pollMs / 4);
+      }
+    }
+    return undefined;
+  }
+
+  private async read(source: Source, follow: boolean): Promise<void> {
+    if (this.closed) return;
+    const reading = new AbortController();
+    source.reading = reading;
+    const request = { containerId: source.container.id, files: FILES, offsets: { ...source.offsets }, follow };
+    const giveUpLater = () => (follow ? undefined : setTimeout(() => reading.abort(), this.limits.nodePatienceMs));
+    let timer = giveUpLater();
+    try {
+      for await (const { file: name, offset, data } of this.client.applications.readLogs(request, reading.signal)) {
+        const file = FILES.find((known) => known === name);
+        if (!file || data.length === 0) continue;
+        // Time spent on a slow sink is not the node's fault.
+        clearTimeout(timer);
+        source.offsets[file] = offset + data.length;
+        await this.sink.output(source.container, file, toBuffer(data));
+        timer = giveUpLater();
+      }
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}

@@ -1,0 +1,41 @@
+import type { ApplicationReport, JobEvent } from '../lib/protocol/messages.ts';
+import type { HeddleClient, Patience } from './client.ts';
+import { OUTPUT_LIMITS, OutputFollower, type OutputSink } from './follow-output.ts';
+
+export interface JobListener extends OutputSink {
+  report(application: ApplicationReport): void;
+  /** Each event comes once. */
+  event(event: JobEvent): void;
+}
+
+/** Resolves to the final report, once every container has ended and its output has been handed over. */
+export async function followJob(
+  client: HeddleClient,
+  applicationId: string,
+  listener: JobListener,
+  patience: Patience = {},
+  limits = OUTPUT_LIMITS,
+): Promise<ApplicationReport> {
+  // One notice for each outage is enough, and the watch gives it.
+  const output = new OutputFollower(client, listener, { ...patience, onOutage: undefined }, limits);
+  const close = () => output.close();
+  patience.signal?.addEventListener('abort', close);
+  let last: ApplicationReport | undefined;
+  let nextEvent = 0;
+  try {
+    for await (const { application, containers, events } of client.watch(applicationId, patience)) {
+      for (const container of containers) output.update(container);
+      for (const event of events) {
+        if (event.index >= nextEvent) listener.event(event);
+        nextEvent = Math.max(nextEvent, event.index + 1);
+      }
+      if (application) listener.report(application);
+      last = application ?? last;
+    }
+    await output.drain();
+    return last ?? (await client.applications.getApplication({ applicationId }));
+  } finally {
+    patience.signal?.removeEventListener('abort', close);
+    close();
+  }
+}
