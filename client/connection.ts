@@ -68,7 +68,7 @@ function startedByUp(home: string): Connection | undefined {
 }
 
 function startedByHand(home: string, given: Configuration): Connection | undefined {
-  const configuration = given.has(clusterKeys.home) ? given : given.with({ [clusterKeys.home.name]: home });
+  const configuration = given.withDefaults({ [clusterKeys.home.name]: home });
   const token = readIfPresent(adminTokenFile(configuration.get(resourceManagerKeys.stateDirectory)))?.trim();
   const isNamed = given.has(clusterKeys.resourceManagerAddress) || given.has(clusterKeys.resourceManagerHost);
   if (!token && !isNamed) return undefined;

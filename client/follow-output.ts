@@ -64,10 +64,14 @@ class Source {
   }
 }
 
+const silenceOf = ({ container }: Source): Reason => explain({ code: 'NODE_SILENT', node: container.node });
+
 export class OutputFollower {
   private readonly sources = new Map<string, Source>();
   private readonly copied = new Set<string>();
   private readonly copies = new Set<Promise<void>>();
+  /** By node. */
+  private readonly failingSinceMs = new Map<string, number>();
   private readonly inTurn;
   private followed = 0;
   private closed = false;
@@ -84,10 +88,13 @@ export class OutputFollower {
   update(container: ContainerReport): void {
     if (container.isAppMaster || container.state === 'NEW' || this.copied.has(container.id)) return;
     const known = this.sources.get(container.id);
+    if (known?.ended || known?.container.state === container.state) return;
+    // Only a node that is alive can report a task's own exit code.
+    if (container.state === 'COMPLETE' && container.exitStatus >= 0) this.failingSinceMs.delete(container.node);
     if (!known) this.begin(new Source(container));
-    else if (!known.ended) {
+    else {
       known.container = container;
-      if (known.ended) this.noticeEnd(known);
+      this.noticeEnd(known);
     }
   }
 
@@ -146,24 +153,34 @@ export class OutputFollower {
   }
 
   private async copyRest(source: Source): Promise<Reason | undefined> {
-    const { node } = source.container;
-    if (source.nodeIsLost && source.container.outputBytes === 0) return explain({ code: 'NODE_SILENT', node });
-    let failingSinceMs: number | undefined;
-    while (!this.closed) {
-      try {
-        await this.inTurn(() => patiently(() => this.read(source, false), this.patience));
-        break;
-      } catch (error) {
-        if (this.closed) break;
-        if (source.reading?.signal.aborted) return explain({ code: 'NODE_SILENT', node });
-        const reason = reasonOf(error);
-        failingSinceMs ??= performance.now();
-        const outOfTime = performance.now() - failingSinceMs >= this.limits.nodePatienceMs;
-        if (!reason.retryable || source.nodeIsLost || outOfTime) return reason;
-        await source.pause(this.limits.pollMs / 4);
-      }
+    if (source.nodeIsLost && source.container.outputBytes === 0) return silenceOf(source);
+    for (;;) {
+      const failure = await this.inTurn(() => this.readEnded(source));
+      if (!failure?.retryable || source.nodeIsLost || this.hasGivenUpOn(source)) return failure;
+      await source.pause(this.limits.pollMs / 4);
     }
-    return undefined;
+  }
+
+  /** Patience is spent by node, so that a dead one costs the same however many tasks it ran. */
+  private async readEnded(source: Source): Promise<Reason | undefined> {
+    if (this.hasGivenUpOn(source)) return silenceOf(source);
+    const { node } = source.container;
+    try {
+      await patiently(() => this.read(source, false), this.patience);
+      return undefined;
+    } catch (error) {
+      if (this.closed) return undefined;
+      const timedOut = source.reading?.signal.aborted;
+      const reason = timedOut ? silenceOf(source) : reasonOf(error);
+      const sinceMs = performance.now() - (timedOut ? this.limits.nodePatienceMs : 0);
+      if (reason.retryable && (timedOut || !this.failingSinceMs.has(node))) this.failingSinceMs.set(node, sinceMs);
+      return reason;
+    }
+  }
+
+  private hasGivenUpOn({ container }: Source): boolean {
+    const sinceMs = this.failingSinceMs.get(container.node);
+    return sinceMs !== undefined && performance.now() - sinceMs >= this.limits.nodePatienceMs;
   }
 
   private async read(source: Source, follow: boolean): Promise<void> {
@@ -175,6 +192,7 @@ export class OutputFollower {
     let timer = giveUpLater();
     try {
       for await (const { file: name, offset, data } of this.client.applications.readLogs(request, reading.signal)) {
+        this.failingSinceMs.delete(source.container.node);
         const file = FILES.find((known) => known === name);
         if (!file || data.length === 0) continue;
         // Time spent on a slow sink is not the node's fault.

@@ -1,4 +1,5 @@
 import type { Key } from '../key.ts';
+import { clientKeys } from './client.ts';
 import { clusterKeys } from './cluster.ts';
 import { jobKeys } from './job.ts';
 import { nodeManagerKeys } from './nodemanager.ts';

@@ -1,0 +1,82 @@
+import { Writable } from 'node:stream';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { JobView } from '../../cli/job/job-view.ts';
+import { Terminal } from '../../cli/job/terminal.ts';
+import { ApplicationReport, ContainerReport } from '../../lib/protocol/messages.ts';
+
+function recorder(isTTY) {
+  const chunks = [];
+  const stream = new Writable({
+    write(chunk, _encoding, done) {
+      chunks.push(chunk);
+      done();
+    },
+  });
+  return Object.assign(stream, { isTTY, bytes: () => Buffer.concat(chunks), text: () => chunks.join('') });
+}
+
+function setUp({ prefix = false, isTTY = false } = {}) {
+  const [out, error] = [recorder(false), recorder(isTTY)];
+  const terminal = new Terminal(out, error);
+  let nowMs = 0;
+  const view = new JobView(terminal, { stdout: out, isPrefixed: () => prefix }, () => nowMs);
+  const show = (fields, forMs) => {
+    view.report(ApplicationReport.create(fields));
+    nowMs += forMs;
+    view.refresh();
+    return terminal.flushed();
+  };
+  return { out, error, view, show };
+}
+
+const task = (index) => ContainerReport.create({ id: `c${index}`, tag: `attempt_1_0001_m_00000${index}_0` });
+
+test("each task's lines stay whole and in order, however their chunks are cut and mixed", async () => {
+  const pieces = fc.array(fc.tuple(fc.nat(2), fc.string({ unit: fc.constantFrom('a', 'é', '\n', '\r', '$&') })));
+  const property = fc.asyncProperty(pieces, async (written) => {
+    const { out, view } = setUp({ prefix: true });
+    for (const [index, text] of written) await view.output(task(index), 'stdout', Buffer.from(text));
+    for (const index of [0, 1, 2]) await view.outputEnded(task(index), undefined);
+    for (const index of [0, 1, 2]) {
+      const whole = written.flatMap(([writer, text]) => (writer === index ? text : [])).join('');
+      const expected = (whole.match(/[^\n]*\n|[^\n]+/g) ?? []).map((line) => `[${index}] ${line.replace('\n', '')}`);
+      const lines = out.text().split('\n');
+      expect(lines.filter((line) => line.startsWith(`[${index}] `))).toEqual(expected);
+    }
+  });
+  await fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+test("one task's bytes pass unchanged, and a line without end is not held without bound", async () => {
+  const { out, view } = setUp();
+  const data = Buffer.alloc(700_000, 0xff);
+  for (let chunk = 0; chunk < 3; chunk++) await view.output(task(0), 'stdout', data);
+  expect(out.bytes().length).toBe(1_400_000);
+  await view.outputEnded(task(0), undefined);
+  expect(out.bytes().equals(Buffer.alloc(2_100_000, 0xff))).toBe(true);
+});
+
+test('a reason is told once it has lasted, and again only when its code changes', async () => {
+  const { error, show } = setUp();
+  await show({ reasons: [{ code: 'BRIEF', message: 'brief' }] }, 50);
+  await show({ reasons: [{ code: 'FULL', message: '1 MB free' }] }, 600);
+  await show({ reasons: [{ code: 'FULL', message: '2 MB free' }] }, 600);
+  await show({ reasons: [{ code: 'NO_NODE', message: 'no \x1b[31mnode' }] }, 600);
+  expect(error.text()).toBe('Waiting: 1 MB free\nWaiting: no \\u001b[31mnode\n');
+});
+
+test('the live progress line appears only on a terminal, and makes way for output', async () => {
+  const progress = { total: 4, succeeded: 1, running: 2 };
+  const piped = setUp();
+  await piped.show({ progress }, 100);
+  expect(piped.error.text()).toBe('');
+  await piped.show({ progress }, 5000);
+  await piped.show({ progress }, 60_000);
+  expect(piped.error.text()).toBe('1 of 4 tasks succeeded, 2 running\n');
+
+  const live = setUp({ isTTY: true });
+  await live.show({ progress }, 100);
+  await live.view.output(task(0), 'stderr', Buffer.from('hello\n'));
+  expect(live.error.text()).toBe('\r\x1b[K1 of 4 tasks succeeded, 2 running\r\x1b[Khello\n');
+});

@@ -1,0 +1,56 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterEach, beforeEach, expect, test } from 'vitest';
+import { findConnection } from '../../client/connection.ts';
+import { Configuration } from '../../lib/config/configuration.ts';
+
+let home = '';
+beforeEach(() => {
+  home = mkdtempSync(join(tmpdir(), 'heddle-connection-'));
+});
+afterEach(() => rmSync(home, { recursive: true }));
+
+const find = (environment = {}, settings = {}) =>
+  findConnection({ HEDDLE_HOME: home, ...environment }, Configuration.of(settings));
+const startByUp = () =>
+  writeFileSync(join(home, 'cluster.json'), JSON.stringify({ rpc: '127.0.0.1:7001', token: 'local', pids: {} }));
+
+function startByHand() {
+  mkdirSync(join(home, 'resourcemanager'));
+  writeFileSync(join(home, 'resourcemanager', 'admin.token'), 'by-hand\n');
+}
+
+test('with no cluster, says how to start one', () => {
+  expect(find).toThrow(/No cluster is running.*heddle up/);
+});
+
+test('the environment beats cluster.json, which beats the configuration', () => {
+  const settings = { 'yarn.resourcemanager.address': '127.0.0.1:7002' };
+  expect(find({}, settings)).toEqual({ address: '127.0.0.1:7002', token: undefined });
+  startByHand();
+  expect(find()).toEqual({ address: '127.0.0.1:8032', token: 'by-hand' });
+  expect(find({}, settings)).toEqual({ address: '127.0.0.1:7002', token: 'by-hand' });
+  startByUp();
+  expect(find({}, settings)).toEqual({ address: '127.0.0.1:7001', token: 'local' });
+  expect(find({ HEDDLE_TOKEN: 'mine' })).toEqual({ address: '127.0.0.1:7001', token: 'mine' });
+  const environment = { HEDDLE_RM: ' 127.0.0.1:7003\r', HEDDLE_TOKEN: 'mine\r\n' };
+  expect(find(environment)).toEqual({ address: '127.0.0.1:7003', token: 'mine' });
+});
+
+test('a token found on this machine goes only to its own cluster', () => {
+  startByUp();
+  startByHand();
+  expect(find({ HEDDLE_RM: '127.0.0.1:7001' }).token).toBe('local');
+  expect(find({ HEDDLE_RM: '127.0.0.1:8032' }).token).toBe('by-hand');
+  expect(find({ HEDDLE_RM: '127.0.0.1:7003' }).token).toBeUndefined();
+});
+
+test('a HEDDLE_RM that is no address is refused', () => {
+  expect(() => find({ HEDDLE_RM: 'http://127.0.0.1:7001' })).toThrow(/must be the ResourceManager's host:port/);
+});
+
+test.each(['', '{"rpc":', 'null', '{"rpc": 1}'])('a cluster.json of %j is called damaged', (text) => {
+  writeFileSync(join(home, 'cluster.json'), text);
+  expect(find).toThrow(/cluster.json is damaged/);
+});
