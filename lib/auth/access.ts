@@ -40,3 +40,9 @@ export function requireOwner(principal: Principal, owner: string, subject: strin
   if (principal.role === 'admin' || principal.user === owner) return;
   throw new HeddleError({ code: 'NOT_OWNER', user: principal.user, subject });
 }
+
+/** A token without a subject speaks for any peer of its role. */
+export function requireSubject(principal: Principal, peer: string): void {
+  if (principal.subject === undefined || principal.subject === peer) return;
+  throw new HeddleError({ code: 'WRONG_SUBJECT', subject: principal.subject, peer });
+}

@@ -40,6 +40,9 @@ export const callReasons = {
   NOT_OWNER: (f: { user: string; subject: string }) => ({
     message: `${f.subject} does not belong to ${quoted(f.user)}. Only its owner or an admin may do this.`,
   }),
+  WRONG_SUBJECT: (f: { subject: string; peer: string }) => ({
+    message: `This token speaks for ${quoted(f.subject)}, not for ${quoted(f.peer)}. Use that one's own token.`,
+  }),
   PEER_CONNECTED: (f: { peer: string }) => ({
     message: `Another process is connected as ${quoted(f.peer)}. Stop it, or give this node its own name.`,
     key: 'heddle.nodemanager.name',

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer } from 'node:net';
+import { createServer, type Socket } from 'node:net';
 import * as grpc from '@grpc/grpc-js';
 import { authorize } from '../auth/access.ts';
 import type { Principal } from '../auth/tokens.ts';
@@ -53,6 +53,7 @@ export class RpcServer {
   private readonly server = new grpc.Server(TRANSPORT_OPTIONS);
   // Our own socket, because grpc-js reports a failed bind as prose, and logs it too.
   private readonly socket = createServer({ noDelay: true });
+  private readonly connections = new Set<Socket>();
 
   constructor(
     private readonly authenticate: Authenticate,
@@ -76,13 +77,18 @@ export class RpcServer {
   /** Returns the port that was bound. */
   listen(endpoint: Endpoint): Promise<number> {
     const injector = this.server.createConnectionInjector(grpc.ServerCredentials.createInsecure());
-    this.socket.on('connection', (connection) => injector.injectConnection(connection));
+    this.socket.on('connection', (connection) => {
+      this.connections.add(connection.once('close', () => this.connections.delete(connection)));
+      injector.injectConnection(connection);
+    });
     return listen(this.socket, endpoint);
   }
 
   close(): void {
     this.socket.close();
     this.server.forceShutdown();
+    // That does not reach injected connections.
+    for (const connection of this.connections) connection.destroy();
   }
 
   private adapt(method: Method, handler: unknown, admit: Admit): grpc.UntypedHandleCall {

@@ -3,10 +3,12 @@ import { explain, HeddleError } from '../reasons/reasons.ts';
 import { Session } from './session.ts';
 import type { Frame, Wire, WireListener } from './wire.ts';
 
-/** Either call may throw a HeddleError, which ends the session and goes to the peer. */
+/** `sessionStarted` and `received` may throw a HeddleError, which ends the session and goes to the peer. */
 export interface StreamServerHandler<In> {
   /** A new session began, and the peer's full state follows. */
   sessionStarted(peer: string): void;
+  /** The session lost its connection, or resumed on a new one. */
+  connectionChanged?(peer: string, connected: boolean): void;
   /** No messages means a beat. */
   received(peer: string, messages: readonly In[]): void;
 }
@@ -50,7 +52,9 @@ export class StreamServer<Out, In> {
         }
       },
       drained: () => session?.drained(),
-      closed: () => session?.detach(),
+      closed: () => {
+        if (session?.detach()) this.handler.connectionChanged?.(peer, false);
+      },
     };
   }
 
@@ -72,8 +76,10 @@ export class StreamServer<Out, In> {
 
   /** Forgets the session. If the peer comes back, it starts a new one. */
   end(peer: string, reason: Reason): void {
-    this.sessions.get(peer)?.detach()?.close(reason);
+    const wire = this.sessions.get(peer)?.detach();
     this.sessions.delete(peer);
+    wire?.close(reason);
+    if (wire) this.handler.connectionChanged?.(peer, false);
   }
 
   private open(wire: Wire<Out>, { peer, session: id, received }: FrameHeader): Session<Out, In> {
@@ -87,6 +93,7 @@ export class StreamServer<Out, In> {
     this.sessions.set(peer, session);
     wire.write(session.opening({ epoch: this.options.epoch, beatMs: this.options.beatMs }));
     session.flush();
+    if (resumed) this.handler.connectionChanged?.(peer, true);
     return session;
   }
 
