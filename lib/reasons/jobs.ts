@@ -1,4 +1,46 @@
-// How jobs and their tasks end.
-import type { Catalog } from './wording.ts';
+// How applications and their tasks end.
+import { type Catalog, counted, listed, printable } from './wording.ts';
 
-export const jobReasons = {} satisfies Catalog;
+export const jobReasons = {
+  MASTER_FAILED: (f: {
+    applicationId: string;
+    failures: number;
+    attemptId: string;
+    exitStatus: number;
+    node: string;
+    diagnostics: string;
+  }) => ({
+    message:
+      `Application ${f.applicationId} failed ${f.failures} times due to AM Container for ${f.attemptId} ` +
+      `exited with  exitCode: ${f.exitStatus} on ${f.node}\n${f.diagnostics}\nFailing the application.`,
+    key: 'yarn.resourcemanager.am.max-attempts',
+  }),
+  KILLED_BY_USER: (f: { user: string; diagnostics: string }) => ({
+    message: `Application killed by ${f.user}${f.diagnostics ? `: ${printable(f.diagnostics.slice(0, 1000))}` : '.'}`,
+  }),
+  LIFETIME_OVER: (f: { lifetimeMs: number }) => ({
+    message: `Application killed when its lifetime of ${f.lifetimeMs / 1000} s ran out. Ask for a longer one, within the queue's maximum-application-lifetime.`,
+  }),
+  QUEUE_GONE: (f: { queue: string }) => ({
+    message: `Its queue ${f.queue} was gone when the ResourceManager restarted, and no other would take it. Submit it again.`,
+  }),
+  TASK_FAILED: (f: {
+    taskId: string;
+    task: number;
+    attempts: number;
+    nodes: string[];
+    exitStatus: number;
+    node: string;
+    failedTasks: number;
+    diagnostics: string;
+  }) => ({
+    message:
+      `Task failed ${f.taskId}: task ${f.task} failed ${counted(f.attempts, 'time')} on ${listed(f.nodes)}, ` +
+      `last with exit code ${f.exitStatus} on ${f.node}.\n${f.diagnostics.trimEnd()}\n` +
+      `Job failed as tasks failed. failedMaps:${f.failedTasks} failedReduces:0`,
+    key: 'mapreduce.map.maxattempts',
+  }),
+  BAD_JOB: (f: { detail: string }) => ({
+    message: `The AppMaster cannot run this job: ${f.detail}.`,
+  }),
+} satisfies Catalog;

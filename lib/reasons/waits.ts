@@ -1,4 +1,144 @@
-// Why an application waits.
-import type { Catalog } from './wording.ts';
+// Why an application waits. The first sentence of each is its short form, so it must stand alone.
+import { amountOfType, queueKey } from './requests.ts';
+import { type Catalog, counted, listed, partitionName, quoted } from './wording.ts';
 
-export const waitReasons = {} satisfies Catalog;
+export interface Holder {
+  name: string;
+  amount: number;
+}
+
+export interface Remedy {
+  key: string;
+  /** Undefined when no value of this key alone can be named. */
+  value: string | undefined;
+}
+
+interface Limit extends Remedy {
+  queue: string;
+  label: string;
+  type: string;
+  used: number;
+  limit: number;
+  holders: Holder[];
+}
+
+const PREEMPTION_KEY = 'yarn.resourcemanager.scheduler.monitor.enable';
+
+const heldBy = (holders: Holder[], type: string) =>
+  holders.length === 0
+    ? ''
+    : ` Held by ${holders.map(({ name, amount }) => `${name} (${amountOfType(amount, type)})`).join(', ')}.`;
+
+const toAdmit = ({ key, value }: Remedy) =>
+  value === undefined ? ` To admit it, raise ${key}.` : ` To admit it, set ${key} to ${value}.`;
+
+const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const waitReasons = {
+  NO_NODES: (f: { address: string }) => ({
+    message: `No NodeManager is running. Start one with \`heddle nodemanager -D yarn.resourcemanager.address=${f.address}\`, and this will run.`,
+    key: 'yarn.resourcemanager.address',
+    retryable: true,
+  }),
+  RECOVERING: (f: { nodes: string[] }) => ({
+    message: `The ResourceManager has restarted, and is waiting briefly for ${listed(f.nodes)} to report.`,
+    key: 'yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms',
+    retryable: true,
+  }),
+  NODES_SILENT: (f: { nodes: string[]; nodeExpiryMs: number }) => ({
+    message: `No connection to ${listed(f.nodes)}. After ${f.nodeExpiryMs / 1000} s of silence a node is lost, and its work runs elsewhere.`,
+    key: 'yarn.nm.liveness-monitor.expiry-interval-ms',
+    retryable: true,
+  }),
+  PARTITION_EMPTY: (f: { label: string; isMaster: boolean; lenders: string[] }) => {
+    const lending = f.isMaster
+      ? ` An AppMaster never borrows from ${listed(f.lenders)}: give it a label with mapreduce.job.am.node-label-expression.`
+      : ` It can only borrow what is idle in ${listed(f.lenders)}.`;
+    const fix = `Start one, or relabel one with \`heddle rmadmin -replaceLabelsOnNode NODE=${f.label}\`.`;
+    return {
+      message: `No running node is in ${partitionName(f.label)}. ${fix}${f.lenders.length > 0 ? lending : ''}`,
+      key: 'yarn.nodemanager.node-labels.provider.configured-node-partition',
+      retryable: true,
+    };
+  },
+  LARGER_THAN_PARTITION_NODES: (f: { label: string; type: string; asked: number; largest: number }) => ({
+    message:
+      `No node in ${partitionName(f.label)} has ${amountOfType(f.asked, f.type)}: the most is ${amountOfType(f.largest, f.type)}. ` +
+      'Ask for less, use another label, or add such a node.',
+    retryable: true,
+  }),
+  NO_MATCHING_NODE: (f: { label: string; expression: string; nodes: number; ruledOut: Record<string, number> }) => {
+    const why = Object.entries(f.ruledOut).map(([cause, count]) => `${count} ${cause}`);
+    const asked = f.expression === f.label ? '' : ` The expression is ${quoted(f.expression)}.`;
+    return {
+      message: `No node in ${partitionName(f.label)} suits it; of ${counted(f.nodes, 'node')}: ${why.join(', ')}.${asked} It will run when one does.`,
+      retryable: true,
+    };
+  },
+  PARALLEL_LIMIT: (f: { holder: string; limit: number; key: string }) => ({
+    message: `${f.holder} may run ${counted(f.limit, 'application')} at once, and does.${toAdmit({ key: f.key, value: String(f.limit + 1) })}`,
+    key: f.key,
+    retryable: true,
+  }),
+  AM_LIMIT: (f: Limit & { user: string | undefined; asked: number }) => ({
+    message:
+      `AppMasters of ${f.user ? `${f.user} in ` : ''}${f.queue} hold ${f.used} of the ${amountOfType(f.limit, f.type)} allowed ` +
+      `in ${partitionName(f.label)}, and this one needs ${f.asked}.${heldBy(f.holders, f.type)}${toAdmit(f)}`,
+    key: f.key,
+    retryable: true,
+  }),
+  USER_LIMIT: (f: Limit & { user: string }) => ({
+    message:
+      `User ${f.user} holds ${f.used} of the ${amountOfType(f.limit, f.type)} that one user may have in ${f.queue} ` +
+      `in ${partitionName(f.label)}.${heldBy(f.holders, f.type)}${toAdmit(f)}`,
+    key: f.key,
+    retryable: true,
+  }),
+  QUEUE_MAXIMUM: (f: Limit & { asked: number }) => ({
+    message:
+      `Queue ${f.queue} holds ${f.used} of its maximum of ${amountOfType(f.limit, f.type)} in ${partitionName(f.label)}, ` +
+      `and this needs ${f.asked}.${heldBy(f.holders, f.type)}${toAdmit(f)}`,
+    key: f.key,
+    retryable: true,
+  }),
+  CROWDED_BY_MASTERS: (f: { queue: string; label: string; askedMb: number; holders: Holder[] }) => ({
+    message:
+      `AppMasters leave no room for ${f.askedMb} MB in ${partitionName(f.label)}, even with no task running.${heldBy(f.holders, 'memory-mb')} ` +
+      'Ask for less, add a node, kill one of them, or put AppMasters elsewhere with mapreduce.job.am.node-label-expression.',
+    key: queueKey(f.queue, 'maximum-am-resource-percent', f.label),
+    retryable: true,
+  }),
+  BEHIND_LARGER_ASK: (f: { label: string }) => ({
+    message: `The free room in ${partitionName(f.label)} is being saved up for a larger container that is ahead in line. It will run as other containers end.`,
+    retryable: true,
+  }),
+  PARTITION_FULL: (f: {
+    queue: string;
+    label: string;
+    type: string;
+    asked: number;
+    free: number;
+    total: number;
+    holders: Holder[];
+    reservedNode: string | undefined;
+    /** How far the queue is below its guarantee, if this container would fit in that. */
+    owed: number;
+    preempts: boolean;
+  }) => {
+    const reserved = f.reservedNode ? ` ${f.reservedNode} is reserved for it.` : '';
+    const owed = ` ${f.queue} is ${amountOfType(f.owed, f.type)} short of its guarantee`;
+    const reclaim = f.preempts
+      ? `${owed}, which preemption will take back.`
+      : `${owed}: set ${PREEMPTION_KEY} to true to take it back at once.`;
+    return {
+      message:
+        `${capitalised(partitionName(f.label))} is full: this needs ${amountOfType(f.asked, f.type)}, and the most free on a node that suits it ` +
+        `is ${f.free}.${heldBy(f.holders, f.type)}${reserved} It will run as containers end.${f.owed > 0 ? reclaim : ''}`,
+      key: f.owed > 0 ? PREEMPTION_KEY : '',
+      retryable: true,
+    };
+  },
+} satisfies Catalog;
+
+/** The short form of a wait, for a list or a progress line. */
+export const firstSentence = (message: string): string => /^.*?\.(?=\s|$)/.exec(message)?.[0] ?? message;

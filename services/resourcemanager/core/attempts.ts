@@ -1,0 +1,190 @@
+// An application's life once it is accepted: its attempts, its ending, and its place among the finished.
+import { issueToken } from '../../../lib/auth/tokens.ts';
+import { formatAttemptId } from '../../../lib/ids.ts';
+import { ExitStatus, endedByCluster } from '../../../lib/protocol/exit-status.ts';
+import {
+  type ApplicationState,
+  Ask,
+  AttemptReport,
+  type Grant,
+  JobOutcome,
+  LaunchSpec,
+} from '../../../lib/protocol/messages.ts';
+import type { QueueConfig } from '../../../lib/queues/queue-config.ts';
+import { type Cause, explain } from '../../../lib/reasons/reasons.ts';
+import type { Want } from '../scheduler/model.ts';
+import { compileAsk, MASTER_ASK_ID } from '../scheduler/wants.ts';
+import { records } from '../store/records.ts';
+import { aborted, closeContainer, type Ending } from './containers.ts';
+import { type Application, type Container, currentAttempt, isFinished, type State } from './state.ts';
+
+/** How long an AppMaster has to exit by itself once it has finished its job. */
+export const MASTER_EXIT_GRACE_MS = 10_000;
+// Attempts that the cluster ended are free, so their number needs a bound of its own.
+const MOST_ATTEMPTS = 1000;
+
+export const requestKey = (user: string, requestId: string): string => `${user} ${requestId}`;
+
+export function save(state: State, { record }: Application): void {
+  state.outbox.write(records.applications.put(record, record.id));
+  state.outbox.announce({ applicationId: record.id });
+}
+
+export function masterWant(state: State, { submission, record }: Application, queue: QueueConfig): Want {
+  const ask = Ask.create({ ...submission.masterAsk, id: MASTER_ASK_ID });
+  return compileAsk(state.scheduler.rules, state, queue, ask, record.masterLabelExpression);
+}
+
+export function askForMaster(state: State, application: Application): void {
+  const { tenant } = application;
+  if (tenant) state.scheduler.ask(tenant, masterWant(state, application, tenant.queue.config), 1);
+}
+
+export function startAttempt(state: State, application: Application): void {
+  const { record } = application;
+  const id = formatAttemptId({ applicationId: record.id, attempt: record.attempts.length + 1 });
+  record.attempts.push(AttemptReport.create({ id, startedMs: state.now(), exitStatus: ExitStatus.INVALID }));
+  record.state = 'ACCEPTED';
+  application.lastContainerSequence = 0;
+  askForMaster(state, application);
+  save(state, application);
+}
+
+export function launchMaster(state: State, container: Container, grant: Grant): void {
+  const { application } = container;
+  const { record, submission } = application;
+  const attempt = currentAttempt(application);
+  Object.assign(attempt, { state: 'ALLOCATED', masterContainerId: grant.containerId, node: grant.node });
+  application.masterHeardAwakeMs = state.awake.now;
+  const spec = LaunchSpec.create(submission.masterSpec);
+  Object.assign(spec.literalEnvironment, {
+    HEDDLE_TOKEN: issueToken(state.secret, { user: record.user, groups: [], role: 'master', subject: attempt.id }),
+    APP_SUBMIT_TIME_ENV: String(record.startedMs),
+    APPLICATION_WEB_PROXY_BASE: `/proxy/${record.id}`,
+  });
+  container.start = { grant, spec };
+  save(state, application);
+  state.outbox.toNode(grant.node, { $case: 'start', value: container.start });
+}
+
+/** A running container keeps its resources until its node says that it is gone. */
+export function stopContainer(state: State, container: Container, { exitStatus, diagnostics }: Ending): void {
+  if (container.stop || container.report.state === 'COMPLETE') return;
+  container.stop = { containerId: container.report.id, exitStatus, diagnostics };
+  state.outbox.toNode(container.report.node, { $case: 'stop', value: container.stop });
+  if (state.unstarted.has(container)) finishContainer(state, container, { exitStatus, diagnostics });
+}
+
+export function finishContainer(state: State, container: Container, ending: Ending): void {
+  if (container.report.state === 'COMPLETE') return;
+  const { application } = container;
+  closeContainer(state, container, ending);
+  const { id, exitStatus, diagnostics } = container.report;
+  const attempt = currentAttempt(application);
+  if (id === attempt.masterContainerId) {
+    attempt.exitStatus = exitStatus;
+    if (!isFinished(application)) failAttempt(state, application, diagnostics);
+  }
+  retireIfDone(state, application);
+}
+
+function failAttempt(state: State, application: Application, diagnostics: string): void {
+  const { record, submission, tenant } = application;
+  const attempt = currentAttempt(application);
+  Object.assign(attempt, { state: 'FAILED', finishedMs: state.now(), diagnostics });
+  state.outbox.log('warn', { attempt: attempt.id, exitStatus: attempt.exitStatus }, 'an attempt failed');
+  endSession(state, application);
+
+  const { masterAttempts, mostMasterAttempts } = state.settings;
+  const allowed = Math.min(submission.maxAttempts || masterAttempts, mostMasterAttempts);
+  const since = submission.attemptFailuresValidityMs > 0 ? state.now() - submission.attemptFailuresValidityMs : 0;
+  const failures = record.attempts.filter(
+    (past) => !endedByCluster(past.exitStatus) && past.finishedMs >= since,
+  ).length;
+  if (failures >= allowed || record.attempts.length >= MOST_ATTEMPTS) {
+    const { id: attemptId, exitStatus, node } = attempt;
+    const facts = { applicationId: record.id, failures, attemptId, exitStatus, node, diagnostics };
+    endFor(state, application, 'FAILED', { code: 'MASTER_FAILED', ...facts });
+    return;
+  }
+  for (const container of [...application.live]) {
+    const mayBeAdopted = submission.keepContainers && !state.unstarted.has(container);
+    if (!mayBeAdopted) stopContainer(state, container, aborted('Container of a failed attempt'));
+  }
+  record.blacklistedNodes = [];
+  if (tenant) {
+    state.scheduler.clearAsks(tenant);
+    state.scheduler.setBlacklist(tenant, []);
+  }
+  startAttempt(state, application);
+}
+
+function endSession(state: State, application: Application): void {
+  const attemptId = currentAttempt(application).id;
+  application.session = undefined;
+  state.outbox.add({ kind: 'endMasterSession', attemptId, reason: explain({ code: 'ATTEMPT_OVER', attemptId }) });
+}
+
+/** Ends the application from outside, AppMaster and all. */
+export function endFor(state: State, application: Application, status: 'FAILED' | 'KILLED', cause: Cause): void {
+  if (isFinished(application)) return;
+  endSession(state, application);
+  end(state, application, status, JobOutcome.create({ status, diagnostics: explain(cause).message }));
+}
+
+/** YARN's FINISHED means only that the AppMaster said how the job ended. */
+export function endByMaster(state: State, application: Application, outcome: JobOutcome): void {
+  application.record.endedByMaster = true;
+  end(state, application, 'FINISHED', outcome);
+}
+
+function end(
+  state: State,
+  application: Application,
+  how: ApplicationState & AttemptReport['state'],
+  outcome: JobOutcome,
+): void {
+  const { record, tenant } = application;
+  Object.assign(record, { state: how, outcome, finishedMs: Math.max(state.now(), 1) });
+  const attempt = currentAttempt(application);
+  if (attempt.finishedMs === 0) Object.assign(attempt, { state: how, finishedMs: record.finishedMs });
+  state.unfinished.delete(application);
+  state.outbox.log('info', { application: record.id, status: outcome.status }, 'an application ended');
+  if (tenant) state.scheduler.endTenant(tenant);
+  save(state, application);
+  for (const container of [...application.live]) {
+    const exitsByItself = record.endedByMaster && container.report.id === attempt.masterContainerId;
+    if (exitsByItself) state.leavingMasters.set(container, state.awake.now);
+    else stopContainer(state, container, aborted('Container of a completed application'));
+  }
+  retireIfDone(state, application);
+}
+
+/** Once nothing of a finished application runs, its nodes clean up and its history leaves memory. */
+export function retireIfDone(state: State, application: Application): void {
+  if (!isFinished(application) || application.live.size > 0 || state.retired.has(application)) return;
+  save(state, application);
+  endSession(state, application);
+  for (const node of application.nodeTokens.keys()) {
+    state.outbox.toNode(node, { $case: 'finishApplication', value: application.record.id });
+  }
+  application.nodeTokens.clear();
+  application.finished.clear();
+  application.events.clear();
+  application.tenant = undefined;
+  state.retired.add(application);
+  prune(state);
+}
+
+export function prune(state: State): void {
+  for (const application of state.retired) {
+    if (state.retired.size <= state.settings.keptApplications) return;
+    const { id, user } = application.record;
+    state.retired.delete(application);
+    state.applications.delete(id);
+    state.requests.delete(requestKey(user, application.submission.requestId));
+    for (const table of [records.applications, records.submissions, records.containers, records.events]) {
+      state.outbox.write(table.deleteUnder(id));
+    }
+  }
+}

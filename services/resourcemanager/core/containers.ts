@@ -1,0 +1,155 @@
+// A container's life: granted, running, complete. What an ending means for its application is in attempts.ts.
+import { grantSignature, issueToken } from '../../../lib/auth/tokens.ts';
+import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
+import { ContainerReport, type ContainerStatus, type Grant } from '../../../lib/protocol/messages.ts';
+import { NOTHING } from '../../../lib/resources.ts';
+import type { Allocation } from '../scheduler/model.ts';
+import { records } from '../store/records.ts';
+import { type Application, type ClusterNode, type Container, type State, tellMaster } from './state.ts';
+
+// Twice the largest job, so that every task's last attempt is normally still known.
+const MOST_FINISHED_CONTAINERS = 200_000;
+
+export type Ending = Pick<ContainerReport, 'exitStatus' | 'diagnostics'> & Partial<ContainerReport>;
+
+export const aborted = (diagnostics: string): Ending => ({ exitStatus: ExitStatus.ABORTED, diagnostics });
+
+export function addContainer(
+  state: State,
+  application: Application,
+  node: ClusterNode,
+  known: Partial<ContainerReport>,
+): Container {
+  const report = ContainerReport.create({ node: node.description.name, exitStatus: ExitStatus.INVALID, ...known });
+  const container: Container = {
+    report,
+    application,
+    node,
+    allocation: undefined,
+    grantedAwakeMs: state.awake.now,
+    start: undefined,
+    stop: undefined,
+  };
+  state.containers.set(report.id, container);
+  application.live.add(container);
+  node.containers.add(container);
+  return container;
+}
+
+/** Also notes that the node now holds the application's files. */
+export function nodeTokenFor(application: Application, node: ClusterNode): string {
+  const { name } = node.description;
+  const { id, user } = application.record;
+  const token =
+    application.nodeTokens.get(name) ?? issueToken(node.key, { user, groups: [], role: 'master', subject: id });
+  application.nodeTokens.set(name, token);
+  return token;
+}
+
+export function grantContainer(state: State, application: Application, allocation: Allocation): [Container, Grant] {
+  const node = state.nodes.get(allocation.node.name) as ClusterNode;
+  const grant: Grant = {
+    containerId: allocation.containerId,
+    askId: allocation.askId,
+    priority: allocation.priority,
+    node: node.description.name,
+    nodeAddress: node.description.address,
+    partition: allocation.node.partition.label,
+    resource: allocation.size,
+    user: application.record.user,
+    isAppMaster: allocation.isMaster,
+    borrowed: allocation.borrowed,
+    expiresMs: state.now() + state.settings.grantExpiryMs,
+    signature: '',
+    nodeToken: nodeTokenFor(application, node),
+  };
+  grant.signature = grantSignature(node.key, grant);
+  const container = addContainer(state, application, node, { ...factsOfGrant(grant), grantedMs: state.now() });
+  container.allocation = allocation;
+  state.unstarted.add(container);
+  state.outbox.announce({ applicationId: application.record.id, container: container.report });
+  return [container, grant];
+}
+
+export function factsOfGrant({
+  containerId,
+  partition,
+  resource,
+  isAppMaster,
+  borrowed,
+  priority,
+}: Grant): Partial<ContainerReport> {
+  return { id: containerId, partition, resource, isAppMaster, borrowed, priority };
+}
+
+export function factsOfStatus(status: ContainerStatus): Ending {
+  const { grant: _, ...facts } = status;
+  return facts;
+}
+
+/** A node says that it runs the container. After a restart, this is what puts it back on the books. */
+export function confirmRunning(state: State, container: Container, status: ContainerStatus, grant: Grant): void {
+  const { tenant, record } = container.application;
+  const { containerId, askId, priority, borrowed, isAppMaster: isMaster, resource: size = NOTHING } = grant;
+  if (tenant && !container.allocation) {
+    const placement = { containerId, size, askId, priority, isMaster, borrowed };
+    container.allocation = state.scheduler.adopt(tenant, container.report.node, placement);
+    container.report = { ...container.report, ...factsOfGrant(grant), grantedMs: status.startedMs };
+  }
+  container.start = undefined;
+  state.unstarted.delete(container);
+  container.report = { ...container.report, ...factsOfStatus(status) };
+  followNode(container);
+  state.outbox.announce({ applicationId: record.id, container: container.report });
+}
+
+/** A live container's partition is its node's present one. */
+export function followNode(container: Container): void {
+  const { allocation, report } = container;
+  if (!allocation || allocation.node.partition.label === report.partition) return;
+  container.report = { ...report, partition: allocation.node.partition.label, borrowed: allocation.borrowed };
+}
+
+/** Takes the container off the books, stores its ending and tells the AppMaster. */
+export function closeContainer(state: State, container: Container, ending: Ending): void {
+  const { application, allocation } = container;
+  // The node may have begun to end it for another cause, but the AppMaster must hear why we did.
+  const ordered = container.stop && { exitStatus: container.stop.exitStatus, diagnostics: container.stop.diagnostics };
+  const outcome = ending.exitStatus === ExitStatus.SUCCESS ? ending : { ...ending, ...ordered };
+  const report: ContainerReport = { ...container.report, finishedMs: state.now(), ...outcome, state: 'COMPLETE' };
+  container.report = report;
+  state.containers.delete(report.id);
+  state.unstarted.delete(container);
+  state.leavingMasters.delete(container);
+  application.live.delete(container);
+  container.node.containers.delete(container);
+  if (allocation) state.scheduler.release(allocation);
+  recordFinished(state, application, report);
+  if (!report.isAppMaster) tellMaster(state, application, { $case: 'completion', value: report });
+}
+
+export function recordFinished(state: State, application: Application, report: ContainerReport): void {
+  const { record, finished } = application;
+  state.outbox.write(records.containers.put(report, record.id, report.id));
+  state.outbox.announce({ applicationId: record.id, container: report });
+  if (state.retired.has(application)) return;
+  finished.set(report.id, report);
+  addUsage(record, report, report.finishedMs);
+  if (finished.size <= MOST_FINISHED_CONTAINERS) return;
+  const [oldest = ''] = finished.keys();
+  finished.delete(oldest);
+  state.outbox.write(records.containers.delete(record.id, oldest));
+}
+
+export interface Usage {
+  memoryMbSeconds: number;
+  vcoreSeconds: number;
+  preemptedContainers: number;
+}
+
+export function addUsage(usage: Usage, report: ContainerReport, untilMs: number): void {
+  const seconds = report.grantedMs === 0 ? 0 : Math.max(untilMs - report.grantedMs, 0) / 1000;
+  usage.memoryMbSeconds += (report.resource?.memoryMb ?? 0) * seconds;
+  usage.vcoreSeconds += (report.resource?.vcores ?? 0) * seconds;
+  if (report.exitStatus === ExitStatus.PREEMPTED) usage.preemptedContainers++;
+}

@@ -1,0 +1,107 @@
+// The core as a whole: how it starts, what a scheduling pass leads to, and what the passing of time does.
+import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
+import { NOTHING } from '../../../lib/resources.ts';
+import { Scheduler } from '../scheduler/scheduler.ts';
+import { FORMAT_VERSION, records } from '../store/records.ts';
+import type { Snapshot } from '../store/snapshot.ts';
+import { recover } from './applications.ts';
+import { endFor, launchMaster, MASTER_EXIT_GRACE_MS, prune, stopContainer } from './attempts.ts';
+import { AwakeClock } from './awake-clock.ts';
+import { aborted, grantContainer } from './containers.ts';
+import { Outbox } from './effects.ts';
+import { configureScheduler } from './labels.ts';
+import { expireNodes, recoverNode } from './nodes.ts';
+import { type Application, currentAttempt, isRecovering, type State, tellMaster } from './state.ts';
+import { sendViews } from './views.ts';
+
+export type Surroundings = Pick<State, 'settings' | 'secret' | 'address' | 'now'>;
+
+export function startCore(surroundings: Surroundings, snapshot: Snapshot): State {
+  const { settings, now } = surroundings;
+  const state: State = {
+    ...surroundings,
+    clusterId: Math.max(now(), (snapshot.cluster?.clusterId ?? 0) + 1),
+    epoch: snapshot.cluster ? snapshot.cluster.epoch + 1 : 0,
+    awake: new AwakeClock(settings.tickMs, now()),
+    outbox: new Outbox(),
+    scheduler: new Scheduler(settings.scheduler, settings.policy),
+    labels: new Map([...snapshot.labels, ...settings.labels].map(({ name, exclusive }) => [name, exclusive])),
+    nodeSettings: new Map(snapshot.nodeSettings.map((record) => [record.name, record])),
+    nodes: new Map(),
+    awaited: new Set(),
+    registering: new Map(),
+    largestNode: NOTHING,
+    applications: new Map(),
+    unfinished: new Set(),
+    retired: new Set(),
+    requests: new Map(),
+    lastApplicationSequence: 0,
+    containers: new Map(),
+    unstarted: new Set(),
+    leavingMasters: new Map(),
+    viewsDue: new Set(),
+    nodesChanged: false,
+  };
+  state.outbox.write(
+    records.cluster.put({ formatVersion: FORMAT_VERSION, epoch: state.epoch, clusterId: state.clusterId }),
+  );
+  configureScheduler(state, settings.scheduler);
+  for (const node of snapshot.nodes) recoverNode(state, node);
+  for (const application of snapshot.applications) recover(state, application);
+  prune(state);
+  return state;
+}
+
+/** Returns false if it stopped at `mostSteps` with more to do. */
+export function schedule(state: State, mostSteps: number): boolean {
+  const paused = isRecovering(state);
+  const { granted, done } = state.scheduler.schedule(paused ? 0 : mostSteps);
+  for (const allocation of granted) {
+    const application = state.applications.get(allocation.tenant.id) as Application;
+    const [container, grant] = grantContainer(state, application, allocation);
+    if (allocation.isMaster) {
+      launchMaster(state, container, grant);
+      continue;
+    }
+    const ask = application.session?.asks.get(allocation.askId);
+    if (ask) ask.granted++;
+    tellMaster(state, application, { $case: 'grant', value: grant });
+  }
+  sendViews(state);
+  return done || paused;
+}
+
+export function tick(state: State): void {
+  const { awake, settings } = state;
+  const wasRecovering = isRecovering(state);
+  awake.tick(state.now());
+  if (wasRecovering !== isRecovering(state)) state.nodesChanged = true;
+  expireNodes(state);
+  for (const container of state.unstarted) {
+    if (!awake.hasPassed(container.grantedAwakeMs, settings.grantExpiryMs)) break;
+    stopContainer(state, container, aborted('Container expired since it was unused'));
+  }
+  for (const [container, since] of state.leavingMasters) {
+    if (!awake.hasPassed(since, MASTER_EXIT_GRACE_MS)) break;
+    stopContainer(state, container, {
+      exitStatus: ExitStatus.KILLED_AFTER_APP_COMPLETION,
+      diagnostics: 'Container of a completed application',
+    });
+  }
+  for (const application of state.unfinished) expireApplication(state, application);
+}
+
+function expireApplication(state: State, application: Application): void {
+  const { expiresMs, startedMs } = application.record;
+  if (expiresMs > 0 && state.now() >= expiresMs) {
+    endFor(state, application, 'KILLED', { code: 'LIFETIME_OVER', lifetimeMs: expiresMs - startedMs });
+    return;
+  }
+  const { masterExpiryMs } = state.settings;
+  const attempt = currentAttempt(application);
+  const master = state.containers.get(attempt.masterContainerId);
+  if (!master || !state.awake.hasPassed(application.masterHeardAwakeMs, masterExpiryMs)) return;
+  // With no exit code of its own, the ending counts against the application's attempts, as in YARN.
+  const diagnostics = `ApplicationMaster for attempt ${attempt.id} timed out after ${masterExpiryMs / 1000} s of silence`;
+  stopContainer(state, master, { exitStatus: ExitStatus.INVALID, diagnostics });
+}

@@ -1,0 +1,199 @@
+// The ResourceManager's side of the Allocate stream.
+import { parseAttemptId, parseContainerId } from '../../../lib/ids.ts';
+import { MOST_EVENTS } from '../../../lib/protocol/limits.ts';
+import type { Ask, BlacklistChange, FromMaster, HeldContainer, JobEvent } from '../../../lib/protocol/messages.ts';
+import { HeddleError } from '../../../lib/reasons/reasons.ts';
+import { MOST_UNACKNOWLEDGED } from '../../../lib/stream/session.ts';
+import type { Tenant } from '../scheduler/model.ts';
+import { checkAsk, compileAsk } from '../scheduler/wants.ts';
+import { eventKey, records } from '../store/records.ts';
+import { expressionOf } from './applications.ts';
+import { endByMaster, save, stopContainer } from './attempts.ts';
+import { aborted } from './containers.ts';
+import { expectContainer } from './reconcile.ts';
+import { type Application, currentAttempt, isFinished, type MasterSession, type State, tellMaster } from './state.ts';
+
+const MOST_ASK_IDS = 100_000;
+const MOST_BLACKLISTED = 100_000;
+const MOST_MESSAGE_CHARACTERS = 10_000;
+
+const RELEASED = aborted('Container released by application');
+
+const badRequest = (detail: string) => new HeddleError({ code: 'BAD_REQUEST', detail });
+
+function applicationOf(state: State, attemptId: string): Application {
+  const application = state.applications.get(parseAttemptId(attemptId).applicationId);
+  if (application && currentAttempt(application).id === attemptId) return application;
+  throw new HeddleError({ code: 'ATTEMPT_OVER', attemptId });
+}
+
+export function onMasterSession(state: State, attemptId: string): void {
+  const application = applicationOf(state, attemptId);
+  if (isFinished(application) || !application.tenant) throw new HeddleError({ code: 'ATTEMPT_OVER', attemptId });
+  state.scheduler.clearAsks(application.tenant);
+  application.session = { attemptId, opening: [], asks: new Map(), lastView: '' };
+}
+
+export function onMasterMessages(state: State, attemptId: string, messages: readonly FromMaster[]): void {
+  const application = applicationOf(state, attemptId);
+  application.masterHeardAwakeMs = state.awake.now;
+  for (const message of messages) {
+    const { session, tenant } = application;
+    if (!session || !tenant || isFinished(application)) return;
+    const master = new Master(state, application, session, tenant);
+    if (!session.opening) master.receive(message);
+    else if (message.$case === 'synced') master.register(session.opening, message.value.wantsHistory);
+    else if (session.opening.push(message) > MOST_UNACKNOWLEDGED) throw badRequest('its full state never ends');
+  }
+}
+
+/** The AppMaster of an application that is still running. */
+class Master {
+  constructor(
+    private readonly state: State,
+    private readonly application: Application,
+    private readonly session: MasterSession,
+    private readonly tenant: Tenant,
+  ) {}
+
+  register(opening: readonly FromMaster[], wantsHistory: boolean): void {
+    const { state, application } = this;
+    const { record, submission } = application;
+    this.session.opening = undefined;
+    currentAttempt(application).state = 'RUNNING';
+    record.state = 'RUNNING';
+    this.setBlacklist([]);
+
+    const held = opening.flatMap((message) => (message.$case === 'holds' ? [message.value] : []));
+    this.settleContainers(held, wantsHistory);
+    if (wantsHistory) {
+      for (const value of application.finished.values())
+        if (!value.isAppMaster) tellMaster(state, application, { $case: 'pastContainer', value });
+      for (const value of application.events.values()) tellMaster(state, application, { $case: 'pastEvent', value });
+    }
+    tellMaster(state, application, {
+      $case: 'registered',
+      value: { user: record.user, queue: record.queue, job: submission.job },
+    });
+    for (const container of held) this.confirmHeld(container);
+    for (const message of opening) if (!isFinished(application)) this.receive(message);
+  }
+
+  receive(message: FromMaster): void {
+    const { state, application } = this;
+    switch (message.$case) {
+      case 'ask':
+        this.onAsk(message.value);
+        return;
+      case 'release': {
+        const container = state.containers.get(message.value);
+        if (container?.application === application && !container.report.isAppMaster)
+          stopContainer(state, container, RELEASED);
+        return;
+      }
+      case 'blacklist':
+        this.onBlacklist(message.value);
+        return;
+      case 'progress':
+        application.record.progress = message.value;
+        state.outbox.announce({ applicationId: application.record.id });
+        return;
+      case 'event':
+        this.onEvent(message.value);
+        return;
+      case 'finish':
+        endByMaster(state, application, {
+          ...message.value,
+          diagnostics: message.value.diagnostics.slice(0, MOST_MESSAGE_CHARACTERS),
+        });
+        tellMaster(state, application, { $case: 'finished', value: {} });
+        return;
+      case 'holds':
+      case 'synced':
+        return;
+    }
+  }
+
+  /** What it does not hold is an earlier attempt's, to adopt, or else a grant or release that was lost with a session. */
+  private settleContainers(held: readonly HeldContainer[], adopts: boolean): void {
+    const { state, application } = this;
+    const ids = new Set(held.map(({ containerId }) => containerId));
+    for (const container of [...application.live]) {
+      const { report } = container;
+      if (report.isAppMaster || ids.has(report.id)) continue;
+      const isInherited =
+        adopts && !container.stop && parseContainerId(report.id).attempt < application.record.attempts.length;
+      if (isInherited) tellMaster(state, application, { $case: 'pastContainer', value: report });
+      else stopContainer(state, container, RELEASED);
+    }
+  }
+
+  private confirmHeld({ containerId: id, node }: HeldContainer): void {
+    const { state, application } = this;
+    if (parseContainerId(id).applicationId !== application.record.id)
+      throw badRequest("it holds another application's container");
+    const ended = application.finished.get(id);
+    if (ended) tellMaster(state, application, { $case: 'completion', value: ended });
+    else if (!state.containers.has(id)) expectContainer(state, application, { id, node, isAppMaster: false });
+  }
+
+  private onAsk(ask: Ask): void {
+    const { state, application, tenant } = this;
+    const { asks } = this.session;
+    if (ask.id < 0 || ask.count < 0) throw badRequest('an ask has a negative id or count');
+    if (asks.size >= MOST_ASK_IDS && !asks.has(ask.id)) throw badRequest(`it uses over ${MOST_ASK_IDS} ask ids`);
+    const wording = JSON.stringify({ ...ask, count: 0, grantsSeen: 0 });
+    let known = asks.get(ask.id);
+    if (known?.wording !== wording) {
+      const queue = tenant.queue.config;
+      const expression = expressionOf(ask, application.submission, queue);
+      try {
+        checkAsk(state.scheduler.rules, state, queue, ask, expression);
+      } catch (error) {
+        if (!(error instanceof HeddleError)) throw error;
+        if (known) state.scheduler.ask(tenant, known.want, 0);
+        tellMaster(state, application, { $case: 'refusal', value: { askId: ask.id, reason: error.reason } });
+        return;
+      }
+      known = {
+        wording,
+        want: compileAsk(state.scheduler.rules, state, queue, ask, expression),
+        granted: known?.granted ?? 0,
+      };
+      asks.set(ask.id, known);
+    }
+    const inFlight = Math.max(known.granted - ask.grantsSeen, 0);
+    state.scheduler.ask(tenant, known.want, Math.max(ask.count - inFlight, 0));
+    state.viewsDue.add(application);
+    state.outbox.announce({ applicationId: application.record.id });
+  }
+
+  private onBlacklist({ additions, removals }: BlacklistChange): void {
+    const names = new Set([...this.tenant.blacklist, ...additions]);
+    for (const name of removals) names.delete(name);
+    if (names.size > MOST_BLACKLISTED) throw badRequest(`it lists over ${MOST_BLACKLISTED} nodes`);
+    this.setBlacklist([...names]);
+  }
+
+  private setBlacklist(names: string[]): void {
+    this.application.record.blacklistedNodes = names;
+    this.state.scheduler.setBlacklist(this.tenant, names);
+    this.state.viewsDue.add(this.application);
+    save(this.state, this.application);
+  }
+
+  private onEvent(given: JobEvent): void {
+    const { outbox } = this.state;
+    const { events, record } = this.application;
+    if (given.index < this.application.nextEventIndex) return;
+    const event = { ...given, message: given.message.slice(0, MOST_MESSAGE_CHARACTERS) };
+    this.application.nextEventIndex = event.index + 1;
+    events.set(event.index, event);
+    outbox.write(records.events.put(event, record.id, eventKey(event.index)));
+    outbox.announce({ applicationId: record.id, event });
+    if (events.size <= MOST_EVENTS) return;
+    const [oldest = 0] = events.keys();
+    events.delete(oldest);
+    outbox.write(records.events.delete(record.id, eventKey(oldest)));
+  }
+}

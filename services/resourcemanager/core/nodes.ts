@@ -1,0 +1,186 @@
+// A node's life, as its Heartbeat stream and its silences tell it.
+import { nodeKey } from '../../../lib/auth/tokens.ts';
+import { isNodeName } from '../../../lib/ids.ts';
+import type {
+  FromNode,
+  NodeDescription,
+  NodeDirectory,
+  NodeRecord,
+  NodeState,
+  Reason,
+} from '../../../lib/protocol/messages.ts';
+import { explain, HeddleError } from '../../../lib/reasons/reasons.ts';
+import { amountsOf, combine, NOTHING } from '../../../lib/resources.ts';
+import { MOST_UNACKNOWLEDGED } from '../../../lib/stream/session.ts';
+import { records } from '../store/records.ts';
+import { finishContainer } from './attempts.ts';
+import { aborted, followNode } from './containers.ts';
+import { onStatus, settleNode } from './reconcile.ts';
+import { type ClusterNode, isInService, type State, tellMaster } from './state.ts';
+
+function enterNode(state: State, description: NodeDescription, initial: NodeState): ClusterNode {
+  const node: ClusterNode = {
+    description,
+    state: initial,
+    key: nodeKey(state.secret, description.name),
+    connected: false,
+    heardAwakeMs: state.awake.now,
+    heardMs: 0,
+    containers: new Set(),
+  };
+  state.nodes.set(description.name, node);
+  state.largestNode = combine(state.largestNode, description.resource ?? NOTHING, Math.max);
+  return node;
+}
+
+export function recoverNode(state: State, { description, state: was }: NodeRecord): void {
+  if (!description) return;
+  const node = enterNode(state, description, was);
+  if (!isInService(node)) return;
+  node.state = 'NEW';
+  state.awaited.add(node);
+}
+
+export function onNodeSession(state: State, name: string): void {
+  if (!isNodeName(name))
+    throw new HeddleError({ code: 'BAD_REQUEST', detail: 'the name is not one that a node can have' });
+  onNodeConnection(state, name, false);
+  state.registering.set(name, []);
+}
+
+/** A node whose stream is down gets no new containers, though it is not lost until it has been silent for long. */
+export function onNodeConnection(state: State, name: string, connected: boolean): void {
+  const node = state.nodes.get(name);
+  if (!node || !isInService(node) || state.registering.has(name) || node.connected === connected) return;
+  node.connected = connected;
+  offer(state, node);
+}
+
+export function onNodeMessages(state: State, name: string, messages: readonly FromNode[]): void {
+  for (const message of messages) {
+    const opening = state.registering.get(name);
+    const node = state.nodes.get(name);
+    if (opening && message.$case === 'synced') register(state, name, opening);
+    else if (opening && opening.push(message) > MOST_UNACKNOWLEDGED) throw badOpening('its full state never ends');
+    else if (!opening && node && isInService(node)) onNodeMessage(state, node, message);
+  }
+  const node = state.nodes.get(name);
+  if (node) Object.assign(node, { heardAwakeMs: state.awake.now, heardMs: state.now() });
+}
+
+const badOpening = (detail: string) => new HeddleError({ code: 'BAD_REQUEST', detail });
+
+function onNodeMessage(state: State, node: ClusterNode, message: FromNode): void {
+  if (message.$case === 'status') onStatus(state, node, message.value);
+  if (message.$case === 'describe') describe(state, node, message.value);
+  if (message.$case === 'shutdown') {
+    takeOut(state, node, 'SHUTDOWN');
+    state.outbox.toNode(node.description.name, { $case: 'farewell', value: {} });
+  }
+}
+
+function register(state: State, name: string, opening: readonly FromNode[]): void {
+  state.registering.delete(name);
+  const description = opening.find((message) => message.$case === 'describe')?.value;
+  if (description?.name !== name) throw badOpening('its full state does not describe it');
+  checkDescription(description, name);
+  const node = state.nodes.get(name) ?? enterNode(state, description, 'NEW');
+  state.awaited.delete(node);
+  node.connected = true;
+  describe(state, node, description);
+  state.outbox.toNode(name, { $case: 'registered', value: { key: node.key, warnings: nodeWarnings(state, node) } });
+  state.outbox.log('info', { node: name, partition: partitionOf(state, description) }, 'a node registered');
+
+  const statuses = opening.flatMap((message) => (message.$case === 'status' ? [message.value] : []));
+  for (const status of statuses) onStatus(state, node, status);
+  const held = opening.flatMap((message) => (message.$case === 'holdsApplication' ? [message.value] : []));
+  settleNode(state, node, new Set(statuses.map(({ grant }) => grant?.containerId ?? '')), held);
+}
+
+function checkDescription(description: NodeDescription, name: string): void {
+  if (description.name !== name) throw badOpening('it describes another node');
+  if (amountsOf(description.resource ?? NOTHING).some(([, amount]) => amount < 0))
+    throw badOpening('it offers a negative amount');
+}
+
+function describe(state: State, node: ClusterNode, description: NodeDescription): void {
+  checkDescription(description, node.description.name);
+  const isResized = JSON.stringify(node.description.resource) !== JSON.stringify(description.resource);
+  node.description = description;
+  if (isResized) {
+    const sizes = [...state.nodes.values()].map((other) => other.description.resource ?? NOTHING);
+    state.largestNode = sizes.reduce((largest, size) => combine(largest, size, Math.max), NOTHING);
+  }
+  setState(state, node, 'RUNNING');
+  offer(state, node);
+}
+
+/** An admin's choice beats the node's own, and a label that the cluster lacks is not taken. */
+export function partitionOf(state: State, { name, label }: NodeDescription): string {
+  const chosen = state.nodeSettings.get(name)?.label ?? label;
+  return state.labels.has(chosen) ? chosen : '';
+}
+
+export function nodeWarnings(state: State, { description }: ClusterNode): Reason[] {
+  const { name, label } = description;
+  const isRefused = label !== '' && !state.labels.has(label) && state.nodeSettings.get(name)?.label === undefined;
+  return isRefused ? [explain({ code: 'NODE_LABEL_UNKNOWN', node: name, label })] : [];
+}
+
+/** Tells the scheduler what the node is now. */
+export function offer(state: State, node: ClusterNode): void {
+  if (!isInService(node)) return;
+  const { name, rack, attributes, resource = NOTHING, localDirectories, logDirectories } = node.description;
+  const typesOf = (directories: NodeDirectory[]) => [...new Set(directories.map(({ type }) => type))];
+  state.scheduler.offerNode({
+    name,
+    rack,
+    attributes,
+    localStorage: typesOf(localDirectories),
+    logStorage: typesOf(logDirectories),
+    label: partitionOf(state, node.description),
+    total: resource,
+    open: node.connected && node.state === 'RUNNING',
+  });
+  for (const container of node.containers) followNode(container);
+  state.nodesChanged = true;
+}
+
+function setState(state: State, node: ClusterNode, next: NodeState): void {
+  const { description, state: was } = node;
+  node.state = next;
+  state.outbox.write(records.nodes.put({ description, state: next }, description.name));
+  if (was === next || (was === 'NEW' && next === 'RUNNING')) return;
+  for (const application of state.unfinished) {
+    if (!application.nodeTokens.has(description.name)) continue;
+    tellMaster(state, application, { $case: 'node', value: { node: description.name, state: next } });
+  }
+}
+
+function takeOut(state: State, node: ClusterNode, next: 'LOST' | 'SHUTDOWN'): void {
+  const { name } = node.description;
+  state.outbox.log(next === 'LOST' ? 'warn' : 'info', { node: name, state: next }, 'a node left');
+  node.connected = false;
+  state.awaited.delete(node);
+  setState(state, node, next);
+  for (const container of [...node.containers])
+    finishContainer(state, container, aborted('Container released on a *lost* node'));
+  state.scheduler.removeNode(name);
+  state.nodesChanged = true;
+}
+
+export function expireNodes(state: State): void {
+  const { nodeExpiryMs } = state.settings;
+  for (const node of state.nodes.values()) {
+    const isWatched = isInService(node) || state.awaited.has(node);
+    if (!isWatched || !state.awake.hasPassed(node.heardAwakeMs, nodeExpiryMs)) continue;
+    takeOut(state, node, 'LOST');
+    const { name } = node.description;
+    state.registering.delete(name);
+    state.outbox.add({
+      kind: 'endNodeSession',
+      node: name,
+      reason: explain({ code: 'NODE_EXPIRED', node: name, nodeExpiryMs }),
+    });
+  }
+}

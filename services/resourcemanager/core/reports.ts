@@ -1,0 +1,116 @@
+// What clients are told.
+import {
+  type ApplicationReport,
+  type ClusterReport,
+  JobProgress,
+  type ListApplicationsRequest,
+  type NodeReport,
+  type Reason,
+} from '../../../lib/protocol/messages.ts';
+import { type Cause, explain } from '../../../lib/reasons/reasons.ts';
+import { addTo, copyOf, NOTHING, resource } from '../../../lib/resources.ts';
+import { diagnose } from '../scheduler/diagnosis.ts';
+import { addUsage } from './containers.ts';
+import { nodeWarnings, partitionOf } from './nodes.ts';
+import { type Application, type ClusterNode, isFinished, isInService, isRecovering, type State } from './state.ts';
+
+const MOST_REASONS = 10;
+const SHOWN_ATTEMPTS = 100;
+
+export function applicationReport(state: State, application: Application): ApplicationReport {
+  const { record, submission, tenant, live } = application;
+  const { memoryMbSeconds, vcoreSeconds, preemptedContainers } = record;
+  const usage = { memoryMbSeconds, vcoreSeconds, preemptedContainers };
+  for (const { report } of live) addUsage(usage, report, state.now());
+  const reasons = reasonsOf(state, application);
+  const progress = record.progress ?? JobProgress.create();
+  return {
+    id: record.id,
+    name: submission.name,
+    type: submission.type,
+    tags: submission.tags,
+    user: record.user,
+    queue: record.queue,
+    priority: record.priority,
+    state: record.state,
+    finalStatus: record.outcome?.status ?? 'UNDEFINED',
+    diagnostics: record.outcome?.diagnostics ?? reasons.map(({ message }) => message).join('\n'),
+    reasons,
+    blacklistedNodes: record.blacklistedNodes,
+    progress: isFinished(application) ? { ...progress, fraction: 1, running: 0 } : progress,
+    unfinishedIndices: record.endedByMaster && submission.job ? record.outcome?.unfinishedIndices : undefined,
+    startedMs: record.startedMs,
+    finishedMs: record.finishedMs,
+    expiresMs: record.expiresMs,
+    labelExpression: submission.labelExpression,
+    masterLabelExpression: record.masterLabelExpression,
+    attempts: record.attempts.slice(-SHOWN_ATTEMPTS).map((attempt) => ({ ...attempt })),
+    liveContainers: live.size,
+    pendingContainers: tenant?.outstanding ?? 0,
+    used: copyOf(tenant?.used ?? NOTHING),
+    memoryMbSeconds: Math.round(usage.memoryMbSeconds),
+    vcoreSeconds: Math.round(usage.vcoreSeconds),
+    preemptedContainers: usage.preemptedContainers,
+  };
+}
+
+function reasonsOf(state: State, application: Application): Reason[] {
+  const reasons = new Map(
+    causesOf(state, application)
+      .map(explain)
+      .map((reason) => [reason.message, reason]),
+  );
+  return [...reasons.values()].slice(0, MOST_REASONS);
+}
+
+function causesOf(state: State, application: Application): Cause[] {
+  const { tenant, live } = application;
+  if (!tenant || isFinished(application)) return [];
+  const silent = new Set([...live].filter(({ node }) => !node.connected).map(({ report }) => report.node));
+  const { nodeExpiryMs } = state.settings;
+  const silences: Cause[] = silent.size > 0 ? [{ code: 'NODES_SILENT', nodes: [...silent], nodeExpiryMs }] : [];
+  if (tenant.outstanding === 0) return silences;
+  if (isRecovering(state))
+    return [{ code: 'RECOVERING', nodes: [...state.awaited].map(({ description }) => description.name) }];
+  if (state.scheduler.nodes.size === 0) return [{ code: 'NO_NODES', address: state.address }];
+  return [...diagnose(state.scheduler, tenant), ...silences];
+}
+
+export function applicationReports(
+  state: State,
+  { states, types, tags }: ListApplicationsRequest,
+): ApplicationReport[] {
+  const overlap = (wanted: string[], given: string[]) =>
+    wanted.length === 0 || wanted.some((a) => given.some((b) => a.toLowerCase() === b.toLowerCase()));
+  return [...state.applications.values()]
+    .filter(
+      ({ record, submission }) =>
+        overlap(states, [record.state]) && overlap(types, [submission.type]) && overlap(tags, submission.tags),
+    )
+    .map((application) => applicationReport(state, application));
+}
+
+export function nodeReport(state: State, node: ClusterNode): NodeReport {
+  const { description } = node;
+  const used = resource();
+  for (const { report } of node.containers) addTo(used, report.resource ?? NOTHING);
+  const { nodeExpiryMs } = state.settings;
+  const isSilent = isInService(node) && !node.connected;
+  return {
+    description,
+    state: node.state,
+    partition: partitionOf(state, description),
+    used,
+    containers: node.containers.size,
+    lastHeardMs: node.heardMs,
+    reasons: [
+      ...nodeWarnings(state, node),
+      ...(isSilent ? [explain({ code: 'NODES_SILENT', nodes: [description.name], nodeExpiryMs })] : []),
+    ],
+  };
+}
+
+export function clusterReport(state: State): ClusterReport {
+  const labels = [...state.labels].map(([name, exclusive]) => ({ name, exclusive }));
+  return { id: state.clusterId, epoch: state.epoch, recovering: isRecovering(state), labels };
+}

@@ -1,0 +1,129 @@
+// What the ResourceManager knows, shared by the modules of its core.
+import type {
+  ApplicationRecord,
+  AttemptReport,
+  ContainerReport,
+  ContainerStart,
+  ContainerStop,
+  FromMaster,
+  FromNode,
+  JobEvent,
+  NodeDescription,
+  NodeSettingsRecord,
+  NodeState,
+  Submission,
+  ToMaster,
+} from '../../../lib/protocol/messages.ts';
+import type { Resource } from '../../../lib/resources.ts';
+import type { Allocation, Tenant, Want } from '../scheduler/model.ts';
+import type { Scheduler } from '../scheduler/scheduler.ts';
+import type { Settings } from '../settings.ts';
+import type { AwakeClock } from './awake-clock.ts';
+import type { Outbox } from './effects.ts';
+
+export interface State {
+  settings: Settings;
+  clusterId: number;
+  epoch: number;
+  secret: Uint8Array;
+  /** Where nodes should connect, for when none has. */
+  address: string;
+  now(): number;
+  awake: AwakeClock;
+  outbox: Outbox;
+  scheduler: Scheduler;
+  /** Whether each label is exclusive. */
+  labels: Map<string, boolean>;
+  nodeSettings: Map<string, NodeSettingsRecord>;
+  nodes: Map<string, ClusterNode>;
+  /** Nodes that were running before the restart, and have neither come back nor been given up. */
+  awaited: Set<ClusterNode>;
+  /** What each new session of a node has said before `synced`. */
+  registering: Map<string, FromNode[]>;
+  largestNode: Resource;
+  /** Oldest first. */
+  applications: Map<string, Application>;
+  unfinished: Set<Application>;
+  /** Those with nothing left running, in the order in which they are pruned. */
+  retired: Set<Application>;
+  /** By user and request id. */
+  requests: Map<string, Application>;
+  lastApplicationSequence: number;
+  /** Live ones only. */
+  containers: Map<string, Container>;
+  unstarted: Set<Container>;
+  /** AppMasters that have finished their job, and since when they have had to exit. */
+  leavingMasters: Map<Container, number>;
+  /** Their AppMasters may need a new view of the cluster. */
+  viewsDue: Set<Application>;
+  /** Every AppMaster may. */
+  nodesChanged: boolean;
+}
+
+export interface ClusterNode {
+  description: NodeDescription;
+  state: NodeState;
+  key: Uint8Array;
+  connected: boolean;
+  heardAwakeMs: number;
+  heardMs: number;
+  containers: Set<Container>;
+}
+
+export interface Application {
+  record: ApplicationRecord;
+  submission: Submission;
+  /** Undefined if it had finished before the restart, or once it is retired. */
+  tenant: Tenant | undefined;
+  live: Set<Container>;
+  /** By id, oldest first, bounded. Once it is retired, this and `events` are only in the store. */
+  finished: Map<string, ContainerReport>;
+  /** By index, oldest first, bounded. */
+  events: Map<number, JobEvent>;
+  nextEventIndex: number;
+  /** The nodes that hold its files, with its token for each. */
+  nodeTokens: Map<string, string>;
+  lastContainerSequence: number;
+  masterHeardAwakeMs: number;
+  session: MasterSession | undefined;
+}
+
+export interface MasterSession {
+  attemptId: string;
+  /** What it has said before `synced`; undefined afterwards. */
+  opening: FromMaster[] | undefined;
+  /** By ask id: how it was last worded and compiled, and its grants in this session. */
+  asks: Map<number, { wording: string; want: Want; granted: number }>;
+  lastView: string;
+}
+
+export interface Container {
+  report: ContainerReport;
+  application: Application;
+  node: ClusterNode;
+  /** Undefined until its node has confirmed it after a restart. */
+  allocation: Allocation | undefined;
+  grantedAwakeMs: number;
+  /** Orders to give again if the node's session is replaced before it acts on them. */
+  start: ContainerStart | undefined;
+  stop: ContainerStop | undefined;
+}
+
+export const isFinished = ({ record }: Application): boolean => record.finishedMs > 0;
+
+export const currentAttempt = ({ record }: Application): AttemptReport => record.attempts.at(-1) as AttemptReport;
+
+export const isInService = ({ state }: ClusterNode): boolean =>
+  state === 'RUNNING' || state === 'UNHEALTHY' || state === 'DECOMMISSIONING';
+
+/** Scheduling pauses while usage is only partly known, but not for long. */
+export const isRecovering = (state: State): boolean =>
+  state.awaited.size > 0 && state.awake.now < state.settings.recoveryWaitMs;
+
+/** An AppMaster that is not synced hears nothing: the answer to its full state will cover it. */
+export function tellMaster(state: State, application: Application, message: ToMaster): void {
+  const { session } = application;
+  if (!session || session.opening) return;
+  state.outbox.add({ kind: 'toMaster', attemptId: session.attemptId, message });
+  state.viewsDue.add(application);
+}

@@ -1,0 +1,61 @@
+// The gRPC front end. Each handler hands its request to the core, and answers once the result is durable.
+import {
+  AdminDefinition,
+  AllocatorDefinition,
+  ApplicationsDefinition,
+  ClusterDefinition,
+  ResourceTrackerDefinition,
+} from '../../../lib/protocol/messages.ts';
+import type { Handlers, RpcServer } from '../../../lib/rpc/server.ts';
+import { findApplication, ownApplication, submit } from '../core/applications.ts';
+import { endFor } from '../core/attempts.ts';
+import { addLabels, removeLabels, replaceLabels } from '../core/labels.ts';
+import { applicationReport, applicationReports, clusterReport, nodeReport } from '../core/reports.ts';
+import type { Queries } from '../queries.ts';
+import type { LogRelay } from './log-relay.ts';
+
+export function serveResourceManager(server: RpcServer, queries: Queries, logs: LogRelay): void {
+  const { runtime } = queries;
+  const done = (change: Parameters<Queries['call']>[0]) => queries.call(change).then(() => ({}));
+  server
+    .serve(ResourceTrackerDefinition, { heartbeat: (wire, principal) => runtime.acceptNode(wire, principal) })
+    .serve(AllocatorDefinition, { allocate: (wire, principal) => runtime.acceptMaster(wire, principal) })
+    .serve(ApplicationsDefinition, applicationHandlers(queries, logs))
+    .serve(ClusterDefinition, {
+      getCluster: () => queries.call(clusterReport),
+      listNodes: () =>
+        queries.call((state) => ({ nodes: [...state.nodes.values()].map((node) => nodeReport(state, node)) })),
+    })
+    .serve(AdminDefinition, {
+      addLabels: ({ labels }) => done((state) => addLabels(state, labels)),
+      removeLabels: ({ names }) => done((state) => removeLabels(state, names)),
+      replaceLabelsOnNodes: (request) => done((state) => replaceLabels(state, request)),
+    });
+}
+
+function applicationHandlers(queries: Queries, logs: LogRelay): Handlers<typeof ApplicationsDefinition> {
+  return {
+    submit: (submission, principal) =>
+      queries.call((state) => applicationReport(state, submit(state, principal, submission))),
+    getApplication: ({ applicationId }) =>
+      queries.call((state) => applicationReport(state, findApplication(state, applicationId))),
+    getSubmission: ({ applicationId }, principal) =>
+      queries.call((state) => ownApplication(state, principal, applicationId).submission),
+    listApplications: (filter) => queries.call((state) => ({ applications: applicationReports(state, filter) })),
+    watch: ({ applicationId }, _principal, cancelled) => queries.updates(applicationId, cancelled),
+    kill: ({ applicationId, diagnostics }, principal) =>
+      queries.call((state) => {
+        const application = ownApplication(state, principal, applicationId);
+        endFor(state, application, 'KILLED', { code: 'KILLED_BY_USER', user: principal.user, diagnostics });
+        return applicationReport(state, application);
+      }),
+    async *listContainers({ applicationId }) {
+      yield* (await queries.history(applicationId)).containers;
+    },
+    getContainer: ({ containerId }) => queries.container(containerId),
+    async *listEvents({ applicationId }) {
+      yield* (await queries.history(applicationId)).events;
+    },
+    readLogs: (request, principal, cancelled) => logs.read(request, principal, cancelled),
+  };
+}

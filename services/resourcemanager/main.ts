@@ -1,0 +1,110 @@
+import { join } from 'node:path';
+import { type Address, formatAddress } from '../../lib/address.ts';
+import { ANONYMOUS } from '../../lib/auth/access.ts';
+import { verifyToken } from '../../lib/auth/tokens.ts';
+import type { Configuration } from '../../lib/config/configuration.ts';
+import type { Key } from '../../lib/config/key.ts';
+import { clusterKeys } from '../../lib/config/keys/cluster.ts';
+import { resourceManagerKeys as keys } from '../../lib/config/keys/resourcemanager.ts';
+import { formatProblem } from '../../lib/config/problems.ts';
+import type { Log } from '../../lib/log.ts';
+import { schedulerConfigOf } from '../../lib/queues/scheduler-config.ts';
+import { HeddleError } from '../../lib/reasons/reasons.ts';
+import { serveHealth } from '../../lib/rpc/health.ts';
+import type { Endpoint } from '../../lib/rpc/listen.ts';
+import { type Authenticate, RpcServer } from '../../lib/rpc/server.ts';
+import { systemClock } from '../../lib/system/clock.ts';
+import { openCredentials } from '../../lib/system/credentials.ts';
+import { startCore } from './core/core.ts';
+import { LogRelay } from './grpc/log-relay.ts';
+import { serveResourceManager } from './grpc/services.ts';
+import { Queries } from './queries.ts';
+import { Runtime } from './runtime.ts';
+import { settingsOf } from './settings.ts';
+import { LmdbStore } from './store/lmdb-store.ts';
+import { readSnapshot } from './store/snapshot.ts';
+
+export interface ResourceManagerOptions {
+  /** Called again at each refresh. */
+  load(): Configuration;
+  log: Log;
+}
+
+export interface ResourceManager {
+  rpc: string;
+  web: string;
+  /** Rejects if it has to stop by itself. */
+  ended: Promise<void>;
+  stop(): Promise<void>;
+}
+
+export async function startResourceManager({ load, log }: ResourceManagerOptions): Promise<ResourceManager> {
+  const cleanups: (() => unknown)[] = [];
+  const cleanUp = async () => {
+    for (let cleanup = cleanups.pop(); cleanup; cleanup = cleanups.pop()) await cleanup();
+  };
+  let end: (error?: Error) => void = () => {};
+  const ended = new Promise<void>((resolve, reject) => {
+    end = (error) => (error ? reject(error) : resolve());
+  }).finally(cleanUp);
+
+  try {
+    const configuration = load();
+    const settings = settingsOf(configuration);
+    for (const warning of schedulerConfigOf(configuration).warnings)
+      log.warn({ problem: formatProblem(warning) }, 'the configuration has a flaw');
+    const directory = configuration.get(keys.stateDirectory);
+    const { secret } = openCredentials(directory);
+    const storePath = join(directory, 'store');
+    const store = new LmdbStore(storePath);
+    cleanups.push(() => store.close());
+
+    const state = startCore({ settings, secret, address: '', now: systemClock.now }, readSnapshot(store, storePath));
+    const runtime = new Runtime(state, { clock: systemClock, store, log, failed: end });
+    cleanups.push(() => runtime.stop());
+    const queries = new Queries(runtime, store);
+    // Nobody may learn of this epoch before it is durable.
+    await Promise.race([queries.call(() => {}), ended]);
+
+    const logs = new LogRelay(queries);
+    const server = new RpcServer(authenticator(secret, configuration.get(keys.anonymousRead)), log);
+    cleanups.push(
+      () => logs.close(),
+      () => server.close(),
+    );
+    serveResourceManager(server, queries, logs);
+    const advertised = (key: Key<Address>, port: number) => formatAddress({ ...configuration.get(key), port });
+    const rpcKey = clusterKeys.resourceManagerAddress;
+    state.address = advertised(rpcKey, await server.listen(endpointOf(configuration, rpcKey)));
+    const http = await serveHealth(endpointOf(configuration, keys.webAddress), () => undefined);
+    cleanups.push(http.close);
+
+    const web = `http://${advertised(keys.webAddress, http.port)}`;
+    log.info({ rpc: state.address, web, epoch: state.epoch, mode: settings.policy.name }, 'the ResourceManager is up');
+    const stop = () => {
+      end();
+      return ended.catch(() => {});
+    };
+    return { rpc: state.address, web, ended, stop };
+  } catch (error) {
+    await cleanUp();
+    throw error;
+  }
+}
+
+function endpointOf(configuration: Configuration, key: Key<Address>): Endpoint {
+  const { host, port } = configuration.get(key);
+  return {
+    address: { host: configuration.get(keys.bindHost) || host, port },
+    key: key.name,
+    orAnyPort: configuration.get(keys.anyPort),
+  };
+}
+
+function authenticator(secret: Uint8Array, allowsAnonymous: boolean): Authenticate {
+  return (token) => {
+    if (token) return verifyToken(secret, token, systemClock.now());
+    if (allowsAnonymous) return ANONYMOUS;
+    throw new HeddleError({ code: 'NO_TOKEN' });
+  };
+}

@@ -1,0 +1,112 @@
+// The runtime as front ends use it: with promises, and with history read from the store where memory no longer has it.
+import { formatContainerId, parseContainerId } from '../../lib/ids.ts';
+import { MOST_EVENTS } from '../../lib/protocol/limits.ts';
+import type { ApplicationUpdate, ContainerReport, JobEvent } from '../../lib/protocol/messages.ts';
+import { HeddleError } from '../../lib/reasons/reasons.ts';
+import { findApplication } from './core/applications.ts';
+import { applicationReport } from './core/reports.ts';
+import type { State } from './core/state.ts';
+import type { Runtime } from './runtime.ts';
+import { records } from './store/records.ts';
+import { type History, readHistory } from './store/snapshot.ts';
+import type { Store } from './store/store.ts';
+
+const ITEMS_PER_UPDATE = 200;
+// A reason can change with nothing happening to the application itself.
+const REASON_REFRESH_MS = 500;
+
+function byAge(a: ContainerReport, b: ContainerReport): number {
+  const [first, second] = [parseContainerId(a.id), parseContainerId(b.id)];
+  return first.attempt - second.attempt || first.epoch - second.epoch || first.sequence - second.sequence;
+}
+
+export class Queries {
+  constructor(
+    readonly runtime: Runtime,
+    private readonly store: Store,
+  ) {}
+
+  /** Runs `input` on the core, and resolves once what it saw and did is durable. */
+  async call<Result>(input: (state: State) => Result): Promise<Result> {
+    const result = this.runtime.run(input);
+    await new Promise<void>((resolve) => this.runtime.whenDurable(resolve));
+    return result;
+  }
+
+  async history(applicationId: string): Promise<History> {
+    const { id, inMemory } = await this.call((state) => {
+      const application = findApplication(state, applicationId);
+      const { record, finished, live, events } = application;
+      const containers = [...finished.values(), ...[...live].map(({ report }) => report)];
+      return {
+        id: record.id,
+        inMemory: state.retired.has(application) ? undefined : { containers, events: [...events.values()] },
+      };
+    });
+    const history = inMemory ?? readHistory(this.store, id);
+    history.containers.sort(byAge);
+    return history;
+  }
+
+  async container(containerId: string): Promise<ContainerReport> {
+    const parts = parseContainerId(containerId);
+    const id = formatContainerId(parts);
+    const live = await this.call((state) => state.containers.get(id)?.report);
+    const report = live ?? records.containers.read(this.store, parts.applicationId, id)[0];
+    if (!report) throw new HeddleError({ code: 'UNKNOWN_CONTAINER', containerId });
+    return report;
+  }
+
+  /** A slow reader gets each container's latest state, so it costs no more memory than the history does. */
+  async *updates(applicationId: string, cancelled: AbortSignal): AsyncIterable<ApplicationUpdate> {
+    const { state } = this.runtime;
+    const application = findApplication(state, applicationId);
+    const containers = new Map<string, ContainerReport>();
+    let events: JobEvent[] = [];
+    let changed = false;
+    let wake = () => {};
+    const stopWatching = this.runtime.watch(application.record.id, ({ container, event }) => {
+      if (container) containers.set(container.id, container);
+      if (event && events.push(event) > 2 * MOST_EVENTS) events = events.slice(-MOST_EVENTS);
+      changed = true;
+      wake();
+    });
+    const refresher = setInterval(() => wake(), REASON_REFRESH_MS);
+    try {
+      let past: History | undefined = await this.history(applicationId);
+      let lastReasons = '';
+      while (!cancelled.aborted) {
+        const hadNews = changed || past !== undefined;
+        changed = false;
+        const [report, isOver] = await this.call(
+          () => [applicationReport(state, application), state.retired.has(application)] as const,
+        );
+        const news = {
+          containers: [...(past?.containers ?? []), ...containers.values()],
+          events: [...(past?.events ?? []), ...events],
+        };
+        [past, events] = [undefined, []];
+        containers.clear();
+        const hasItems = news.containers.length + news.events.length > 0;
+        if (hadNews || hasItems || isOver || report.diagnostics !== lastReasons)
+          yield* inChunks({ application: report, ...news });
+        if (isOver) return;
+        lastReasons = report.diagnostics;
+        if (!changed)
+          await new Promise<void>((resolve) => {
+            wake = resolve;
+          });
+      }
+    } finally {
+      clearInterval(refresher);
+      stopWatching();
+    }
+  }
+}
+
+function* inChunks({ application, containers, events }: ApplicationUpdate): Iterable<ApplicationUpdate> {
+  for (let from = 0; from === 0 || from < Math.max(containers.length, events.length); from += ITEMS_PER_UPDATE) {
+    const to = from + ITEMS_PER_UPDATE;
+    yield { application, containers: containers.slice(from, to), events: events.slice(from, to) };
+  }
+}

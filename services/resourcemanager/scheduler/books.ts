@@ -1,0 +1,69 @@
+// Who holds what. Usage is always charged to the partition that the node is in now.
+import { addTo, type Resource, resource } from '../../../lib/resources.ts';
+import { enqueue, park, reload } from './line.ts';
+import type { Account, Allocation, Demand, Node, Partition, Rules, Tenant, UserAccount } from './model.ts';
+import { accountOf, loadOf } from './partitions.ts';
+
+/** 1 to charge, -1 to refund. */
+type Sign = 1 | -1;
+
+function changeUser(account: Account, user: string, change: (entry: UserAccount) => void): void {
+  const entry = account.users.get(user) ?? { used: resource(), admittedMasters: resource(), tasks: 0 };
+  change(entry);
+  if (entry.used.memoryMb === 0 && entry.admittedMasters.memoryMb === 0) account.users.delete(user);
+  else account.users.set(user, entry);
+}
+
+function post(rules: Rules, tenant: Tenant, node: Node, size: Resource, isMaster: boolean, sign: Sign): void {
+  const { partition } = node;
+  const leaf = accountOf(partition, tenant.queue);
+  for (let account: Account | undefined = leaf; account; account = account.parent) {
+    addTo(account.used, size, sign);
+    reload(account, loadOf(rules, partition, account));
+  }
+  changeUser(leaf, tenant.user, (entry) => {
+    addTo(entry.used, size, sign);
+    if (!isMaster) entry.tasks += sign;
+  });
+  addTo(node.free, size, -sign);
+  partition.index.update(node);
+  if (sign < 0) {
+    partition.freed.add(node);
+    partition.dirty = true;
+  }
+}
+
+export function postAllocation(rules: Rules, { tenant, node, size, isMaster }: Allocation, sign: Sign): void {
+  post(rules, tenant, node, size, isMaster, sign);
+  addTo(tenant.used, size, sign);
+  if (!isMaster) return;
+  addTo(node.masters, size, sign);
+  let account: Account | undefined = accountOf(node.partition, tenant.queue);
+  for (; account; account = account.parent) addTo(account.runningMasters, size, sign);
+}
+
+export function postAdmittedMaster(partition: Partition, tenant: Tenant, sign: Sign): void {
+  const account = accountOf(partition, tenant.queue);
+  addTo(account.admittedMasters, tenant.master.size, sign);
+  changeUser(account, tenant.user, (entry) => addTo(entry.admittedMasters, tenant.master.size, sign));
+}
+
+/** Keeps smaller asks from taking each scrap of room on `node` as it appears. It counts as used. */
+export function reserve(rules: Rules, demand: Demand, node: Node): void {
+  const { tenant, want } = demand.request;
+  demand.reservedNode = node;
+  node.reservation = demand;
+  park(demand, demand.partition.reserving);
+  post(rules, tenant, node, want.size, want.isMaster, 1);
+}
+
+/** Puts the demand back in line, if it had a reservation. */
+export function unreserve(rules: Rules, demand: Demand): void {
+  const node = demand.reservedNode;
+  if (!node) return;
+  const { tenant, want } = demand.request;
+  demand.reservedNode = undefined;
+  node.reservation = undefined;
+  post(rules, tenant, node, want.size, want.isMaster, -1);
+  enqueue(demand);
+}

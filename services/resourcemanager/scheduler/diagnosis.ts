@@ -1,0 +1,232 @@
+// Why an application waits. It is worked out when someone asks, from the same rules that a pass applies.
+import type { Cause } from '../../../lib/reasons/reasons.ts';
+import { queueKey } from '../../../lib/reasons/requests.ts';
+import { amountOf, amountsOf, MEMORY, minus, plus, type Resource } from '../../../lib/resources.ts';
+import { competingUsers, masterBar, parallelBar } from './admission.ts';
+import { applicationsHolding, mastersHolding } from './holders.ts';
+import { roomBesideMasters, usedBy, userJudge } from './limits.ts';
+import type { Account, Node, Partition, Request, Tenant, Want } from './model.ts';
+import { accountOf, chainOf } from './partitions.ts';
+import { fitsBesideMasters } from './placement.ts';
+import { ceilingRemedy, masterRemedy, userLimitFacts } from './remedies.ts';
+import { notShunned } from './requests.ts';
+import type { Scheduler } from './scheduler.ts';
+
+// An AppMaster may have thousands of asks; the first few tell the story.
+const MOST_REQUESTS = 10;
+
+export function diagnose(scheduler: Scheduler, tenant: Tenant): Cause[] {
+  scheduler.prepare();
+  return [...tenant.requests.values()]
+    .sort((a, b) => a.want.priority - b.want.priority)
+    .slice(0, MOST_REQUESTS)
+    .flatMap((request) =>
+      request.want.targets.flatMap((target) => new Inquiry(scheduler, request, target).cause() ?? []),
+    );
+}
+
+/** One request in one partition. The checks run from what is hardest to cure to what cures itself. */
+class Inquiry {
+  private readonly tenant: Tenant;
+  private readonly want: Want;
+  private readonly partition: Partition;
+  private readonly account: Account;
+  private readonly where: { queue: string; label: string };
+
+  constructor(
+    private readonly scheduler: Scheduler,
+    private readonly request: Request,
+    private readonly target: Want['targets'][number],
+  ) {
+    this.tenant = request.tenant;
+    this.want = request.want;
+    this.partition = scheduler.partition(target.label);
+    this.account = accountOf(this.partition, this.tenant.queue);
+    this.where = { queue: this.tenant.queue.config.path, label: target.label };
+  }
+
+  cause(): Cause | undefined {
+    const { nodes, ruledOut } = this.sift();
+    if (nodes.length === 0) return this.noNode(ruledOut);
+    if (this.account.ceiling.memoryMb === 0) return { code: 'ZERO_CEILING', ...this.where };
+    if (this.tenant.state === 'inactive') return this.notAdmitted();
+    const isReserved = this.request.demands.some(({ reservedNode }) => reservedNode?.partition === this.partition);
+    return (isReserved ? undefined : (this.atUserLimit() ?? this.atCeiling())) ?? this.noRoom(nodes);
+  }
+
+  private sift(): { nodes: Node[]; ruledOut: Map<string, number> } {
+    const { want, tenant, target } = this;
+    const tests = [
+      { name: 'not taking containers', accepts: (node: Node) => node.open },
+      { name: 'not matching the expression', accepts: target.accepts },
+      ...want.needs,
+      { name: 'too small', accepts: (node: Node) => this.scheduler.rules.calculator.fitsNode(want.size, node.total) },
+      { name: 'blacklisted or avoided by this application', accepts: notShunned(tenant, want) },
+    ];
+    const ruledOut = new Map<string, number>();
+    const nodes = [...this.partition.nodes.values()].filter((node) => {
+      const failed = tests.find(({ accepts }) => accepts?.(node) === false);
+      if (failed) ruledOut.set(failed.name, (ruledOut.get(failed.name) ?? 0) + 1);
+      return !failed;
+    });
+    return { nodes, ruledOut };
+  }
+
+  private noNode(ruledOut: Map<string, number>): Cause | undefined {
+    const { partition, want } = this;
+    const { label } = partition;
+    const lenders =
+      label === '' ? this.scheduler.lenders.filter(({ nodes }) => nodes.size > 0).map((lender) => lender.label) : [];
+    if (partition.nodes.size === 0) return { code: 'PARTITION_EMPTY', label, isMaster: want.isMaster, lenders };
+    if (ruledOut.get('too small') === partition.nodes.size) {
+      const largestOf = (type: string) =>
+        Math.max(...[...partition.nodes.values()].map(({ total }) => amountOf(total, type)));
+      const short = amountsOf(want.size).find(([type, asked]) => asked > largestOf(type));
+      if (short)
+        return {
+          code: 'LARGER_THAN_PARTITION_NODES',
+          label,
+          type: short[0],
+          asked: short[1],
+          largest: largestOf(short[0]),
+        };
+    }
+    return {
+      code: 'NO_MATCHING_NODE',
+      label,
+      expression: want.expression,
+      nodes: partition.nodes.size,
+      ruledOut: Object.fromEntries(ruledOut),
+    };
+  }
+
+  private notAdmitted(): Cause | undefined {
+    const { scheduler, tenant, partition, account } = this;
+    const users = competingUsers(tenant.queue);
+    const bar =
+      parallelBar(scheduler.rules, tenant, scheduler.activeByUser.get(tenant.user) ?? 0) ??
+      masterBar(scheduler.rules, partition, tenant, users);
+    if (!bar) return undefined;
+    if (bar.kind === 'queue-parallel') {
+      const { path, maxParallelApplications: limit } = bar.queue.config;
+      return { code: 'PARALLEL_LIMIT', holder: path, limit, key: queueKey(path, 'max-parallel-apps') };
+    }
+    if (bar.kind === 'user-parallel') {
+      return {
+        code: 'PARALLEL_LIMIT',
+        holder: tenant.user,
+        limit: bar.limit,
+        key: `yarn.scheduler.capacity.user.${tenant.user}.max-parallel-apps`,
+      };
+    }
+    const user = bar.kind === 'user-masters' ? tenant.user : undefined;
+    const { size } = tenant.master;
+    const type = this.shortType(plus(bar.used, size), bar.limit);
+    return {
+      code: 'AM_LIMIT',
+      ...this.where,
+      user,
+      type,
+      used: amountOf(bar.used, type),
+      asked: amountOf(size, type),
+      limit: amountOf(bar.limit, type),
+      holders: mastersHolding(tenant.queue, partition, type, user),
+      ...masterRemedy(scheduler.rules, partition, account, tenant, users),
+    };
+  }
+
+  private atUserLimit(): Cause | undefined {
+    const { scheduler, tenant, partition, account } = this;
+    const verdict = userJudge(scheduler.rules, partition, account)(tenant.user);
+    if (verdict === 'under' || (verdict === 'one-task' && !this.want.isMaster)) return undefined;
+    // Raising the user's limit would gain nothing while the user alone fills the queue.
+    const used = usedBy(account, tenant.user);
+    if (!scheduler.rules.calculator.fitsLimit(plus(used, this.want.size), account.ceiling)) return undefined;
+    const { limit, ...remedy } = userLimitFacts(scheduler.rules, partition, account, this.request);
+    const type = this.shortType(plus(used, this.want.size), limit);
+    const holders = applicationsHolding(
+      [...tenant.queue.tenants].filter(({ user }) => user === tenant.user),
+      partition,
+      type,
+    );
+    return {
+      code: 'USER_LIMIT',
+      ...this.where,
+      user: tenant.user,
+      type,
+      used: amountOf(used, type),
+      limit: amountOf(limit, type),
+      holders,
+      ...remedy,
+    };
+  }
+
+  private atCeiling(): Cause | undefined {
+    const { scheduler, partition, want } = this;
+    const { calculator } = scheduler.rules;
+    const full = chainOf(this.account).find(
+      (account) =>
+        account.ceiling.memoryMb < partition.total.memoryMb &&
+        !calculator.fitsLimit(plus(account.used, want.size), account.ceiling),
+    );
+    if (!full) return undefined;
+    const type = this.shortType(plus(full.used, want.size), full.ceiling);
+    const tenants = [...scheduler.tenants].filter(({ queue }) => chainOf(accountOf(partition, queue)).includes(full));
+    return {
+      code: 'QUEUE_MAXIMUM',
+      queue: full.queue.config.path,
+      label: partition.label,
+      type,
+      used: amountOf(full.used, type),
+      asked: amountOf(want.size, type),
+      limit: amountOf(full.ceiling, type),
+      holders: applicationsHolding(tenants, partition, type),
+      ...ceilingRemedy(partition, full, this.request, type),
+    };
+  }
+
+  private noRoom(nodes: readonly Node[]): Cause | undefined {
+    const { scheduler, partition, want, account } = this;
+    const { rules } = scheduler;
+    const { label } = partition;
+    const reservedNode = this.request.demands.find((demand) => demand.partition === partition)?.reservedNode;
+    const unreserved = (node: Node) =>
+      node.reservation ? plus(node.free, node.reservation.request.want.size) : node.free;
+    if (partition.dirty && nodes.some((node) => rules.calculator.fitsNode(want.size, node.free))) return undefined;
+
+    const hasHope =
+      nodes.some((node) => fitsBesideMasters(rules, want.size, node)) &&
+      rules.calculator.fitsLimit(want.size, roomBesideMasters(rules, account));
+    if (!hasHope) {
+      const holders = [...scheduler.queues.values()].flatMap((queue) => mastersHolding(queue, partition, MEMORY));
+      return { code: 'CROWDED_BY_MASTERS', ...this.where, askedMb: want.size.memoryMb, holders: holders.slice(0, 5) };
+    }
+    if (nodes.some((node) => rules.calculator.fitsNode(want.size, unreserved(node))))
+      return { code: 'BEHIND_LARGER_ASK', label };
+
+    const roomiest = nodes.map(unreserved).reduce((a, b) => (b.memoryMb > a.memoryMb ? b : a));
+    const type = this.shortType(want.size, roomiest, true);
+    const isOwed = rules.calculator.fitsLimit(plus(account.used, want.size), account.guarantee);
+    return {
+      code: 'PARTITION_FULL',
+      ...this.where,
+      type,
+      asked: amountOf(want.size, type),
+      free: Math.max(amountOf(roomiest, type), 0),
+      total: amountOf(partition.total, type),
+      holders: applicationsHolding(scheduler.tenants, partition, type),
+      reservedNode: reservedNode?.name,
+      owed: isOwed ? amountOf(minus(account.guarantee, account.used), type) : 0,
+      preempts: scheduler.preempts,
+    };
+  }
+
+  /** The type in which `amount` is over `limit`. Named types count on a node under either calculator. */
+  private shortType(amount: Resource, limit: Resource, onNode = false): string {
+    const { calculator } = this.scheduler.rules.config;
+    const counts = (place: number) => calculator === 'dominant' || place === 0 || (onNode && place > 1);
+    return (
+      amountsOf(amount).find(([type, asked], place) => counts(place) && asked > amountOf(limit, type))?.[0] ?? MEMORY
+    );
+  }
+}

@@ -1,0 +1,190 @@
+// What the scheduler knows. books.ts alone changes the usage figures, and line.ts alone the waiting lines.
+import type { Policy } from '../../../lib/policy.ts';
+import type { StorageType } from '../../../lib/protocol/messages.ts';
+import type { QueueConfig, SchedulerConfig } from '../../../lib/queues/queue-config.ts';
+import type { Resource } from '../../../lib/resources.ts';
+import type { Calculator } from './calculator.ts';
+import type { NodeIndex } from './node-index.ts';
+import type { SortedList } from './sorted-list.ts';
+
+export interface Rules {
+  config: SchedulerConfig;
+  calculator: Calculator;
+  policy: Policy;
+}
+
+/** What an ask can tell nodes apart by. */
+export interface NodeTraits {
+  name: string;
+  rack: string;
+  attributes: Readonly<Record<string, string>>;
+  localStorage: readonly StorageType[];
+  logStorage: readonly StorageType[];
+}
+
+export interface Node extends NodeTraits {
+  partition: Partition;
+  total: Resource;
+  /** After allocations and the reservation, so it may be negative. */
+  free: Resource;
+  /** Held by AppMasters, and so not freed by waiting for tasks to end. */
+  masters: Resource;
+  /** A closed node counts towards its partition and keeps its containers, but gets no new ones. */
+  open: boolean;
+  allocations: Set<Allocation>;
+  reservation: Demand | undefined;
+  lastGrant: number;
+  /** -1 while closed. */
+  heapPosition: number;
+}
+
+export interface Partition {
+  label: string;
+  /** Whether asks for the default partition may borrow its idle nodes. */
+  lends: boolean;
+  total: Resource;
+  nodes: Map<string, Node>;
+  index: NodeIndex;
+  root: Account;
+  accounts: Map<Queue, Account>;
+  /** Its nodes changed, so shares are stale and every parked demand deserves another look. */
+  reshaped: boolean;
+  /** Nodes with more room than at the last pass. */
+  freed: Set<Node>;
+  /** Parked demands, by what could cure them. Those that lack space are grouped by size. */
+  reserving: Set<Demand>;
+  lackingSpace: Map<string, Set<Demand>>;
+  unmatched: Set<Demand>;
+  /** Something happened that could let a demand be placed. */
+  dirty: boolean;
+}
+
+export interface Queue {
+  config: QueueConfig;
+  parent: Queue | undefined;
+  /** Its place among its siblings in the file. */
+  position: number;
+  /** Leaves only. An application that has ended stays until its last container has. */
+  tenants: Set<Tenant>;
+  /** Not yet admitted under the AppMaster and parallel limits. */
+  inactive: SortedList<Tenant>;
+  /** Admitted applications, here or below. */
+  activeCount: number;
+  /** Hadoop's active users: how many admitted applications with open asks each one has. */
+  askingUsers: Map<string, number>;
+}
+
+/** One queue's standing in one partition. */
+export interface Account {
+  queue: Queue;
+  parent: Account | undefined;
+  children: Account[];
+  guarantee: Resource;
+  ceiling: Resource;
+  absoluteCapacity: number;
+  masterFraction: number;
+  /** The most that one user may hold, before weights and sharing. */
+  userCap: Resource;
+  /** Includes AppMasters, borrowed containers and reservations. */
+  used: Resource;
+  /** `used` against the guarantee or, without one, against the partition. Siblings are served in this order. */
+  load: number;
+  runningMasters: Resource;
+  /** Charged at admission, before the container exists. Leaves only. */
+  admittedMasters: Resource;
+  users: Map<string, UserAccount>;
+  own: Line;
+  borrowing: Line;
+}
+
+export interface UserAccount {
+  used: Resource;
+  admittedMasters: Resource;
+  /** Containers and reservations that are not AppMasters. */
+  tasks: number;
+}
+
+/** Demands that are worth a look, in the order in which they are served. */
+export interface Line {
+  /** For a parent: the children whose line is not empty. */
+  children: SortedList<Account>;
+  /** For a leaf: by user, so that one check passes over all that a user at the limit is waiting for. */
+  lanes: Map<string, SortedList<Demand>>;
+}
+
+/** An application, as the scheduler sees it. */
+export interface Tenant {
+  id: string;
+  user: string;
+  priority: number;
+  /** Rises with the time of submission. */
+  arrival: number;
+  queue: Queue;
+  state: 'inactive' | 'active' | 'ended';
+  /** The AppMaster's size, and the partition that it is charged to once admitted. */
+  master: { size: Resource; label: string };
+  requests: Map<number, Request>;
+  outstanding: number;
+  /** Node and rack names. */
+  blacklist: Set<string>;
+  allocations: Set<Allocation>;
+  used: Resource;
+  /** Its key under fair ordering. */
+  fairWeight: number;
+  nextContainerId(): string;
+}
+
+export type NodeTest = (node: NodeTraits) => boolean;
+
+/** An ask, checked and compiled. */
+export interface Want {
+  askId: number;
+  priority: number;
+  size: Resource;
+  isMaster: boolean;
+  expression: string;
+  /** The partitions that it may use, in the order named, each with what it asks of a node's attributes. */
+  targets: { label: string; accepts: NodeTest | undefined }[];
+  /** Labels that the expression mentions. It never borrows from them: `!Y` means not on Y at all. */
+  excluded: readonly string[];
+  /** What else a node must offer. Each has a name, so that a wait can say what ruled nodes out. */
+  needs: { name: string; accepts: NodeTest }[];
+  avoided: ReadonlySet<string>;
+  preferredNodes: readonly string[];
+  /** Tried in order, after the preferred nodes and before any node. */
+  preferences: NodeTest[];
+}
+
+export interface Request {
+  tenant: Tenant;
+  want: Want;
+  count: number;
+  /** Empty until the application is admitted. */
+  demands: Demand[];
+}
+
+/** One request's claim on one partition. */
+export interface Demand {
+  request: Request;
+  partition: Partition;
+  account: Account;
+  borrowing: boolean;
+  /** Everything but room: expression, needs, avoided nodes and the blacklist. */
+  accepts: NodeTest;
+  /** Undefined while it is in line. */
+  parkedIn: Set<Demand> | undefined;
+  reservedNode: Node | undefined;
+}
+
+export interface Allocation {
+  containerId: string;
+  tenant: Tenant;
+  node: Node;
+  size: Resource;
+  askId: number;
+  priority: number;
+  isMaster: boolean;
+  borrowed: boolean;
+  /** Rises with the time of the grant. */
+  sequence: number;
+}

@@ -1,0 +1,33 @@
+// Who is served first.
+import type { Account, Demand, Tenant } from './model.ts';
+
+export function compareAccounts(a: Account, b: Account): number {
+  const [hasA, hasB] = [a.absoluteCapacity > 0, b.absoluteCapacity > 0];
+  if (hasA !== hasB) return hasA ? -1 : 1;
+  // Priority never puts a queue that has its guarantee before one that lacks it.
+  if (a.queue.parent?.config.ordering === 'priority-utilization' && a.load < 1 === b.load < 1) {
+    const lead = b.queue.config.priority - a.queue.config.priority;
+    if (lead !== 0) return lead;
+  }
+  return a.load - b.load || b.absoluteCapacity - a.absoluteCapacity || a.queue.position - b.queue.position;
+}
+
+export const compareArrivals = (a: Tenant, b: Tenant): number => b.priority - a.priority || a.arrival - b.arrival;
+
+/** For applications of one queue. */
+export function compareTenants(a: Tenant, b: Tenant): number {
+  if (a.queue.config.ordering !== 'fair') return compareArrivals(a, b);
+  return a.fairWeight - b.fairWeight || a.arrival - b.arrival;
+}
+
+export function compareDemands({ request: a }: Demand, { request: b }: Demand): number {
+  return compareTenants(a.tenant, b.tenant) || a.want.priority - b.want.priority || a.want.askId - b.want.askId;
+}
+
+export function fairWeightOf(tenant: Tenant): number {
+  const usedMb = tenant.used.memoryMb;
+  if (!tenant.queue.config.sizeBasedWeight || usedMb === 0) return usedMb;
+  let demandMb = usedMb;
+  for (const { want, count } of tenant.requests.values()) demandMb += want.size.memoryMb * count;
+  return usedMb / Math.log2(1 + demandMb);
+}

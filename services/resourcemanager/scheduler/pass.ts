@@ -1,0 +1,157 @@
+// One step of a scheduling pass: walk down from the root, and serve the first demand that can be served.
+import { combine, NOTHING, plus, type Resource } from '../../../lib/resources.ts';
+import { reserve, unreserve } from './books.ts';
+import { roomBesideMasters, roomOf, userJudge } from './limits.ts';
+import { enqueue, isEmpty, lineOf, park, parkForSpace } from './line.ts';
+import type { Account, Demand, Node, Partition, Rules } from './model.ts';
+import { compareDemands } from './ordering.ts';
+import { chooseNode, findNode, fitsBesideMasters } from './placement.ts';
+
+export type Step =
+  | { kind: 'place'; demand: Demand; node: Node }
+  /** A demand was parked or given a reservation, so the walk must start again. */
+  | { kind: 'parked' }
+  /** Nothing can be served. `held` is the room that is being saved up for demands that are first in line. */
+  | { kind: 'settled'; held: Resource };
+
+const PARKED: Step = { kind: 'parked' };
+const IDLE: Step = { kind: 'settled', held: NOTHING };
+
+const without = (room: Resource, held: Resource) => combine(room, held, (free, kept) => Math.max(free - kept, 0));
+
+export class Pass {
+  constructor(
+    private readonly rules: Rules,
+    private readonly partition: Partition,
+  ) {}
+
+  step(): Step {
+    const { root, total } = this.partition;
+    const step = this.useFreedNodes() ?? this.walk(root, total, false);
+    if (step.kind !== 'settled' || isEmpty(root.borrowing)) return step;
+    // Borrowers get only what labelled demands leave, but no queue's ceiling applies to them.
+    return this.walk(root, without(roomOf(this.rules, root), step.held), true);
+  }
+
+  /** A reservation is already charged, so it takes the first node with room and passes no limit again. */
+  private useFreedNodes(): Step | undefined {
+    const { freed, reserving, lackingSpace } = this.partition;
+    for (const node of freed) {
+      const claimant = node.open && reserving.size > 0 ? this.claimantOf(node) : undefined;
+      if (claimant) {
+        unreserve(this.rules, claimant);
+        return { kind: 'place', demand: claimant, node };
+      }
+      freed.delete(node);
+      if (node.open && lackingSpace.size > 0) this.wakeFor(node);
+    }
+    return undefined;
+  }
+
+  private claimantOf(node: Node): Demand | undefined {
+    const { calculator, config } = this.rules;
+    const own = node.reservation?.request.want.size;
+    if (own && calculator.fitsNode(own, plus(node.free, own))) return node.reservation;
+    if (node.free.memoryMb < config.minimumAllocation.memoryMb) return undefined;
+    for (const demand of this.partition.reserving) {
+      if (calculator.fitsNode(demand.request.want.size, node.free) && demand.accepts(node)) return demand;
+    }
+    return undefined;
+  }
+
+  private wakeFor(node: Node): void {
+    for (const [key, group] of this.partition.lackingSpace) {
+      const [first] = group;
+      if (!first) {
+        this.partition.lackingSpace.delete(key);
+        continue;
+      }
+      const { size } = first.request.want;
+      const hasRoom = this.rules.calculator.fitsNode(size, node.free);
+      if (!hasRoom && (node.reservation || !fitsBesideMasters(this.rules, size, node))) continue;
+      for (const demand of group) if ((hasRoom || !demand.borrowing) && demand.accepts(node)) enqueue(demand);
+    }
+  }
+
+  private walk(account: Account, outer: Resource, borrowing: boolean): Step {
+    const { calculator } = this.rules;
+    let room = borrowing ? outer : calculator.room(outer, account.ceiling, account.used);
+    if (account.children.length === 0) return this.serveLeaf(account, room, borrowing);
+    let held: Resource = NOTHING;
+    for (const child of lineOf(account, borrowing).children.items) {
+      if (this.isSpent(room)) break;
+      const step = this.walk(child, room, borrowing);
+      if (step.kind !== 'settled') return step;
+      // A child that is short of room only under its own ceiling has no claim on its siblings' room.
+      if (calculator.fitsLimit(step.held, room)) continue;
+      held = plus(held, step.held);
+      room = without(room, step.held);
+    }
+    return { kind: 'settled', held };
+  }
+
+  private serveLeaf(account: Account, given: Resource, borrowing: boolean): Step {
+    if (this.isSpent(given)) return IDLE;
+    const judge = userJudge(this.rules, this.partition, account, borrowing);
+    const cursors: Cursor[] = [];
+    for (const [user, lane] of lineOf(account, borrowing).lanes) {
+      const verdict = judge(user);
+      if (verdict !== 'at-limit') cursors.push({ demands: lane.items, next: 0, tasksOnly: verdict === 'one-task' });
+    }
+
+    let [room, held]: [Resource, Resource] = [given, NOTHING];
+    for (let demand = takeFirst(cursors); demand && !this.isSpent(room); demand = takeFirst(cursors)) {
+      const { size } = demand.request.want;
+      if (this.rules.calculator.fitsLimit(size, room)) return this.place(demand);
+      if (borrowing || held !== NOTHING) continue;
+      if (!this.rules.calculator.fitsLimit(size, roomBesideMasters(this.rules, account))) continue;
+      if (!findNode(demand, (node) => fitsBesideMasters(this.rules, size, node))) return this.parkHomeless(demand);
+      // Smaller demands behind it would take the room bit by bit, and it would never run.
+      held = size;
+      room = without(room, size);
+    }
+    return { kind: 'settled', held };
+  }
+
+  private place(demand: Demand): Step {
+    const node = chooseNode(this.rules, demand);
+    if (node) return { kind: 'place', demand, node };
+    const { want, demands } = demand.request;
+    const mayReserve = !demand.borrowing && !demands.some((other) => other.reservedNode);
+    const worthWaitingFor = (node: Node) => !node.reservation && fitsBesideMasters(this.rules, want.size, node);
+    const target = mayReserve ? findNode(demand, worthWaitingFor) : undefined;
+    if (!target) return this.parkHomeless(demand);
+    reserve(this.rules, demand, target);
+    return PARKED;
+  }
+
+  private parkHomeless(demand: Demand): Step {
+    const { size } = demand.request.want;
+    if (findNode(demand, (node) => this.rules.calculator.fitsNode(size, node.total))) parkForSpace(demand);
+    else park(demand, this.partition.unmatched);
+    return PARKED;
+  }
+
+  private isSpent(room: Resource): boolean {
+    return !this.rules.calculator.fitsLimit(this.rules.config.minimumAllocation, room);
+  }
+}
+
+interface Cursor {
+  demands: readonly Demand[];
+  next: number;
+  tasksOnly: boolean;
+}
+
+/** Merges users' lanes into the queue's own order. */
+function takeFirst(cursors: readonly Cursor[]): Demand | undefined {
+  let first: Demand | undefined;
+  let from: Cursor | undefined;
+  for (const cursor of cursors) {
+    while (cursor.tasksOnly && cursor.demands[cursor.next]?.request.want.isMaster) cursor.next++;
+    const head = cursor.demands[cursor.next];
+    if (head && (!first || compareDemands(head, first) < 0)) [first, from] = [head, cursor];
+  }
+  if (from) from.next++;
+  return first;
+}

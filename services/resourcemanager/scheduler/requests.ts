@@ -1,0 +1,72 @@
+// An application's open asks, and the demands that they make on partitions.
+import { unreserve } from './books.ts';
+import { dequeue, enqueue } from './line.ts';
+import type { Demand, NodeTest, Partition, Request, Rules, Tenant, Want } from './model.ts';
+import { accountOf } from './partitions.ts';
+
+export interface PartitionFinder {
+  partition(label: string): Partition;
+  /** The non-exclusive partitions. */
+  lenders: readonly Partition[];
+}
+
+/** A partition in which an ask may run, and what it needs of a node there; undefined if any node will do. */
+export interface Site {
+  partition: Partition;
+  borrowing: boolean;
+  suits: NodeTest | undefined;
+}
+
+function allOf(given: (NodeTest | undefined)[]): NodeTest | undefined {
+  const tests = given.filter((test) => test !== undefined);
+  return tests.length <= 1 ? tests[0] : (node) => tests.every((accepts) => accepts(node));
+}
+
+/** Each partition that the ask names, then each that it may borrow from. */
+export function sitesOf(finder: PartitionFinder, want: Want): Site[] {
+  return want.targets.flatMap(({ label, accepts }) => {
+    const suits = allOf([accepts, ...want.needs.map((need) => need.accepts)]);
+    // A borrowed container is the first to be preempted, which is no place for an AppMaster.
+    const lenders =
+      label === '' && !want.isMaster ? finder.lenders.filter((lender) => !want.excluded.includes(lender.label)) : [];
+    return [finder.partition(label), ...lenders].map((partition, place) => ({
+      partition,
+      borrowing: place > 0,
+      suits,
+    }));
+  });
+}
+
+/** Undefined if the application shuns no node. */
+export function notShunned({ blacklist }: Tenant, { avoided }: Want): NodeTest | undefined {
+  if (blacklist.size === 0 && avoided.size === 0) return undefined;
+  return ({ name, rack }) => !avoided.has(name) && !blacklist.has(name) && !blacklist.has(rack);
+}
+
+const anyNode: NodeTest = () => true;
+
+export function lodge(finder: PartitionFinder, request: Request): void {
+  const { tenant, want } = request;
+  request.demands = sitesOf(finder, want).map(
+    ({ partition, borrowing, suits }): Demand => ({
+      request,
+      partition,
+      account: accountOf(partition, tenant.queue),
+      borrowing,
+      accepts: allOf([suits, notShunned(tenant, want)]) ?? anyNode,
+      parkedIn: undefined,
+      reservedNode: undefined,
+    }),
+  );
+  for (const demand of request.demands) enqueue(demand);
+}
+
+export function withdraw(rules: Rules, request: Request): void {
+  for (const demand of request.demands) {
+    unreserve(rules, demand);
+    dequeue(demand);
+    // It may have been holding room back from others.
+    demand.partition.dirty = true;
+  }
+  request.demands = [];
+}

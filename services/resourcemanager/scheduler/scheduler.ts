@@ -1,0 +1,374 @@
+import type { Policy } from '../../../lib/policy.ts';
+import type { SchedulerConfig } from '../../../lib/queues/queue-config.ts';
+import { addTo, copyOf, type Resource, resource, takeFrom } from '../../../lib/resources.ts';
+import { competingUsers, masterBar, parallelBar } from './admission.ts';
+import { postAdmittedMaster, postAllocation, unreserve } from './books.ts';
+import { CALCULATORS } from './calculator.ts';
+import { reweigh, wakeAll } from './line.ts';
+import type { Allocation, Demand, Node, NodeTraits, Partition, Queue, Request, Rules, Tenant, Want } from './model.ts';
+import { buildAccounts, buildQueues, newPartition, shareOut } from './partitions.ts';
+import { Pass } from './pass.ts';
+import { lodge, withdraw } from './requests.ts';
+import { MASTER_ASK_ID } from './wants.ts';
+
+export interface NodeOffer extends NodeTraits {
+  label: string;
+  total: Resource;
+  open: boolean;
+}
+
+export type NewTenant = Pick<Tenant, 'id' | 'user' | 'priority' | 'nextContainerId'> & {
+  queuePath: string;
+  master: Want;
+};
+
+export type Placement = Pick<Allocation, 'containerId' | 'size' | 'askId' | 'priority' | 'isMaster' | 'borrowed'>;
+
+/** Places containers by partition and queue capacity. Every change marks what it affects, and `schedule` serves that. */
+export class Scheduler {
+  rules: Rules;
+  queues: Map<string, Queue>;
+  readonly partitions = new Map<string, Partition>();
+  readonly nodes = new Map<string, Node>();
+  readonly tenants = new Set<Tenant>();
+  readonly activeByUser = new Map<string, number>();
+  lenders: Partition[] = [];
+  /** Whether preemption is on, which only the wording of a wait depends on here. */
+  preempts = false;
+  /** Rises whenever the nodes or the queues change. */
+  version = 0;
+  /** Leaves with applications that wait for admission, and whether anything has happened that could admit one. */
+  private readonly admitting = new Set<Queue>();
+  private admissionsDue = false;
+  private sequence = 0;
+
+  constructor(config: SchedulerConfig, policy: Policy) {
+    this.rules = { config, policy, calculator: CALCULATORS[config.calculator] };
+    this.queues = buildQueues(config.root);
+    // First in the map, so that the default partition is served before anything is borrowed.
+    this.partition('');
+  }
+
+  readonly partition = (label: string): Partition => {
+    const partition = this.partitions.get(label) ?? newPartition(label, this.queues.values());
+    this.partitions.set(label, partition);
+    return partition;
+  };
+
+  /** Every queue that has applications must be a leaf of the new tree. Nothing is killed. */
+  configure(config: SchedulerConfig, lendingLabels: readonly string[]): void {
+    this.rearranging(this.tenants, () => {
+      this.rules = { ...this.rules, config, calculator: CALCULATORS[config.calculator] };
+      this.queues = buildQueues(config.root);
+      this.lenders = lendingLabels.map(this.partition);
+      for (const partition of this.partitions.values()) {
+        Object.assign(partition, buildAccounts(this.queues.values()));
+        partition.lends = this.lenders.includes(partition);
+        partition.reshaped = true;
+      }
+      for (const tenant of this.tenants) tenant.queue = this.leaf(tenant.queue.config.path);
+    });
+  }
+
+  /** Adds a node, or changes one. Its containers' usage follows it to a new partition. */
+  offerNode({ label, total, ...traits }: NodeOffer): void {
+    const partition = this.partition(label);
+    const node = this.nodes.get(traits.name) ?? this.newNode(traits, partition);
+    if (this.nodes.has(node.name)) this.unplug(node);
+    Object.assign(node, traits, { partition, total, free: copyOf(total) });
+    this.nodes.set(node.name, node);
+    partition.nodes.set(node.name, node);
+    addTo(partition.total, total);
+    partition.reshaped = true;
+    if (node.open) partition.index.add(node);
+    for (const allocation of node.allocations) {
+      allocation.borrowed &&= partition.lends;
+      this.post(allocation, 1);
+    }
+  }
+
+  /** Release its containers first. */
+  removeNode(name: string): void {
+    const node = this.nodes.get(name);
+    if (node) this.unplug(node);
+    this.nodes.delete(name);
+  }
+
+  addTenant({ queuePath, master, ...given }: NewTenant): Tenant {
+    const tenant: Tenant = {
+      ...given,
+      arrival: ++this.sequence,
+      queue: this.leaf(queuePath),
+      state: 'inactive',
+      master: { size: master.size, label: master.targets[0]?.label ?? '' },
+      requests: new Map(),
+      outstanding: 0,
+      blacklist: new Set(),
+      allocations: new Set(),
+      used: resource(),
+      fairWeight: 0,
+    };
+    this.tenants.add(tenant);
+    this.enrol(tenant, 1);
+    return tenant;
+  }
+
+  /** Admits it whatever the limits say, as is right for an application that was running before a restart. */
+  activate(tenant: Tenant): void {
+    if (tenant.state === 'inactive') this.rearranging([tenant], () => Object.assign(tenant, { state: 'active' }));
+  }
+
+  /** Moves it, with all that it holds, to another queue or priority. */
+  moveTenant(tenant: Tenant, queuePath: string, priority: number): void {
+    this.rearranging([tenant], () => Object.assign(tenant, { queue: this.leaf(queuePath), priority }));
+  }
+
+  /** Its containers stay charged until each is released. */
+  endTenant(tenant: Tenant): void {
+    this.clearAsks(tenant);
+    this.enrol(tenant, -1);
+    tenant.state = 'ended';
+    this.enrol(tenant, 1);
+    this.forgetIfGone(tenant);
+  }
+
+  /** Replaces the ask with the same id. */
+  ask(tenant: Tenant, want: Want, count: number): void {
+    const earlier = tenant.requests.get(want.askId);
+    // Only the count differs, so it keeps its place and its reservation.
+    if (earlier?.want === want) {
+      this.recount(earlier, count);
+      return;
+    }
+    if (earlier) this.recount(earlier, 0);
+    if (count === 0) return;
+    const request: Request = { tenant, want, count: 0, demands: [] };
+    tenant.requests.set(want.askId, request);
+    this.recount(request, count);
+    if (tenant.state === 'active') lodge(this, request);
+  }
+
+  clearAsks(tenant: Tenant): void {
+    for (const request of tenant.requests.values()) this.recount(request, 0);
+  }
+
+  setBlacklist(tenant: Tenant, names: Iterable<string>): void {
+    this.withdrawAll(tenant);
+    tenant.blacklist = new Set(names);
+    this.lodgeAll(tenant);
+  }
+
+  /** Books a container that is already on a node. */
+  adopt(tenant: Tenant, nodeName: string, placement: Placement): Allocation {
+    const node = this.nodes.get(nodeName) as Node;
+    const allocation: Allocation = { ...placement, tenant, node, sequence: ++this.sequence };
+    node.lastGrant = allocation.sequence;
+    node.allocations.add(allocation);
+    tenant.allocations.add(allocation);
+    this.post(allocation, 1);
+    return allocation;
+  }
+
+  release(allocation: Allocation): void {
+    const { tenant, node } = allocation;
+    this.post(allocation, -1);
+    node.allocations.delete(allocation);
+    tenant.allocations.delete(allocation);
+    // In the default partition, the AppMaster limit grows with idle capacity.
+    if (node.partition.label === '') this.admissionsDue = true;
+    this.forgetIfGone(tenant);
+  }
+
+  /** Brings shares and admissions up to date. Whatever reads limits calls this first. */
+  prepare(): void {
+    for (const partition of this.partitions.values()) if (partition.reshaped) this.reshape(partition);
+    if (this.admissionsDue && this.nodes.size > 0) for (const queue of [...this.admitting]) this.admit(queue);
+    this.admissionsDue = false;
+  }
+
+  /** Takes at most `mostSteps` steps, each a grant, a reservation or a parking. `done` is false if more remain. */
+  schedule(mostSteps: number): { granted: Allocation[]; done: boolean } {
+    const granted: Allocation[] = [];
+    let steps = 0;
+    for (let partition = this.nextDirty(); partition; partition = this.nextDirty()) {
+      const pass = new Pass(this.rules, partition);
+      while (partition.dirty) {
+        if (steps === mostSteps) return { granted, done: false };
+        const step = pass.step();
+        if (step.kind === 'place') granted.push(this.grant(step.demand, step.node));
+        partition.dirty = step.kind !== 'settled';
+        if (partition.dirty) steps++;
+      }
+    }
+    return { granted, done: true };
+  }
+
+  private nextDirty(): Partition | undefined {
+    this.prepare();
+    for (const partition of this.partitions.values()) if (partition.dirty) return partition;
+    return undefined;
+  }
+
+  private grant({ request, borrowing }: Demand, node: Node): Allocation {
+    const { tenant, want } = request;
+    const { size, askId, priority, isMaster } = want;
+    this.recount(request, request.count - 1);
+    const containerId = tenant.nextContainerId();
+    return this.adopt(tenant, node.name, { containerId, size, askId, priority, isMaster, borrowed: borrowing });
+  }
+
+  private post(allocation: Allocation, sign: 1 | -1): void {
+    const { tenant, node } = allocation;
+    postAllocation(this.rules, allocation, sign);
+    reweigh(tenant);
+    if (sign > 0 && allocation.isMaster) this.chargeMasterTo(tenant, node.partition);
+  }
+
+  private chargeMasterTo(tenant: Tenant, partition: Partition): void {
+    if (tenant.state !== 'active' || tenant.master.label === partition.label) return;
+    postAdmittedMaster(this.partition(tenant.master.label), tenant, -1);
+    tenant.master.label = partition.label;
+    postAdmittedMaster(partition, tenant, 1);
+    this.admissionsDue = true;
+  }
+
+  private recount(request: Request, count: number): void {
+    const { tenant } = request;
+    const wasAsking = tenant.outstanding > 0;
+    tenant.outstanding += count - request.count;
+    request.count = count;
+    if (count === 0) {
+      withdraw(this.rules, request);
+      tenant.requests.delete(request.want.askId);
+    }
+    if (tenant.state === 'active' && wasAsking !== tenant.outstanding > 0) this.countAsking(tenant, wasAsking ? -1 : 1);
+  }
+
+  private countAsking({ queue, user }: Tenant, sign: 1 | -1): void {
+    addToCount(queue.askingUsers, user, sign);
+    if (queue.config.minimumUserLimitPercent >= 100 && queue.config.userWeights.size === 0) return;
+    // Users' shares in every partition depend on how many of them are asking.
+    for (const partition of this.partitions.values()) partition.dirty = true;
+    this.admissionsDue = true;
+  }
+
+  private admit(queue: Queue): void {
+    const users = competingUsers(queue);
+    // Applications alike in these ways get the same answer, so a long backlog costs few judgements.
+    const barred = new Set<string>();
+    for (const tenant of [...queue.inactive.items]) {
+      const want = tenant.requests.get(MASTER_ASK_ID)?.want;
+      const likeness = `${tenant.user} ${want?.size.memoryMb} ${want?.size.vcores} ${want?.expression}`;
+      if (!want || barred.has(likeness)) continue;
+      const label = this.admittingLabel(tenant, want, users);
+      if (label === undefined) {
+        barred.add(likeness);
+        continue;
+      }
+      tenant.master.label = label;
+      this.activate(tenant);
+    }
+  }
+
+  private admittingLabel(tenant: Tenant, want: Want, users: number): string | undefined {
+    if (parallelBar(this.rules, tenant, this.activeByUser.get(tenant.user) ?? 0)) return undefined;
+    const named = want.targets.map(({ label }) => this.partition(label));
+    const withNodes = named.filter(({ nodes }) => nodes.size > 0);
+    return (withNodes.length > 0 ? withNodes : named).find(
+      (partition) => !masterBar(this.rules, partition, tenant, users),
+    )?.label;
+  }
+
+  /** Takes the applications off the books, makes a change, and puts them back. */
+  private rearranging(tenants: Iterable<Tenant>, change: () => void): void {
+    for (const tenant of tenants) {
+      this.withdrawAll(tenant);
+      for (const allocation of tenant.allocations) postAllocation(this.rules, allocation, -1);
+      this.enrol(tenant, -1);
+    }
+    change();
+    for (const tenant of tenants) {
+      this.enrol(tenant, 1);
+      for (const allocation of tenant.allocations) this.post(allocation, 1);
+      this.lodgeAll(tenant);
+    }
+  }
+
+  /** Enters the application in its queue, or takes it out. */
+  private enrol(tenant: Tenant, sign: 1 | -1): void {
+    const { queue } = tenant;
+    queue.tenants[sign > 0 ? 'add' : 'delete'](tenant);
+    this.admissionsDue = true;
+    if (tenant.state === 'inactive') {
+      queue.inactive[sign > 0 ? 'add' : 'delete'](tenant);
+      this.admitting[queue.inactive.items.length > 0 ? 'add' : 'delete'](queue);
+    }
+    if (tenant.state !== 'active') return;
+    for (let above: Queue | undefined = queue; above; above = above.parent) above.activeCount += sign;
+    addToCount(this.activeByUser, tenant.user, sign);
+    postAdmittedMaster(this.partition(tenant.master.label), tenant, sign);
+    if (tenant.outstanding > 0) this.countAsking(tenant, sign);
+  }
+
+  private withdrawAll(tenant: Tenant): void {
+    for (const request of tenant.requests.values()) withdraw(this.rules, request);
+  }
+
+  private lodgeAll(tenant: Tenant): void {
+    if (tenant.state !== 'active') return;
+    for (const request of tenant.requests.values()) lodge(this, request);
+  }
+
+  private forgetIfGone(tenant: Tenant): void {
+    if (tenant.state !== 'ended' || tenant.allocations.size > 0) return;
+    tenant.queue.tenants.delete(tenant);
+    this.tenants.delete(tenant);
+  }
+
+  private reshape(partition: Partition): void {
+    // The limits that they passed may have shrunk. Those still first in line reserve again.
+    for (const demand of partition.reserving) unreserve(this.rules, demand);
+    shareOut(this.rules, partition);
+    wakeAll(partition);
+    this.version++;
+    partition.reshaped = false;
+    partition.dirty = true;
+    this.admissionsDue = true;
+  }
+
+  private newNode(traits: NodeTraits, partition: Partition): Node {
+    const empty = { total: resource(), free: resource(), masters: resource(), allocations: new Set<Allocation>() };
+    return {
+      ...traits,
+      ...empty,
+      partition,
+      open: false,
+      reservation: undefined,
+      lastGrant: ++this.sequence,
+      heapPosition: -1,
+    };
+  }
+
+  private unplug(node: Node): void {
+    const { partition } = node;
+    if (node.reservation) unreserve(this.rules, node.reservation);
+    for (const allocation of node.allocations) postAllocation(this.rules, allocation, -1);
+    partition.index.delete(node);
+    partition.nodes.delete(node.name);
+    partition.freed.delete(node);
+    takeFrom(partition.total, node.total);
+    partition.reshaped = true;
+  }
+
+  private leaf(path: string): Queue {
+    const queue = this.queues.get(path);
+    if (!queue) throw new Error(`queue ${path} has applications but is not in the tree`);
+    return queue;
+  }
+}
+
+function addToCount(counts: Map<string, number>, name: string, change: number): void {
+  const count = (counts.get(name) ?? 0) + change;
+  if (count === 0) counts.delete(name);
+  else counts.set(name, count);
+}

@@ -1,0 +1,49 @@
+import type { Configuration } from '../../lib/config/configuration.ts';
+import { resourceManagerKeys as keys } from '../../lib/config/keys/resourcemanager.ts';
+import { type Policy, policyOf } from '../../lib/policy.ts';
+import type { NodeLabel } from '../../lib/protocol/messages.ts';
+import type { SchedulerConfig } from '../../lib/queues/queue-config.ts';
+import { schedulerConfigOf } from '../../lib/queues/scheduler-config.ts';
+
+/** What the core needs of the configuration, read once. */
+export interface Settings {
+  policy: Policy;
+  scheduler: SchedulerConfig;
+  labels: NodeLabel[];
+  heartbeatMs: number;
+  /** How often deadlines are checked. Nothing else waits for it. */
+  tickMs: number;
+  nodeExpiryMs: number;
+  masterExpiryMs: number;
+  grantExpiryMs: number;
+  recoveryWaitMs: number;
+  masterAttempts: number;
+  mostMasterAttempts: number;
+  keptApplications: number;
+}
+
+export function settingsOf(configuration: Configuration): Settings {
+  const nodeExpiryMs = configuration.get(keys.nodeExpiryMs);
+  const masterExpiryMs = configuration.get(keys.masterExpiryMs);
+  const grantExpiryMs = configuration.get(keys.grantExpiryMs);
+  // Whatever the key says, several beats must fit in an expiry, or healthy peers would be lost.
+  const heartbeatMs = Math.min(
+    configuration.get(keys.heartbeatMs),
+    Math.floor(Math.min(nodeExpiryMs, masterExpiryMs) / 4),
+  );
+  const masterAttempts = configuration.get(keys.masterAttempts);
+  return {
+    policy: policyOf(configuration),
+    scheduler: schedulerConfigOf(configuration).config,
+    labels: configuration.get(keys.labels),
+    heartbeatMs,
+    tickMs: Math.min(heartbeatMs, grantExpiryMs / 4),
+    nodeExpiryMs,
+    masterExpiryMs,
+    grantExpiryMs,
+    recoveryWaitMs: configuration.get(keys.recoveryWaitMs),
+    masterAttempts,
+    mostMasterAttempts: configuration.get(keys.mostMasterAttempts) ?? masterAttempts,
+    keptApplications: configuration.get(keys.keptApplications),
+  };
+}

@@ -1,0 +1,52 @@
+// What is stored under which key. Values are the messages of proto/, so adding a field needs no migration.
+import {
+  ApplicationRecord,
+  ClusterRecord,
+  ContainerReport,
+  JobEvent,
+  NodeLabel,
+  NodeRecord,
+  NodeSettingsRecord,
+  Submission,
+} from '../../../lib/protocol/messages.ts';
+import type { Store, Write } from './store.ts';
+
+/** Raise it only for a change that an older release would misread, and migrate from every earlier one. */
+export const FORMAT_VERSION = 1;
+
+interface Codec<Value> {
+  encode(value: Value): { finish(): Uint8Array };
+  decode(bytes: Uint8Array): Value;
+}
+
+/** Each part of a key ends in a slash, so that one name is never a prefix of another. */
+function table<Value>(name: string, codec: Codec<Value>) {
+  const keyOf = (path: string[]) => `${[name, ...path].join('/')}/`;
+  return {
+    put: (value: Value, ...path: string[]): Write => ({
+      kind: 'put',
+      key: keyOf(path),
+      value: codec.encode(value).finish(),
+    }),
+    delete: (...path: string[]): Write => ({ kind: 'delete', key: keyOf(path) }),
+    deleteUnder: (...path: string[]): Write => ({ kind: 'deleteAll', prefix: keyOf(path) }),
+    read: (store: Store, ...path: string[]): Value[] => store.scan(keyOf(path)).map((bytes) => codec.decode(bytes)),
+  };
+}
+
+export const records = {
+  cluster: table('cluster', ClusterRecord),
+  /** By name. */
+  labels: table('label', NodeLabel),
+  nodes: table('node', NodeRecord),
+  nodeSettings: table('node-settings', NodeSettingsRecord),
+  /** By application id. */
+  applications: table('application', ApplicationRecord),
+  submissions: table('submission', Submission),
+  /** By application id, then container id. Finished ones only: nodes report the rest. */
+  containers: table('container', ContainerReport),
+  /** By application id, then `eventKey`. */
+  events: table('event', JobEvent),
+};
+
+export const eventKey = (index: number): string => String(index).padStart(16, '0');
