@@ -1,1 +1,32 @@
-export {};
+// The AppMaster's process. A NodeManager starts it, and gives it everything through the environment.
+import { openSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
+import { NodeLauncher } from '../../client/node-launcher.ts';
+import { formatAttemptId, parseContainerId } from '../../lib/ids.ts';
+import { AllocatorDefinition } from '../../lib/protocol/messages.ts';
+import { RpcChannel } from '../../lib/rpc/client.ts';
+import { systemClock } from '../../lib/system/clock.ts';
+import { MasterRuntime } from './runtime.ts';
+import { formatLogLine } from './syslog.ts';
+
+const { CONTAINER_ID = '', HEDDLE_RM = '', HEDDLE_TOKEN, LOG_DIRS = '' } = process.env;
+const [logDirectory = ''] = LOG_DIRS.split(',');
+const syslog = openSync(join(logDirectory, 'syslog'), 'a');
+const launcher = new NodeLauncher();
+
+new MasterRuntime(formatAttemptId(parseContainerId(CONTAINER_ID)), {
+  clock: systemClock,
+  dial: new RpcChannel('ResourceManager', HEDDLE_RM).stub(AllocatorDefinition, HEDDLE_TOKEN).allocate,
+  async launch(grant, spec, refused) {
+    const reason = await launcher.start(grant, spec);
+    if (reason) refused(reason);
+  },
+  log(line) {
+    try {
+      writeSync(syslog, formatLogLine(line, systemClock.now()));
+    } catch {
+      // A full log disk is no reason to lose the job.
+    }
+  },
+  exit: (code) => process.exit(code),
+});

@@ -1,0 +1,28 @@
+export interface Failure {
+  node: string;
+  exitStatus: number;
+  diagnostics: string;
+}
+
+export interface Task {
+  index: number;
+  state: 'waiting' | 'running' | 'succeeded' | 'failed';
+  /** Attempts that this AppMaster has started. */
+  started: number;
+  /** Where each counted failure happened, in order. */
+  failedOn: string[];
+  /** Launches in a row that a node refused or never answered. */
+  refusedLaunches: number;
+  notBeforeMs: number;
+}
+
+export interface Attempt {
+  id: string;
+  task: Task;
+  containerId: string;
+  node: string;
+}
+
+export function newTask(index: number): Task {
+  return { index, state: 'waiting', started: 0, failedOn: [], refusedLaunches: 0, notBeforeMs: 0 };
+}

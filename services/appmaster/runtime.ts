@@ -1,0 +1,131 @@
+import { type Inheritance, MasterClient } from '../../client/master/master-client.ts';
+import { type Cancel, type Clock, coalesced } from '../../lib/clock.ts';
+import { Configuration } from '../../lib/config/configuration.ts';
+import { jobKeys } from '../../lib/config/keys/job.ts';
+import { parseAttemptId } from '../../lib/ids.ts';
+import type { FromMaster, Grant, JobSpec, LaunchSpec, Reason, ToMaster } from '../../lib/protocol/messages.ts';
+import { HeddleError } from '../../lib/reasons/reasons.ts';
+import type { Dial } from '../../lib/stream/wire.ts';
+import { type Effect, LOGGERS, type LogLine } from './core/effects.ts';
+import { Job } from './core/job.ts';
+import { shellWork } from './core/shell-work.ts';
+import { retryRulesOf } from './core/work.ts';
+
+export interface Ports {
+  clock: Clock;
+  dial: Dial<FromMaster, ToMaster>;
+  launch(grant: Grant, spec: LaunchSpec, refused: (reason: Reason) => void): void;
+  log(line: LogLine): void;
+  exit(code: number): void;
+}
+
+/** Joins a job to the ResourceManager and to nodes. The real process and the simulator both run this. */
+export class MasterRuntime {
+  private readonly client: MasterClient;
+  private job: Job | undefined;
+  private configuration = Configuration.of({});
+  private cancelWake: Cancel = () => {};
+  private isFinishing = false;
+  private stopped = false;
+  private readonly planSoon: () => void;
+
+  constructor(
+    private readonly attemptId: string,
+    private readonly ports: Ports,
+  ) {
+    this.planSoon = coalesced(ports.clock, () => {
+      if (!this.stopped) for (const effect of this.job?.plan() ?? []) this.carryOut(effect);
+    });
+    this.client = new MasterClient(attemptId, ports.dial, ports.clock, {
+      registered: ({ job }, inheritance) => this.begin(job, inheritance),
+      news: (news) => {
+        this.job?.onNews(news);
+        this.planSoon();
+      },
+      interrupted: (reason, downMs) => {
+        if (downMs === 0) this.warn(reason);
+        if (downMs > this.configuration.get(jobKeys.resourceManagerWaitMs)) this.end(reason);
+      },
+      // An outcome whose acknowledgement was lost is answered by a refusal.
+      ended: (reason) => this.end(this.isFinishing ? undefined : reason),
+    });
+    this.client.connect();
+  }
+
+  stop(): void {
+    this.stopped = true;
+    this.cancelWake();
+    this.client.close();
+  }
+
+  private begin(spec: JobSpec | undefined, inheritance: Inheritance): void {
+    try {
+      if (!spec?.shell) throw new HeddleError({ code: 'BAD_JOB', detail: 'it is of no kind that this version knows' });
+      this.configuration = Configuration.of(spec.configuration, 'the job');
+      const kept = this.configuration.get(jobKeys.recovers) ? inheritance : { containers: [], events: [] };
+      const { now } = this.ports.clock;
+      this.job = new Job(
+        parseAttemptId(this.attemptId),
+        shellWork(spec.shell),
+        retryRulesOf(this.configuration),
+        kept,
+        now,
+      );
+      this.planSoon();
+    } catch (error) {
+      if (!(error instanceof HeddleError)) throw error;
+      this.carryOut({
+        kind: 'finish',
+        outcome: { status: 'FAILED', diagnostics: error.message, unfinishedIndices: '' },
+      });
+    }
+  }
+
+  private carryOut(effect: Effect): void {
+    const { client, ports } = this;
+    switch (effect.kind) {
+      case 'ask':
+        client.ask(effect.ask);
+        return;
+      case 'launch':
+        ports.launch(effect.grant, effect.spec, (reason) => {
+          this.job?.onLaunchRefused(effect.grant.containerId, reason);
+          this.planSoon();
+        });
+        return;
+      case 'release':
+        client.release(effect.containerId);
+        return;
+      case 'blacklist':
+        client.changeBlacklist(effect.change);
+        return;
+      case 'progress':
+        client.report(effect.progress);
+        return;
+      case 'event':
+        client.record(effect.event);
+        return;
+      case 'log':
+        ports.log(effect.line);
+        return;
+      case 'wake':
+        this.cancelWake();
+        this.cancelWake = ports.clock.after(effect.atMs - ports.clock.now(), this.planSoon);
+        return;
+      case 'finish':
+        this.isFinishing = true;
+        client.finish(effect.outcome);
+        return;
+    }
+  }
+
+  private end(reason: Reason | undefined): void {
+    if (reason) this.warn(reason);
+    this.stop();
+    this.ports.exit(reason ? 1 : 0);
+  }
+
+  private warn({ message }: Reason): void {
+    this.ports.log({ level: 'WARN', logger: LOGGERS.master, text: message });
+  }
+}
