@@ -1,5 +1,5 @@
 // What a NodeManager refuses or reports.
-import { type Catalog, quoted } from './wording.ts';
+import { type Catalog, counted, listed, printable, quoted } from './wording.ts';
 
 export const nodeReasons = {
   BAD_STORAGE_TAG: (f: { key: string; entry: string }) => ({
@@ -9,5 +9,107 @@ export const nodeReasons = {
   BAD_DIRECTORY: (f: { key: string; entry: string }) => ({
     message: `${f.key} has the entry ${quoted(f.entry)}, which names no local directory. Give a path or a file: URI.`,
     key: f.key,
+  }),
+  HOST_NAME_UNUSABLE: (f: { host: string }) => ({
+    message: `The host name ${quoted(f.host)} cannot name a node. Set heddle.nodemanager.name.`,
+    key: 'heddle.nodemanager.name',
+  }),
+  BAD_NODE_RESOURCE: (f: { key: string }) => ({
+    message:
+      `${quoted(f.key)} does not name a countable resource. Use a name such as gpu; memory and cores are set ` +
+      'with yarn.nodemanager.resource.memory-mb and yarn.nodemanager.resource.cpu-vcores.',
+    key: f.key,
+  }),
+  NODE_DIRECTORY_UNUSABLE: (f: { key: string; path: string; detail: string }) => ({
+    message: `Cannot use ${printable(f.path)} (${printable(f.detail)}). Make it a writable directory, or change ${f.key}.`,
+    key: f.key,
+  }),
+  NODE_STATE_IN_USE: (f: { path: string }) => ({
+    message:
+      `Another NodeManager is using ${printable(f.path)}. ` +
+      'Stop it, or give this one its own heddle.nodemanager.name and yarn.nodemanager.recovery.dir.',
+    key: 'yarn.nodemanager.recovery.dir',
+  }),
+  NODE_STATE_UNREADABLE: (f: { path: string }) => ({
+    message:
+      `${printable(f.path)} was written by a newer Heddle, or is damaged. ` +
+      "Run that version, or delete the file to give up the node's containers.",
+    key: 'yarn.nodemanager.recovery.dir',
+  }),
+
+  NODE_NOT_REGISTERED: (f: { node: string }) => ({
+    message: `Node ${f.node} has not registered with the ResourceManager yet. Try again in a moment.`,
+    retryable: true,
+  }),
+  NODE_STOPPING: (f: { node: string }) => ({ message: `Node ${f.node} is stopping.`, retryable: true }),
+  NODE_BACKLOG: (f: { node: string; containers: number }) => ({
+    message: `Node ${f.node} holds ${f.containers} containers that the ResourceManager has yet to account for.`,
+    retryable: true,
+  }),
+  GPUS_BUSY: (f: { node: string; wanted: number; free: number }) => ({
+    message: `The container needs ${counted(f.wanted, 'GPU')}, but node ${f.node} has ${f.free} free until others end.`,
+    retryable: true,
+  }),
+  OTHER_APPLICATIONS_CONTAINER: (f: { containerId: string; caller: string }) => ({
+    message: `${f.containerId} does not belong to ${quoted(f.caller)}. Use the node token of its own grant.`,
+  }),
+  MASTER_CONTAINER: (f: { containerId: string }) => ({
+    message: `${f.containerId} is an AppMaster's container, which only the ResourceManager starts and stops.`,
+  }),
+  GRANT_FOR_OTHER_NODE: (f: { containerId: string; node: string; granted: string }) => ({
+    message: `${f.containerId} was granted on ${quoted(f.granted)}, but this node is ${f.node}. Send it there.`,
+  }),
+  GRANT_UNSIGNED: (f: { containerId: string }) => ({
+    message: `The grant for ${f.containerId} lacks the ResourceManager's signature, or was altered. Send it as received.`,
+  }),
+  GRANT_EXPIRED: (f: { containerId: string; expiresMs: number }) => ({
+    message:
+      `The grant for ${f.containerId} expired at ${new Date(f.expiresMs).toISOString()}. ` +
+      "Ask for another, and check that the machines' clocks agree.",
+    key: 'yarn.resourcemanager.rm.container-allocation.expiry-interval-ms',
+  }),
+  GRANT_FROM_OLD_EPOCH: (f: { containerId: string }) => ({
+    message: `${f.containerId} was granted before the ResourceManager restarted. Ask for another.`,
+  }),
+  GRANT_TAKEN_BACK: (f: { containerId: string }) => ({
+    message: `The ResourceManager stopped ${f.containerId} before it started. Ask for another.`,
+  }),
+  GRANT_USER_INVALID: (f: { user: string }) => ({
+    message: `${quoted(f.user)} cannot own a container's directories. Use a name made of letters, digits and _.@$+-.`,
+  }),
+  APPLICATION_OVER: (f: { applicationId: string }) => ({
+    message: `${f.applicationId} has finished, so it can start no more containers.`,
+  }),
+  CONTAINER_NOT_ON_NODE: (f: { containerId: string; node: string }) => ({
+    message: `Node ${f.node} has not started ${f.containerId}. Release its grant instead.`,
+  }),
+
+  CANNOT_LAUNCH: (f: { detail: string }) => ({
+    message: `The container could not be launched (${printable(f.detail)}). Check the node's disks, and that it has bash.`,
+  }),
+  VARIABLE_UNSETTABLE: (f: { name: string }) => ({
+    message:
+      `A container cannot have the variable ${quoted(f.name)}. ` +
+      'Use a name made of letters, digits and _ that starts with no digit and that bash does not reserve.',
+  }),
+  NUL_IN_LAUNCH: () => ({
+    message: "The container's command or environment holds a NUL character, which no process can be given. Remove it.",
+  }),
+  NON_ZERO_EXIT: (f: { exitCode: number }) => ({
+    message: `Container exited with a non-zero exit code ${f.exitCode}.`,
+  }),
+  EXIT_CODE_LOST: () => ({
+    message: 'Container ended and left no exit code: its machine restarted, or the process that watched it was killed.',
+  }),
+  STOPPED_BY_MASTER: () => ({ message: 'Container killed by the ApplicationMaster.' }),
+  STOPPED_WITH_APPLICATION: () => ({ message: 'Container killed because its application finished.' }),
+  STOPPED_WITH_NODE: () => ({ message: 'Container killed because its NodeManager was stopped.' }),
+
+  NO_LOGS_ON_NODE: (f: { containerId: string; node: string }) => ({
+    message: `Node ${f.node} has no logs of ${f.containerId}: it never started there, or they were past their retention.`,
+    key: 'yarn.nodemanager.log.retain-seconds',
+  }),
+  NO_SUCH_LOG_FILE: (f: { containerId: string; file: string; files: string[] }) => ({
+    message: `${f.containerId} has no log file ${quoted(f.file)}. It has ${listed(f.files.map(quoted))}.`,
   }),
 } satisfies Catalog;

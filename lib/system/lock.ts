@@ -1,0 +1,52 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
+import { join, resolve } from 'node:path';
+
+const LOCK_NAME = /^lock-[\da-f]{12}$/;
+// A socket's path is cut short after 103 bytes on macOS, and 107 on Linux.
+const LONGEST_SOCKET_PATH_BYTES = 103;
+
+/**
+ * Claims a directory, creating it if need be. Returns how to release it, or undefined if it is taken.
+ * The claim is a listening socket, so it ends with the process however that dies, and holds between containers
+ * that share a volume. Each claimant listens before it looks for others, so two can never both win.
+ */
+export async function lockDirectory(directory: string): Promise<(() => void) | undefined> {
+  mkdirSync(directory, { recursive: true, mode: 0o700 });
+  const name = `lock-${randomBytes(6).toString('hex')}`;
+  const isLong = Buffer.byteLength(join(directory, name)) > LONGEST_SOCKET_PATH_BYTES;
+  const shortcut = isLong ? `/tmp/heddle-${name}` : undefined;
+  if (shortcut) symlinkSync(resolve(directory), shortcut);
+  const server = createServer((connection) => connection.destroy()).unref();
+  const release = () => {
+    server.close();
+    rmSync(join(directory, name), { force: true });
+  };
+  try {
+    await once(server.listen(join(shortcut ?? directory, name)), 'listening');
+    for (const other of readdirSync(directory).filter((entry) => LOCK_NAME.test(entry) && entry !== name)) {
+      if (await isHeld(join(shortcut ?? directory, other))) {
+        release();
+        return undefined;
+      }
+      rmSync(join(directory, other), { force: true });
+    }
+    return release;
+  } finally {
+    if (shortcut) rmSync(shortcut);
+  }
+}
+
+async function isHeld(path: string): Promise<boolean> {
+  const socket = connect(path);
+  try {
+    await once(socket, 'connect');
+    return true;
+  } catch (error) {
+    return !['ECONNREFUSED', 'ENOENT'].includes((error as NodeJS.ErrnoException).code ?? '');
+  } finally {
+    socket.destroy();
+  }
+}

@@ -1,0 +1,122 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Clock } from '../../../lib/clock.ts';
+import type { Log } from '../../../lib/log.ts';
+import { explain, HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
+import type { Ending, Launch } from '../core/effects.ts';
+import type { ContainerHost } from '../runtime.ts';
+import { Remover } from '../storage/remover.ts';
+import { Launcher } from './launcher.ts';
+import { outputBytes, stderrTail } from './output.ts';
+import { RunFiles } from './run-files.ts';
+import { launchScript, type NodeEnvironment } from './script.ts';
+import { ContainerWatcher } from './watcher.ts';
+
+export interface ProcessHostOptions {
+  /** Holds the run files, and nothing else. */
+  directory: string;
+  environment: NodeEnvironment;
+  killDelayMs: number;
+  clock: Clock;
+  log: Log;
+}
+
+/** Runs containers as process groups on this machine. */
+export class ProcessHost implements ContainerHost {
+  private readonly watchers = new Map<string, ContainerWatcher>();
+  private readonly remover: Remover;
+  private launcher: Launcher | undefined;
+  /** Set while the containers of a launcher that could not start are being ended. */
+  private launcherFailure: Error | undefined;
+
+  constructor(private readonly options: ProcessHostOptions) {
+    this.remover = new Remover(options.log);
+  }
+
+  launch(launch: Launch, ended: (ending: Ending) => void): void {
+    const { containerId, workDirectory, logDirectory, applicationDirectories } = launch;
+    const files = new RunFiles(this.options.directory, containerId);
+    try {
+      for (const directory of [logDirectory, ...applicationDirectories, join(workDirectory, 'tmp')]) {
+        mkdirSync(directory, { recursive: true, mode: 0o700 });
+      }
+      files.writeScript(launchScript(launch, this.options.environment));
+      this.launcher ??= this.startLauncher();
+      this.launcher.launch(containerId);
+    } catch (error) {
+      ended(this.failedLaunch(containerId, error));
+      files.remove();
+      return;
+    }
+    this.watch(containerId, logDirectory, ended);
+  }
+
+  adopt(containerId: string, logDirectory: string, ended: (ending: Ending) => void): void {
+    this.watch(containerId, logDirectory, ended).orphan();
+  }
+
+  kill(containerId: string): void {
+    this.watchers.get(containerId)?.kill(this.options.killDelayMs);
+  }
+
+  remove(directories: readonly string[]): void {
+    for (const directory of directories) this.remover.remove(directory);
+  }
+
+  /** Once all is adopted, removes the run files that a crash left behind. */
+  sweep(): void {
+    RunFiles.removeAllBut(this.options.directory, new Set(this.watchers.keys()));
+  }
+
+  /** Containers run on. */
+  async close(): Promise<void> {
+    for (const watcher of this.watchers.values()) watcher.close();
+    this.watchers.clear();
+    this.launcher?.close();
+    this.launcher = undefined;
+    await this.remover.finished();
+  }
+
+  private watch(containerId: string, logDirectory: string, ended: (ending: Ending) => void): ContainerWatcher {
+    const { directory, clock } = this.options;
+    const files = new RunFiles(directory, containerId);
+    const watcher = new ContainerWatcher(files, clock, (exitCode) => {
+      this.watchers.delete(containerId);
+      if (exitCode === undefined && this.launcherFailure) ended(this.failedLaunch(containerId, this.launcherFailure));
+      else {
+        ended({
+          exitCode,
+          stderrTail: exitCode === 0 ? '' : stderrTail(logDirectory),
+          outputBytes: outputBytes(logDirectory),
+          finishedMs: (exitCode === undefined ? undefined : files.modifiedMs()) ?? clock.now(),
+        });
+      }
+      // Only now is the ending in the journal.
+      files.remove();
+    });
+    this.watchers.set(containerId, watcher);
+    return watcher;
+  }
+
+  private startLauncher(): Launcher {
+    const launcher: Launcher = new Launcher(this.options.directory, {
+      exited: (containerId, exitCode) => this.watchers.get(containerId)?.exited(exitCode),
+      died: (failure) => {
+        if (this.launcher !== launcher) return;
+        this.launcher = undefined;
+        this.options.log.warn({ reason: failure?.message }, 'the launcher died; the next container starts another');
+        this.launcherFailure = failure;
+        for (const watcher of [...this.watchers.values()]) watcher.orphan();
+        this.launcherFailure = undefined;
+      },
+    });
+    return launcher;
+  }
+
+  private failedLaunch(containerId: string, error: unknown): Ending {
+    const launchFailure =
+      error instanceof HeddleError ? error.reason : explain({ code: 'CANNOT_LAUNCH', detail: messageOf(error) });
+    this.options.log.warn({ containerId, reason: launchFailure.message }, 'could not launch a container');
+    return { launchFailure, stderrTail: '', outputBytes: 0, finishedMs: this.options.clock.now() };
+  }
+}

@@ -1,0 +1,61 @@
+// The script that turns a fork of the launcher into a container.
+import { LaunchSpec } from '../../../lib/protocol/messages.ts';
+import { HeddleError } from '../../../lib/reasons/reasons.ts';
+import type { Launch } from '../core/effects.ts';
+import { expandCommand, expandValues, type Variables } from './placeholders.ts';
+import { shellWord } from './shell.ts';
+
+/** The variables that do not depend on the container. */
+export interface NodeEnvironment {
+  /** An application may replace these. */
+  inherited: Record<string, string>;
+  everyContainer: Record<string, string>;
+  appMaster: Record<string, string>;
+}
+
+const RESERVED_BY_BASH = new Set(['BASHOPTS', 'BASH_VERSINFO', 'EUID', 'PPID', 'SHELLOPTS', 'UID']);
+
+export const isVariableName = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name) && !RESERVED_BY_BASH.has(name);
+
+/** It is sourced, with the path of bash as its argument. */
+export function launchScript(launch: Launch, node: NodeEnvironment): string {
+  const { command } = launch.start.spec ?? LaunchSpec.create();
+  const variables = variablesOf(launch, node);
+  const badName = [...variables.keys()].find((name) => !isVariableName(name));
+  if (badName !== undefined) throw new HeddleError({ code: 'VARIABLE_UNSETTABLE', name: badName });
+  const logs = shellWord(launch.logDirectory);
+  const script = [
+    `exec >>${logs}/stdout 2>>${logs}/stderr || exit`,
+    `cd ${shellWord(launch.workDirectory)} || exit`,
+    'unset OLDPWD',
+    ...[...variables].map(([name, value]) => `export ${name}=${shellWord(value)}`),
+    `exec "$1" --norc -c -- ${shellWord(expandCommand(command, launch.logDirectory, variables))} bash\n`,
+  ].join('\n');
+  if (script.includes('\0')) throw new HeddleError({ code: 'NUL_IN_LAUNCH' });
+  return script;
+}
+
+function variablesOf(launch: Launch, node: NodeEnvironment): Variables {
+  const { environment, literalEnvironment } = launch.start.spec ?? LaunchSpec.create();
+  const inherited = Object.entries({ HOME: launch.workDirectory, ...node.inherited });
+  const fixed = new Map(Object.entries(fixedVariables(launch, node)));
+  const given = new Map(Object.entries(environment).filter(([name]) => !fixed.has(name)));
+  const expanded = expandValues(given, launch.logDirectory, new Map([...inherited, ...fixed]));
+  return new Map([...inherited, ...expanded, ...Object.entries(literalEnvironment), ...fixed]);
+}
+
+function fixedVariables(launch: Launch, node: NodeEnvironment): Record<string, string> {
+  const { user = '', isAppMaster = false } = launch.start.grant ?? {};
+  return {
+    ...node.everyContainer,
+    ...(isAppMaster && node.appMaster),
+    ...(launch.gpus && { CUDA_VISIBLE_DEVICES: launch.gpus.join(',') }),
+    CONTAINER_ID: launch.containerId,
+    USER: user,
+    LOGNAME: user,
+    PWD: launch.workDirectory,
+    LOCAL_DIRS: launch.applicationDirectories.join(','),
+    LOCAL_USER_DIRS: launch.userDirectories.join(','),
+    LOG_DIRS: launch.logDirectory,
+  };
+}

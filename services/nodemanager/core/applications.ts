@@ -1,0 +1,85 @@
+import type { NodeDescription } from '../../../lib/protocol/messages.ts';
+import { applicationDirectory, applicationLogDirectory } from './directories.ts';
+import type { Effect } from './effects.ts';
+import type { ApplicationRecord } from './records.ts';
+
+export interface Retention {
+  /** How long work directories outlive their application. At 0, each goes with its container. */
+  localMs: number;
+  logsMs: number;
+}
+
+// Long enough for any start that was on its way to be refused, and for a removal cut short to be redone.
+const REMEMBERED_AFTER_REMOVAL_MS = 3_600_000;
+export const MOST_FINISHED_APPLICATIONS = 10_000;
+
+/** The applications that have had containers here, and when their files go. */
+export class Applications {
+  private readonly active = new Map<string, ApplicationRecord>();
+  /** Oldest first. */
+  private readonly finished = new Map<string, ApplicationRecord>();
+
+  constructor(
+    private readonly description: NodeDescription,
+    private readonly retention: Retention,
+    saved: readonly ApplicationRecord[],
+  ) {
+    for (const record of saved.toSorted((a, b) => (a.finishedMs ?? 0) - (b.finishedMs ?? 0))) {
+      (record.finishedMs === undefined ? this.active : this.finished).set(record.id, record);
+    }
+  }
+
+  activeIds(): string[] {
+    return [...this.active.keys()];
+  }
+
+  finishedIds(): string[] {
+    return [...this.finished.keys()];
+  }
+
+  isFinished(id: string): boolean {
+    return this.finished.has(id);
+  }
+
+  hold(id: string, user: string): Effect[] {
+    if (this.active.has(id)) return [];
+    const record: ApplicationRecord = { kind: 'application', id, user };
+    this.active.set(id, record);
+    return [{ kind: 'save', record }];
+  }
+
+  finish(id: string, nowMs: number): Effect[] {
+    const record: ApplicationRecord = { kind: 'application', id, ...this.active.get(id), finishedMs: nowMs };
+    this.active.delete(id);
+    this.finished.set(id, record);
+    const [oldest] = this.finished.size > MOST_FINISHED_APPLICATIONS ? this.finished.values() : [];
+    return [{ kind: 'save', record }, ...(oldest ? this.drop(oldest) : [])];
+  }
+
+  /** Removes what is due of a finished application that has no running container. Repeating it is harmless. */
+  tidy(id: string, nowMs: number): Effect[] {
+    const record = this.finished.get(id);
+    if (record?.finishedMs === undefined) return [];
+    const ageMs = nowMs - record.finishedMs;
+    const stagesMs = [this.retention.localMs, this.retention.logsMs].filter(Number.isFinite);
+    const lastMs = Math.max(...stagesMs) + REMEMBERED_AFTER_REMOVAL_MS;
+    if (ageMs >= lastMs) return this.drop(record);
+    const nextMs = Math.min(lastMs, ...stagesMs.filter((stageMs) => stageMs > ageMs));
+    return [...this.removal(record, ageMs), { kind: 'remind', applicationId: id, atMs: record.finishedMs + nextMs }];
+  }
+
+  private drop(record: ApplicationRecord): Effect[] {
+    this.finished.delete(record.id);
+    return [...this.removal(record, Number.MAX_VALUE), { kind: 'erase', id: record.id }];
+  }
+
+  private removal({ id, user }: ApplicationRecord, ageMs: number): Effect[] {
+    if (user === undefined) return [];
+    const { localDirectories, logDirectories } = this.description;
+    const directories = [
+      ...(ageMs >= this.retention.localMs ? localDirectories.map((root) => applicationDirectory(root, user, id)) : []),
+      ...(ageMs >= this.retention.logsMs ? logDirectories.map((root) => applicationLogDirectory(root, id)) : []),
+    ];
+    return directories.length > 0 ? [{ kind: 'remove', directories }] : [];
+  }
+}

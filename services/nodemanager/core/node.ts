@@ -1,0 +1,243 @@
+import type { Principal } from '../../../lib/auth/tokens.ts';
+import { isUserName, parseContainerId } from '../../../lib/ids.ts';
+import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
+import {
+  type ContainerStart,
+  ContainerState,
+  ContainerStatus,
+  type ContainerStop,
+  type FromNode,
+  Grant,
+  type NodeDescription,
+} from '../../../lib/protocol/messages.ts';
+import { HeddleError } from '../../../lib/reasons/reasons.ts';
+import { NOTHING, namedAmount } from '../../../lib/resources.ts';
+import { Applications, type Retention } from './applications.ts';
+import { applicationDirectory, applicationLogDirectory, DirectoryAllocator, userDirectory } from './directories.ts';
+import type { Effect, Ending, Launch } from './effects.ts';
+import { type Registration, requireCurrent, requireGenuine, requireOwnContainer } from './grants.ts';
+import { type Outcome, outcomeOf, STOPPED_BY_MASTER, STOPPED_WITH_APPLICATION, STOPPED_WITH_NODE } from './outcome.ts';
+import type { ContainerRecord, NodeRecord } from './records.ts';
+import { SpentIds } from './spent.ts';
+
+export const GPU = 'gpu';
+
+// A stop does not say when its grant expires. This is six times a grant's usual life.
+const EARLY_STOP_KEPT_MS = 3_600_000;
+// Only reached if the ResourceManager is away for long, since it answers each ending with `forget`.
+const MOST_CONTAINERS = 100_000;
+
+/** One node's containers, from grant to forgetting. A refusal is a HeddleError, and changes nothing. */
+export class NodeCore {
+  private readonly running = new Map<string, ContainerRecord>();
+  private readonly complete = new Map<string, ContainerRecord>();
+  private readonly spent: SpentIds;
+  private readonly applications: Applications;
+  private readonly localAllocator: DirectoryAllocator;
+  private readonly logAllocator: DirectoryAllocator;
+  private draining = false;
+
+  constructor(
+    private readonly description: NodeDescription,
+    private readonly retention: Retention,
+    saved: readonly NodeRecord[],
+  ) {
+    for (const record of saved.filter((each) => each.kind === 'container')) {
+      (record.status.state === ContainerState.COMPLETE ? this.complete : this.running).set(record.id, record);
+    }
+    this.spent = new SpentIds(saved.filter((each) => each.kind === 'spent'));
+    const applications = saved.filter((each) => each.kind === 'application');
+    this.applications = new Applications(description, retention, applications);
+    this.localAllocator = new DirectoryAllocator(description.localDirectories);
+    this.logAllocator = new DirectoryAllocator(description.logDirectories);
+  }
+
+  get idle(): boolean {
+    return this.running.size === 0;
+  }
+
+  isRunning(containerId: string): boolean {
+    return this.running.has(containerId);
+  }
+
+  /** Takes up what the last NodeManager left unfinished. */
+  resume(nowMs: number): Effect[] {
+    const effects: Effect[] = [];
+    for (const { id, status, stop } of this.running.values()) {
+      effects.push({ kind: 'adopt', containerId: id, logDirectory: status.logDirectory });
+      if (stop) effects.push({ kind: 'kill', containerId: id });
+    }
+    return [...effects, ...this.applications.finishedIds().flatMap((id) => this.finishApplication(id, nowMs))];
+  }
+
+  fullState(): FromNode[] {
+    const containers = [...this.running.values(), ...this.complete.values()];
+    return [
+      { $case: 'describe', value: this.description },
+      ...containers.map(({ status }): FromNode => ({ $case: 'status', value: status })),
+      ...this.applications.activeIds().map((value): FromNode => ({ $case: 'holdsApplication', value })),
+      { $case: 'synced', value: {} },
+    ];
+  }
+
+  startForMaster(start: ContainerStart, caller: Principal, registration: Registration, nowMs: number): Effect[] {
+    const grant = start.grant ?? Grant.create();
+    const { containerId } = grant;
+    requireOwnContainer(caller, containerId, grant.isAppMaster);
+    requireGenuine(grant, registration);
+    if (this.hasRun(containerId)) return [];
+    if (this.spent.get(containerId)) throw new HeddleError({ code: 'GRANT_TAKEN_BACK', containerId });
+    requireCurrent(grant, registration, nowMs);
+    return this.accept(start, grant, nowMs);
+  }
+
+  /** An order needs no signature and has no answer, so a refusal is reported as the container's ending. */
+  startForResourceManager(start: ContainerStart, nowMs: number): Effect[] {
+    const { grant } = start;
+    if (!grant || this.hasRun(grant.containerId) || this.spent.get(grant.containerId)) return [];
+    const record = newRecord(start, grant);
+    try {
+      return this.accept(start, grant, nowMs);
+    } catch (error) {
+      if (!(error instanceof HeddleError)) throw error;
+      const exitStatus = error.reason.retryable ? ExitStatus.ABORTED : ExitStatus.LAUNCH_FAILED;
+      return this.conclude(record, { exitStatus, diagnostics: error.message, finishedMs: nowMs });
+    }
+  }
+
+  stopForMaster(containerId: string, caller: Principal): Effect[] {
+    requireOwnContainer(caller, containerId, this.running.get(containerId)?.status.grant?.isAppMaster ?? false);
+    if (!this.hasRun(containerId) && !this.spent.get(containerId)) {
+      throw new HeddleError({ code: 'CONTAINER_NOT_ON_NODE', containerId, node: this.description.name });
+    }
+    return this.stop(containerId, STOPPED_BY_MASTER);
+  }
+
+  stopForResourceManager({ containerId, ...outcome }: ContainerStop, nowMs: number): Effect[] {
+    if (this.hasRun(containerId)) return this.stop(containerId, outcome);
+    return this.spent.add({ kind: 'spent', id: containerId, ran: false, untilMs: nowMs + EARLY_STOP_KEPT_MS }, nowMs);
+  }
+
+  ended(containerId: string, ending: Ending, nowMs: number): Effect[] {
+    const record = this.running.get(containerId);
+    if (!record) return [];
+    this.running.delete(containerId);
+    const { outputBytes } = ending;
+    // A file's time comes from a coarser clock than ours.
+    const finishedMs = Math.max(ending.finishedMs, record.status.startedMs);
+    const effects = this.conclude(record, { ...outcomeOf(ending, record.stop), outputBytes, finishedMs });
+    if (this.retention.localMs === 0) effects.push({ kind: 'remove', directories: [record.status.workDirectory] });
+    return [...effects, ...this.tidy(record.applicationId, nowMs)];
+  }
+
+  forget(containerId: string, nowMs: number): Effect[] {
+    const record = this.complete.get(containerId);
+    if (!record) return [];
+    this.complete.delete(containerId);
+    const untilMs = record.status.grant?.expiresMs ?? 0;
+    return this.spent.add({ kind: 'spent', id: containerId, ran: true, untilMs }, nowMs);
+  }
+
+  finishApplication(applicationId: string, nowMs: number): Effect[] {
+    return [
+      ...(this.applications.isFinished(applicationId) ? [] : this.applications.finish(applicationId, nowMs)),
+      ...this.runningOf(applicationId).flatMap(({ id }) => this.stop(id, STOPPED_WITH_APPLICATION)),
+      ...this.tidy(applicationId, nowMs),
+    ];
+  }
+
+  tidy(applicationId: string, nowMs: number): Effect[] {
+    if (!this.applications.isFinished(applicationId) || this.runningOf(applicationId).length > 0) return [];
+    return this.applications.tidy(applicationId, nowMs);
+  }
+
+  /** Stops every container, and starts no more. */
+  drain(): Effect[] {
+    this.draining = true;
+    return [...this.running.keys()].flatMap((id) => this.stop(id, STOPPED_WITH_NODE));
+  }
+
+  private hasRun(id: string): boolean {
+    return this.running.has(id) || this.complete.has(id) || this.spent.get(id)?.ran === true;
+  }
+
+  private runningOf(applicationId: string): ContainerRecord[] {
+    return [...this.running.values()].filter((record) => record.applicationId === applicationId);
+  }
+
+  private accept(start: ContainerStart, grant: Grant, nowMs: number): Effect[] {
+    const record = newRecord(start, grant);
+    const { applicationId } = record;
+    const node = this.description.name;
+    if (!isUserName(grant.user)) throw new HeddleError({ code: 'GRANT_USER_INVALID', user: grant.user });
+    if (this.applications.isFinished(applicationId)) throw new HeddleError({ code: 'APPLICATION_OVER', applicationId });
+    if (this.draining) throw new HeddleError({ code: 'NODE_STOPPING', node });
+    if (this.running.size + this.complete.size >= MOST_CONTAINERS) {
+      throw new HeddleError({ code: 'NODE_BACKLOG', node, containers: MOST_CONTAINERS });
+    }
+    const launch = this.place(start, grant, applicationId);
+    const { workDirectory, logDirectory } = launch;
+    record.gpus = launch.gpus ?? [];
+    record.status = { ...record.status, state: ContainerState.RUNNING, startedMs: nowMs, workDirectory, logDirectory };
+    this.running.set(record.id, record);
+    return [
+      ...this.applications.hold(applicationId, grant.user),
+      { kind: 'save', record },
+      { kind: 'report', status: record.status },
+      { kind: 'launch', launch },
+    ];
+  }
+
+  private place(start: ContainerStart, { containerId, user, resource }: Grant, applicationId: string): Launch {
+    const { localDirectories } = this.description;
+    return {
+      containerId,
+      start,
+      gpus: this.freeGpus(namedAmount(resource ?? NOTHING, GPU)),
+      workDirectory: `${applicationDirectory(this.localAllocator.choose(), user, applicationId)}/${containerId}`,
+      logDirectory: `${applicationLogDirectory(this.logAllocator.choose(), applicationId)}/${containerId}`,
+      applicationDirectories: localDirectories.map((root) => applicationDirectory(root, user, applicationId)),
+      userDirectories: localDirectories.map((root) => userDirectory(root, user)),
+    };
+  }
+
+  private freeGpus(wanted: number): number[] | undefined {
+    const total = namedAmount(this.description.resource ?? NOTHING, GPU);
+    if (wanted === 0) return total > 0 ? [] : undefined;
+    const taken = new Set([...this.running.values()].flatMap(({ gpus }) => gpus));
+    const free: number[] = [];
+    for (let index = 0; index < total && free.length < wanted; index++) if (!taken.has(index)) free.push(index);
+    if (free.length === wanted) return free;
+    throw new HeddleError({ code: 'GPUS_BUSY', node: this.description.name, wanted, free: free.length });
+  }
+
+  private stop(containerId: string, outcome: Outcome): Effect[] {
+    const known = this.running.get(containerId);
+    if (!known || known.stop) return [];
+    const record = { ...known, stop: { containerId, ...outcome } };
+    this.running.set(containerId, record);
+    return [
+      { kind: 'save', record },
+      { kind: 'kill', containerId },
+    ];
+  }
+
+  private conclude(known: ContainerRecord, result: Outcome & Partial<ContainerStatus>): Effect[] {
+    const record = { ...known, status: { ...known.status, ...result, state: ContainerState.COMPLETE } };
+    this.complete.set(record.id, record);
+    return [
+      { kind: 'save', record },
+      { kind: 'report', status: record.status },
+    ];
+  }
+}
+
+function newRecord({ spec }: ContainerStart, grant: Grant): ContainerRecord {
+  const id = grant.containerId;
+  const status = ContainerStatus.create({
+    grant: { ...grant, nodeToken: '' },
+    tag: spec?.tag,
+    exitStatus: ExitStatus.INVALID,
+  });
+  return { kind: 'container', id, applicationId: parseContainerId(id).applicationId, status, gpus: [] };
+}

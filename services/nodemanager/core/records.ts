@@ -1,0 +1,31 @@
+// What a node remembers across restarts. Each record replaces the one before it with the same id.
+import type { ContainerStatus, ContainerStop } from '../../../lib/protocol/messages.ts';
+
+/** A container from its start until the ResourceManager says to forget it. */
+export interface ContainerRecord {
+  kind: 'container';
+  id: string;
+  applicationId: string;
+  status: ContainerStatus;
+  gpus: number[];
+  /** The first stop that it was given. */
+  stop?: ContainerStop;
+}
+
+/** A container id that must not start: it has run already, or was stopped before it came. */
+export interface SpentRecord {
+  kind: 'spent';
+  id: string;
+  ran: boolean;
+  untilMs: number;
+}
+
+export interface ApplicationRecord {
+  kind: 'application';
+  id: string;
+  /** Unset if it never had a container here. */
+  user?: string;
+  finishedMs?: number;
+}
+
+export type NodeRecord = ContainerRecord | SpentRecord | ApplicationRecord;

@@ -1,0 +1,160 @@
+import { existsSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { type Address, formatAddress } from '../../lib/address.ts';
+import type { Configuration } from '../../lib/config/configuration.ts';
+import type { Key } from '../../lib/config/key.ts';
+import { clusterKeys } from '../../lib/config/keys/cluster.ts';
+import { nodeManagerKeys as keys } from '../../lib/config/keys/nodemanager.ts';
+import { type Log, silentLog } from '../../lib/log.ts';
+import { type NodeDescription, ResourceTrackerDefinition } from '../../lib/protocol/messages.ts';
+import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
+import { RpcChannel } from '../../lib/rpc/client.ts';
+import { serveHealth } from '../../lib/rpc/health.ts';
+import { systemClock as clock } from '../../lib/system/clock.ts';
+import { ProcessHost } from './containers/host.ts';
+import { nodeServer } from './grpc/server.ts';
+import { NodeRuntime, type NodeRuntimeOptions } from './runtime.ts';
+import { type NodeSettings, nodeEnvironment, readSettings } from './settings.ts';
+import { createDirectories, type NodeState, openState } from './storage/state.ts';
+
+/** How long a stopping node waits for processes that have had SIGKILL. */
+const KILL_WAIT_MS = 5000;
+
+export interface NodeManagerOptions {
+  configuration: Configuration;
+  token: string;
+  log: Log;
+}
+
+export interface NodeManager {
+  name: string;
+  /** host:port */
+  rpc: string;
+  /** http://host:port */
+  web: string;
+  /** Stays pending while the ResourceManager is away. Rejects if it refuses the node first. */
+  registered: Promise<void>;
+  /** Settles once the node has stopped. Rejects if the ResourceManager refused it for good. */
+  ended: Promise<void>;
+  stop(): Promise<void>;
+}
+
+export async function startNodeManager(options: NodeManagerOptions): Promise<NodeManager> {
+  const { configuration, token, log } = options;
+  const settings = readSettings(configuration);
+  const resourceManager = formatAddress(configuration.get(clusterKeys.resourceManagerAddress));
+  const opened = new Opened();
+  const [registered, ended] = [deferred(), deferred()];
+  let runtime: NodeRuntime | undefined;
+  let stopping: Promise<void> | undefined;
+  const stop = (refusal?: HeddleError) => {
+    stopping ??= (async () => {
+      if (runtime && !settings.supervised) await drain(runtime, settings);
+      await opened.closeAll();
+      if (refusal) for (const { reject } of [registered, ended]) reject(refusal);
+      ended.resolve();
+    })();
+    return stopping;
+  };
+  try {
+    const state = opened.add(await openState(settings.stateDirectory, log));
+    createDirectories(settings.description);
+    const description = await listen(options, settings.description, () => runtime, opened);
+    const channel = opened.add(new RpcChannel('ResourceManager', resourceManager));
+    runtime = resume(options, { ...settings, description }, state, opened, {
+      dial: channel.stub(ResourceTrackerDefinition, token).heartbeat,
+      onRegistered: registered.resolve,
+      onRefused: (reason) => void stop(new HeddleError(reason)),
+    });
+    const { name, address: rpc, httpAddress } = description;
+    const web = `http://${httpAddress}`;
+    log.info({ node: name, rpc, web, resourceManager }, 'NodeManager started');
+    runtime.connect();
+    return { name, rpc, web, registered: registered.promise, ended: ended.promise, stop: () => stop() };
+  } catch (error) {
+    await opened.closeAll();
+    throw error;
+  }
+}
+
+/** Kills the containers of a NodeManager that is dead. Its next start reports them as aborted. */
+export async function endLeftoverContainers(configuration: Configuration): Promise<void> {
+  const settings = readSettings(configuration);
+  if (!existsSync(settings.stateDirectory)) return;
+  const opened = new Opened();
+  try {
+    const state = opened.add(await openState(settings.stateDirectory, silentLog));
+    const dial = () => ({ write: () => false, close() {} });
+    await drain(resume({ configuration, token: '', log: silentLog }, settings, state, opened, { dial }), settings);
+  } finally {
+    await opened.closeAll();
+  }
+}
+
+/** Returns the description with the addresses that were bound. */
+async function listen(
+  { configuration, log }: NodeManagerOptions,
+  node: NodeDescription,
+  runtime: () => NodeRuntime | undefined,
+  opened: Opened,
+): Promise<NodeDescription> {
+  const endpoint = (key: Key<Address>) => {
+    const { host, port } = configuration.get(key);
+    return { address: { host: configuration.get(keys.bindHost) || host, port }, key: key.name };
+  };
+  const advertised = (key: Key<Address>, port: number) => {
+    const { host } = configuration.get(key);
+    return formatAddress({ host: ['0.0.0.0', '::'].includes(host) ? hostname() : host, port });
+  };
+  const starting = explain({ code: 'NODE_NOT_REGISTERED', node: node.name });
+  const port = await opened.add(nodeServer(node, runtime, log)).listen(endpoint(keys.address));
+  const web = await serveHealth(endpoint(keys.webAddress), () => (runtime() ?? { problem: starting }).problem?.message);
+  opened.add(web);
+  return { ...node, address: advertised(keys.address, port), httpAddress: advertised(keys.webAddress, web.port) };
+}
+
+/** Adopts whatever the last NodeManager left running. */
+function resume(
+  { configuration, token, log }: NodeManagerOptions,
+  { description, retention, killDelayMs }: NodeSettings,
+  state: NodeState,
+  opened: Opened,
+  link: Pick<NodeRuntimeOptions, 'dial' | 'onRegistered' | 'onRefused'>,
+): NodeRuntime {
+  const environment = nodeEnvironment(configuration, description, token);
+  const host = opened.add(new ProcessHost({ directory: state.runDirectory, environment, killDelayMs, clock, log }));
+  const runtime = opened.add(
+    new NodeRuntime({ description, retention, clock, host, store: state.journal, log, ...link }),
+  );
+  host.sweep();
+  return runtime;
+}
+
+function drain(runtime: NodeRuntime, { killDelayMs }: NodeSettings): Promise<void> {
+  return new Promise((resolve) => runtime.shutdown(killDelayMs + KILL_WAIT_MS, resolve));
+}
+
+/** Closes things in the reverse of the order in which they were opened. */
+class Opened {
+  private readonly things: { close(): unknown }[] = [];
+
+  add<Thing extends { close(): unknown }>(thing: Thing): Thing {
+    this.things.unshift(thing);
+    return thing;
+  }
+
+  async closeAll(): Promise<void> {
+    for (const thing of this.things.splice(0)) await thing.close();
+  }
+}
+
+function deferred() {
+  let resolve = () => {};
+  let reject = (_error: Error) => {};
+  const promise = new Promise<void>((...settlers) => {
+    [resolve, reject] = settlers;
+  });
+  // A caller may wait on only one of the two.
+  promise.catch(() => {});
+  return { promise, resolve, reject };
+}

@@ -1,0 +1,269 @@
+// Joins the core to its ports. It holds no promises, so that the simulator can run it on a virtual clock.
+import { type Principal, verifyToken } from '../../lib/auth/tokens.ts';
+import type { Cancel, Clock } from '../../lib/clock.ts';
+import type { Log } from '../../lib/log.ts';
+import type {
+  ContainerRefusals,
+  FromNode,
+  NodeDescription,
+  NodeRegistered,
+  Reason,
+  StartContainersRequest,
+  StopContainersRequest,
+  ToNode,
+} from '../../lib/protocol/messages.ts';
+import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
+import { StreamClient } from '../../lib/stream/client.ts';
+import type { Dial } from '../../lib/stream/wire.ts';
+import type { Retention } from './core/applications.ts';
+import type { Effect, Ending, Launch } from './core/effects.ts';
+import type { Registration } from './core/grants.ts';
+import { NodeCore } from './core/node.ts';
+import type { NodeRecord } from './core/records.ts';
+
+const FAREWELL_WAIT_MS = 2000;
+
+/** Runs containers. It calls `ended` once for each, perhaps before it returns. */
+export interface ContainerHost {
+  launch(launch: Launch, ended: (ending: Ending) => void): void;
+  /** Watches a container that an earlier NodeManager launched. */
+  adopt(containerId: string, logDirectory: string, ended: (ending: Ending) => void): void;
+  /** Does nothing if the container has ended. */
+  kill(containerId: string): void;
+  remove(directories: readonly string[]): void;
+}
+
+/** Outlives the NodeManager. A Map is one. */
+export interface RecordStore {
+  values(): Iterable<NodeRecord>;
+  set(id: string, record: NodeRecord): void;
+  delete(id: string): void;
+}
+
+export interface NodeRuntimeOptions {
+  description: NodeDescription;
+  retention: Retention;
+  clock: Clock;
+  dial: Dial<FromNode, ToNode>;
+  host: ContainerHost;
+  store: RecordStore;
+  log: Log;
+  onRegistered?: () => void;
+  /** The ResourceManager will never have this node. */
+  onRefused?: (reason: Reason) => void;
+}
+
+export class NodeRuntime {
+  private readonly core: NodeCore;
+  private readonly stream: StreamClient<FromNode, ToNode>;
+  private readonly reminders = new Map<string, Cancel>();
+  private readonly endListeners = new Set<(containerId: string) => void>();
+  private registration: Registration | undefined;
+  private sessionEpoch = 0;
+  private sessionRegistered = false;
+  private outage: Reason | undefined;
+  private onFarewell: (() => void) | undefined;
+  private cancelWait: Cancel = () => {};
+  private closed = false;
+
+  constructor(private readonly options: NodeRuntimeOptions) {
+    const { description, retention, clock, dial, store } = options;
+    this.core = new NodeCore(description, retention, [...store.values()]);
+    this.stream = new StreamClient(description.name, dial, clock, {
+      sessionStarted: (epoch) => this.onSession(epoch),
+      received: (order) => this.onOrder(order),
+      interrupted: (reason) => this.onInterrupted(reason),
+      refused: (reason) => {
+        this.onFarewell?.();
+        options.onRefused?.(reason);
+      },
+    });
+    this.apply(this.core.resume(clock.now()));
+  }
+
+  connect(): void {
+    this.stream.connect();
+  }
+
+  /** Why the node is not in the cluster, if it is not. */
+  get problem(): Reason | undefined {
+    if (this.stream.connected && this.sessionRegistered) return undefined;
+    return this.outage ?? explain({ code: 'NODE_NOT_REGISTERED', node: this.options.description.name });
+  }
+
+  authenticate(token: string | undefined): Principal {
+    if (!token) throw new HeddleError({ code: 'NO_TOKEN' });
+    return verifyToken(this.requireRegistration().key, token, this.options.clock.now());
+  }
+
+  startContainers({ containers }: StartContainersRequest, caller: Principal): ContainerRefusals {
+    const registration = this.requireRegistration();
+    return this.applyEach(
+      containers.map((start) => [
+        start.grant?.containerId ?? '',
+        () => this.core.startForMaster(start, caller, registration, this.options.clock.now()),
+      ]),
+    );
+  }
+
+  stopContainers({ containerIds }: StopContainersRequest, caller: Principal): ContainerRefusals {
+    return this.applyEach(containerIds.map((id) => [id, () => this.core.stopForMaster(id, caller)]));
+  }
+
+  isRunning(containerId: string): boolean {
+    return this.core.isRunning(containerId);
+  }
+
+  onContainerEnd(listener: (containerId: string) => void): Cancel {
+    this.endListeners.add(listener);
+    return () => this.endListeners.delete(listener);
+  }
+
+  /** Ends every container, waiting at most `patienceMs` for them, takes leave of the ResourceManager and closes. */
+  shutdown(patienceMs: number, done: () => void): void {
+    this.apply(this.core.drain());
+    if (this.core.idle) {
+      this.takeLeave(done);
+      return;
+    }
+    const proceed = () => {
+      stopListening();
+      this.cancelWait();
+      this.takeLeave(done);
+    };
+    const stopListening = this.onContainerEnd(() => this.core.idle && proceed());
+    this.cancelWait = this.options.clock.after(patienceMs, proceed);
+  }
+
+  /** Leaves containers as they are. */
+  close(): void {
+    this.closed = true;
+    this.cancelWait();
+    for (const cancel of this.reminders.values()) cancel();
+    this.stream.close();
+  }
+
+  private takeLeave(done: () => void): void {
+    const finish = () => {
+      this.onFarewell = undefined;
+      this.close();
+      done();
+    };
+    if (!this.stream.connected) {
+      finish();
+      return;
+    }
+    this.onFarewell = finish;
+    this.cancelWait = this.options.clock.after(FAREWELL_WAIT_MS, finish);
+    this.stream.send({ $case: 'shutdown', value: {} });
+  }
+
+  private requireRegistration(): Registration {
+    if (this.registration && !this.closed) return this.registration;
+    const node = this.options.description.name;
+    throw new HeddleError(this.closed ? { code: 'NODE_STOPPING', node } : { code: 'NODE_NOT_REGISTERED', node });
+  }
+
+  private onSession(epoch: number): void {
+    this.sessionEpoch = epoch;
+    this.sessionRegistered = false;
+    this.registration &&= { ...this.registration, epoch };
+    for (const message of this.core.fullState()) this.stream.send(message);
+  }
+
+  private onRegistered({ key, warnings }: NodeRegistered): void {
+    const { description, log } = this.options;
+    this.registration = { node: description.name, key, epoch: this.sessionEpoch };
+    this.sessionRegistered = true;
+    log.info({ node: description.name, epoch: this.sessionEpoch }, 'registered with the ResourceManager');
+    for (const { code, message } of warnings) log.warn({ code, reason: message }, 'registered with a warning');
+    this.options.onRegistered?.();
+  }
+
+  private onInterrupted(reason: Reason): void {
+    if (this.onFarewell) {
+      this.onFarewell();
+      return;
+    }
+    if (this.outage?.code !== reason.code) {
+      this.options.log.warn({ code: reason.code, reason: reason.message }, 'waiting for the ResourceManager');
+    }
+    this.outage = reason;
+  }
+
+  private onOrder(order: ToNode): void {
+    const nowMs = this.options.clock.now();
+    this.outage = undefined;
+    if (order.$case === 'registered') this.onRegistered(order.value);
+    else if (order.$case === 'start') this.apply(this.core.startForResourceManager(order.value, nowMs));
+    else if (order.$case === 'stop') this.apply(this.core.stopForResourceManager(order.value, nowMs));
+    else if (order.$case === 'forget') this.apply(this.core.forget(order.value, nowMs));
+    else if (order.$case === 'finishApplication') this.apply(this.core.finishApplication(order.value, nowMs));
+    else this.onFarewell?.();
+  }
+
+  private onEnded(containerId: string, ending: Ending): void {
+    if (this.closed) return;
+    this.apply(this.core.ended(containerId, ending, this.options.clock.now()));
+    for (const listener of [...this.endListeners]) listener(containerId);
+  }
+
+  /** One container's refusal does not hold up the others. */
+  private applyEach(steps: [containerId: string, decide: () => Effect[]][]): ContainerRefusals {
+    const refusals: [string, Reason][] = [];
+    for (const [containerId, decide] of steps) {
+      try {
+        this.apply(decide());
+      } catch (error) {
+        if (!(error instanceof HeddleError)) throw error;
+        refusals.push([containerId, error.reason]);
+      }
+    }
+    return { refusals: Object.fromEntries(refusals) };
+  }
+
+  private apply(effects: readonly Effect[]): void {
+    const { host, store } = this.options;
+    for (const effect of effects) {
+      switch (effect.kind) {
+        case 'save':
+          store.set(effect.record.id, effect.record);
+          break;
+        case 'erase':
+          store.delete(effect.id);
+          this.cancelReminder(effect.id);
+          break;
+        case 'report':
+          this.stream.send({ $case: 'status', value: effect.status });
+          break;
+        case 'launch':
+          host.launch(effect.launch, this.onEnded.bind(this, effect.launch.containerId));
+          break;
+        case 'adopt':
+          host.adopt(effect.containerId, effect.logDirectory, this.onEnded.bind(this, effect.containerId));
+          break;
+        case 'kill':
+          host.kill(effect.containerId);
+          break;
+        case 'remove':
+          host.remove(effect.directories);
+          break;
+        case 'remind':
+          this.remind(effect.applicationId, effect.atMs);
+          break;
+      }
+    }
+  }
+
+  private remind(applicationId: string, atMs: number): void {
+    const { clock } = this.options;
+    this.cancelReminder(applicationId);
+    const cancel = clock.after(atMs - clock.now(), () => this.apply(this.core.tidy(applicationId, clock.now())));
+    this.reminders.set(applicationId, cancel);
+  }
+
+  private cancelReminder(applicationId: string): void {
+    this.reminders.get(applicationId)?.();
+    this.reminders.delete(applicationId);
+  }
+}

@@ -1,0 +1,105 @@
+// Turns the configuration, and this machine, into what the node says of itself and gives its containers.
+import { accessSync, constants } from 'node:fs';
+import { availableParallelism, homedir, hostname, totalmem } from 'node:os';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { formatAddress, parseAddress } from '../../lib/address.ts';
+import type { Configuration } from '../../lib/config/configuration.ts';
+import type { Key } from '../../lib/config/key.ts';
+import { clusterKeys } from '../../lib/config/keys/cluster.ts';
+import { nodeManagerKeys as keys, RESOURCE_TYPE_PREFIX, resourceTypeKey } from '../../lib/config/keys/nodemanager.ts';
+import { isNodeName } from '../../lib/ids.ts';
+import { NodeDescription, type NodeDirectory, type Resource, StorageType } from '../../lib/protocol/messages.ts';
+import { HeddleError } from '../../lib/reasons/reasons.ts';
+import { MEMORY, resource, VCORES } from '../../lib/resources.ts';
+import { isVariableName, type NodeEnvironment } from './containers/script.ts';
+import type { Retention } from './core/applications.ts';
+import { GPU } from './core/node.ts';
+
+// Hadoop's share, which leaves the rest to the system.
+const SHARE_OF_DETECTED_MEMORY = 0.8;
+
+export interface NodeSettings {
+  /** Without its addresses, whose ports are known only once they are bound. */
+  description: NodeDescription;
+  stateDirectory: string;
+  retention: Retention;
+  killDelayMs: number;
+  supervised: boolean;
+}
+
+export function readSettings(configuration: Configuration): NodeSettings {
+  const name = configuration.get(keys.name) ?? hostname();
+  if (!isNodeName(name)) throw new HeddleError({ code: 'HOST_NAME_UNUSABLE', host: name });
+  const inHome = (leaf: string) => join(configuration.get(clusterKeys.home) ?? '.', 'nodes', name, leaf);
+  const directories = (key: Key<NodeDirectory[] | undefined>, leaf: string) => {
+    const given = configuration.get(key) ?? [{ path: inHome(leaf), type: StorageType.DISK }];
+    const byPath = new Map(given.map(({ path, type }) => [resolve(path), type]));
+    return [...byPath].map(([path, type]) => ({ path, type }));
+  };
+  const deleteDelaySeconds = configuration.get(keys.deleteDelaySeconds);
+  return {
+    description: NodeDescription.create({
+      name,
+      rack: configuration.get(keys.rack),
+      label: configuration.get(keys.label),
+      attributes: configuration.get(keys.attributes),
+      resource: resourceOf(configuration),
+      localDirectories: directories(keys.localDirectories, 'local'),
+      logDirectories: directories(keys.logDirectories, 'logs'),
+    }),
+    stateDirectory: resolve(configuration.get(keys.stateDirectory) || inHome('state')),
+    retention: {
+      localMs: deleteDelaySeconds < 0 ? Number.POSITIVE_INFINITY : deleteDelaySeconds * 1000,
+      logsMs: configuration.get(keys.logRetentionSeconds) * 1000,
+    },
+    killDelayMs: configuration.get(keys.killDelayMs),
+    supervised: configuration.get(keys.supervised),
+  };
+}
+
+function resourceOf(configuration: Configuration): Resource {
+  const named = new Map<string, number>();
+  for (const key of configuration.names().filter((each) => each.startsWith(RESOURCE_TYPE_PREFIX))) {
+    const name = key.slice(RESOURCE_TYPE_PREFIX.length);
+    const isCountable = /^[A-Za-z][\w./-]*$/.test(name) && ![MEMORY, VCORES, 'memory'].includes(name);
+    if (!isCountable) throw new HeddleError({ code: 'BAD_NODE_RESOURCE', key });
+    const amount = configuration.get(resourceTypeKey(name));
+    if (amount > 0) named.set(name === 'yarn.io/gpu' ? GPU : name, amount);
+  }
+  const [memoryMb, vcores] = [configuration.get(keys.memoryMb), configuration.get(keys.vcores)];
+  const memoryBytes = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  return resource(
+    memoryMb > 0 ? memoryMb : Math.floor((memoryBytes / 2 ** 20) * SHARE_OF_DETECTED_MEMORY),
+    vcores > 0 ? vcores : availableParallelism(),
+    Object.fromEntries(named),
+  );
+}
+
+export function nodeEnvironment(configuration: Configuration, node: NodeDescription, token: string): NodeEnvironment {
+  const inherited = configuration.get(keys.inheritedVariables).flatMap((name) => {
+    const value = process.env[name];
+    const isSecret = name === 'HEDDLE_TOKEN' || (token !== '' && value?.includes(token));
+    return value === undefined || isSecret || !isVariableName(name) ? [] : [[name, value]];
+  });
+  const portOf = (address: string) => String(parseAddress(address)?.port ?? 0);
+  return {
+    inherited: { ...writableHome(), ...Object.fromEntries(inherited) },
+    everyContainer: { NM_HOST: node.name, NM_PORT: portOf(node.address), NM_HTTP_PORT: portOf(node.httpAddress) },
+    appMaster: {
+      HEDDLE_NODE: process.execPath,
+      HEDDLE_APPMASTER: fileURLToPath(new URL('appmaster.js', import.meta.url)),
+      HEDDLE_RM: formatAddress(configuration.get(clusterKeys.resourceManagerAddress)),
+    },
+  };
+}
+
+/** A service account may have none. Then each container's work directory stands in. */
+function writableHome(): { HOME?: string } {
+  try {
+    accessSync(homedir(), constants.W_OK);
+    return { HOME: homedir() };
+  } catch {
+    return {};
+  }
+}

@@ -1,0 +1,51 @@
+import { accessSync, constants, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { nodeManagerKeys } from '../../../lib/config/keys/nodemanager.ts';
+import type { Log } from '../../../lib/log.ts';
+import type { NodeDescription } from '../../../lib/protocol/messages.ts';
+import { HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
+import { lockDirectory } from '../../../lib/system/lock.ts';
+import { Journal } from './journal.ts';
+
+/** The state directory, which one process has open at a time. */
+export interface NodeState {
+  journal: Journal;
+  runDirectory: string;
+  close(): void;
+}
+
+export async function openState(path: string, log: Log): Promise<NodeState> {
+  let unlock: (() => void) | undefined;
+  try {
+    unlock = await lockDirectory(path);
+    if (!unlock) throw new HeddleError({ code: 'NODE_STATE_IN_USE', path });
+    const runDirectory = join(path, 'running');
+    mkdirSync(runDirectory, { recursive: true, mode: 0o700 });
+    const journal = new Journal(join(path, 'journal'), log);
+    const close = () => {
+      journal.close();
+      unlock?.();
+    };
+    return { journal, runDirectory, close };
+  } catch (error) {
+    unlock?.();
+    throw error instanceof HeddleError ? error : unusable(nodeManagerKeys.stateDirectory.name, path, error);
+  }
+}
+
+export function createDirectories({ localDirectories, logDirectories }: NodeDescription): void {
+  for (const { path } of localDirectories) createDirectory(nodeManagerKeys.localDirectories.name, path);
+  for (const { path } of logDirectories) createDirectory(nodeManagerKeys.logDirectories.name, path);
+}
+
+function createDirectory(key: string, path: string): void {
+  try {
+    mkdirSync(path, { recursive: true });
+    accessSync(path, constants.R_OK | constants.W_OK | constants.X_OK);
+  } catch (error) {
+    throw unusable(key, path, error);
+  }
+}
+
+const unusable = (key: string, path: string, error: unknown) =>
+  new HeddleError({ code: 'NODE_DIRECTORY_UNUSABLE', key, path, detail: messageOf(error) });
