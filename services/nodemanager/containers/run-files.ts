@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { BOOT_ID, type ProcessFacts, parseProcess } from './processes.ts';
+import { BOOT_ID, type ProcessFacts, parseProcess } from '../../../lib/system/processes.ts';
 
 export interface RunState {
   /** The container's first process. Unset until it has begun, and after a reboot. */

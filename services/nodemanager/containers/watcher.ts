@@ -1,6 +1,6 @@
 import type { Cancel, Clock } from '../../../lib/clock.ts';
+import { isAlive, isGroupAlive, isParentAlive, signalGroup } from '../../../lib/system/processes.ts';
 import { watchPath } from '../storage/watch.ts';
-import { isAlive, isGroupAlive, isParentAlive, signalGroup } from './processes.ts';
 import type { RunFiles, RunState } from './run-files.ts';
 
 /** How often to look for what sends no news, such as a supervisor that was killed. */

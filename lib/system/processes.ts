@@ -38,7 +38,7 @@ export function parseProcess(line: string): ProcessFacts | undefined {
   return { pid: Number(self), parent: Number(parent), group: Number(group), session: 0, birth, isZombie };
 }
 
-function findProcess(pid: number): ProcessFacts | undefined {
+export function findProcess(pid: number): ProcessFacts | undefined {
   if (!signal(pid, 0)) return undefined;
   return parseProcess(HAS_PROC ? readText(`/proc/${pid}/stat`) : ps('-p', String(pid)));
 }
@@ -49,7 +49,7 @@ function allProcesses(): ProcessFacts[] {
   return lines.flatMap((line) => parseProcess(line) ?? []);
 }
 
-export function isAlive({ pid, birth }: ProcessFacts): boolean {
+export function isAlive({ pid, birth }: Pick<ProcessFacts, 'pid' | 'birth'>): boolean {
   const present = findProcess(pid);
   return present !== undefined && !present.isZombie && present.birth === birth;
 }
