@@ -1,4 +1,4 @@
-import type { Cause, HeddleError } from '../reasons/reasons.ts';
+import { type Cause, HeddleError } from '../reasons/reasons.ts';
 import { type Configuration, defaultOf } from './configuration.ts';
 import type { Key } from './key.ts';
 import { type Gravity, type Problem, problem } from './problems.ts';
@@ -25,6 +25,17 @@ export class Reader {
     }
     this.badKeys.add(key.name);
     return defaultOf(key);
+  }
+
+  /** Reports what `work` throws for a user to act on, at the key `name`. */
+  attempt<T>(name: string, work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof HeddleError)) throw error;
+      this.report('heddleError', error, name);
+      return undefined;
+    }
   }
 
   isBad(name: string): boolean {

@@ -6,7 +6,6 @@ import type { Reader } from '../config/reader.ts';
 import { compileExpression } from '../expressions/compile.ts';
 import { isLabelName } from '../ids.ts';
 import { DEFAULT_PARTITION } from '../labels.ts';
-import { HeddleError } from '../reasons/reasons.ts';
 import type { QueueConfig } from './queue-config.ts';
 import { type Limits, readQueueAllocation } from './read-allocation.ts';
 import { type LabelKeys, readMasterFraction, readPartition } from './read-partitions.ts';
@@ -127,14 +126,7 @@ function readLabels(site: Site): Pick<QueueConfig, 'accessibleLabels' | 'default
 /** An expression that does not compile is reported, and reads as unset. */
 export function readExpression(reader: Reader, source: Key<string | undefined>): string | undefined {
   const expression = reader.get(source);
-  try {
-    compileExpression(expression ?? '');
-    return expression;
-  } catch (error) {
-    if (!(error instanceof HeddleError)) throw error;
-    reader.report('heddleError', error, source.name);
-    return undefined;
-  }
+  return reader.attempt(source.name, () => compileExpression(expression ?? '')) && expression;
 }
 
 function readShares(site: Site, { labelKeys, isBuiltIn }: TreeSource) {

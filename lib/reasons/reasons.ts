@@ -1,6 +1,7 @@
 // Every wait, refusal and error is a code with its facts. This folder alone turns them into sentences.
 import type { Reason } from '../protocol/messages.ts';
 import { callReasons } from './calls.ts';
+import { checkReasons } from './check.ts';
 import { commandReasons } from './commands.ts';
 import { configurationReasons } from './configuration.ts';
 import { expressionReasons } from './expressions.ts';
@@ -16,6 +17,7 @@ import type { Wording } from './wording.ts';
 
 const catalog = {
   ...callReasons,
+  ...checkReasons,
   ...commandReasons,
   ...configurationReasons,
   ...expressionReasons,

@@ -1,0 +1,131 @@
+// Everything that can be said of one folder without starting it.
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { BUILT_IN, type Configuration } from '../../lib/config/configuration.ts';
+import { type Key, key, text, untrimmed } from '../../lib/config/key.ts';
+import { ALL_KEYS } from '../../lib/config/keys/all.ts';
+import { clusterKeys } from '../../lib/config/keys/cluster.ts';
+import { jobKeys } from '../../lib/config/keys/job.ts';
+import { RESOURCE_TYPE_PREFIX, resourceTypeKey } from '../../lib/config/keys/nodemanager.ts';
+import { CONFIGURATION_FILES, readConfiguration } from '../../lib/config/load.ts';
+import { isError, judged, type Place, type Problem, problem } from '../../lib/config/problems.ts';
+import { Reader } from '../../lib/config/reader.ts';
+import { unboundVariable } from '../../lib/config/variables.ts';
+import { HEDDLE_POLICY, type Policy, policyOf } from '../../lib/policy.ts';
+import type { SchedulerConfig } from '../../lib/queues/queue-config.ts';
+import { readExpression } from '../../lib/queues/read-queue.ts';
+import { readSchedulerConfig } from '../../lib/queues/scheduler-config.ts';
+import { nearest } from '../../lib/reasons/wording.ts';
+import { sortUnusedKeys } from './unused-keys.ts';
+
+export interface Examination {
+  folder: string;
+  policy: Policy;
+  /** In the order of the files. */
+  problems: Problem[];
+  /** Undefined if the queues could not be read. */
+  config: SchedulerConfig | undefined;
+  /** The keys that are set and that Heddle acts on, with their variables expanded. */
+  usedKeys: (Place & { key: string; value: string })[];
+  ignoredKeys: (Place & { key: string })[];
+}
+
+export const isValid = ({ problems }: Examination): boolean => !problems.some(isError);
+
+export function examine(folder: string, overrides: Record<string, string> = {}): Examination {
+  const loaded = readConfiguration({ folder, overrides });
+  const { configuration } = loaded;
+  const reader = new Reader(configuration);
+  const policy = 'value' in configuration.read(clusterKeys.compat) ? policyOf(configuration) : HEDDLE_POLICY;
+  const scheduler = readSchedulerConfig(configuration, policy);
+  checkValues(reader, scheduler.keysRead);
+  const written = configuration.names().filter((name) => configuration.setting(name)?.file !== BUILT_IN);
+  const isUsed = (name: string) => scheduler.keysRead.has(name) || reader.keysRead.has(name);
+  const usedKeys = written
+    .filter(isUsed)
+    .map((name) => ({ ...placeOf(configuration, name), value: textOf(reader, name) }));
+  const variables = variablesIn(configuration);
+  const unused = written.filter((name) => !isUsed(name) && !variables.has(name));
+  const ignoredKeys = sortUnusedKeys(reader, unused, scheduler.queuePaths).map((name) => placeOf(configuration, name));
+  warnOfOtherScheduler(reader);
+  // The queues may well be in a file that could not be read.
+  const isWhole = !loaded.problems.some(isError);
+  const ofQueues = scheduler.problems.filter(({ code }) => isWhole || code !== 'NO_QUEUES');
+  const problems = [...folderProblems(folder), ...loaded.problems, ...ofQueues, ...reader.problems];
+  const faulty = new Set(problems.filter(isError).map((found) => found.key));
+  return {
+    folder,
+    policy,
+    problems: judged(problems, policy)
+      .filter((found) => found.code !== 'UNBOUND_VARIABLE' || !faulty.has(found.key))
+      .sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line),
+    config: isWhole ? scheduler.config : undefined,
+    usedKeys,
+    ignoredKeys,
+  };
+}
+
+function placeOf(configuration: Configuration, name: string): Place & { key: string } {
+  const { file = '', line = 0 } = configuration.setting(name) ?? {};
+  return { key: name, file, line };
+}
+
+function checkValues(reader: Reader, alreadyRead: ReadonlySet<string>): void {
+  const resourceTypes = reader.configuration
+    .names()
+    .filter((name) => name.startsWith(RESOURCE_TYPE_PREFIX))
+    .map((name) => resourceTypeKey(name.slice(RESOURCE_TYPE_PREFIX.length)));
+  const keys: Key<unknown>[] = [...ALL_KEYS, ...resourceTypes];
+  for (const source of keys.filter(({ name }) => !alreadyRead.has(name))) {
+    // Hadoop's daemons start whatever is in a job's keys, or in Heddle's own.
+    const isForDaemons = source.name.startsWith('yarn.') && !source.name.startsWith('yarn.app.');
+    reader.attempt(source.name, () => reader.get(source, isForDaemons ? 'error' : 'heddleError'));
+  }
+  for (const source of [jobKeys.labelExpression, jobKeys.masterLabelExpression]) readExpression(reader, source);
+}
+
+function textOf(reader: Reader, name: string): string {
+  const reading = reader.configuration.read(key(name, untrimmed, { fallback: '', about: '' }));
+  const value = 'value' in reading ? reading.value : '';
+  const variable = unboundVariable(value);
+  if (variable) reader.report('warning', { code: 'UNBOUND_VARIABLE', key: name, variable });
+  return value;
+}
+
+/** A key may exist only to be used in other values. */
+function variablesIn(configuration: Configuration): Set<string> {
+  const values = configuration.names().map((name) => configuration.setting(name)?.value ?? '');
+  return new Set(values.flatMap((value) => value.match(/(?<=\$\{)[^}$ ]+(?=\})/g) ?? []));
+}
+
+function warnOfOtherScheduler(reader: Reader): void {
+  const source = key('yarn.resourcemanager.scheduler.class', text, { about: 'Ignored.' });
+  const value = reader.get(source);
+  if (value && !value.endsWith('.CapacityScheduler'))
+    reader.report('warning', { code: 'OTHER_SCHEDULER', key: source.name, value });
+}
+
+function folderProblems(folder: string): Problem[] {
+  if (!statSync(folder).isDirectory()) return [];
+  const expected = [...CONFIGURATION_FILES, 'cluster.yaml'];
+  const present = namesIn(folder);
+  const absent = expected.filter((name) => !present.includes(name));
+  const misnamed = present.flatMap((name) => {
+    const guess = expected.includes(name) ? undefined : nearest(name.replace(/\.txt$/i, ''), absent, 2);
+    return guess ? problem('warning', { code: 'MISNAMED_FILE', guess }, { file: join(folder, name), line: 0 }) : [];
+  });
+  if (absent.length < expected.length) return misnamed;
+  return [
+    problem('warning', { code: 'NO_CONFIGURATION_FILES', names: expected }, { file: folder, line: 0 }),
+    ...misnamed,
+  ];
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    // Loading has already said why.
+    return [];
+  }
+}
