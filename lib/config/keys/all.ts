@@ -7,6 +7,7 @@ import { resourceManagerKeys } from './resourcemanager.ts';
 import { schedulerKeys } from './scheduler.ts';
 
 const groups: Record<string, Key<unknown>>[] = [
+  clientKeys,
   clusterKeys,
   jobKeys,
   resourceManagerKeys,
