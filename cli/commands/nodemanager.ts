@@ -1,0 +1,33 @@
+import { existsSync } from 'node:fs';
+import type { Configuration } from '../../lib/config/configuration.ts';
+import { nodeManagerKeys } from '../../lib/config/keys/nodemanager.ts';
+import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
+import { loadConfiguration } from '../../lib/config/load.ts';
+import { readTextFile } from '../../lib/config/text-file.ts';
+import { HeddleError } from '../../lib/reasons/reasons.ts';
+import { nodeTokenFile } from '../../lib/system/credentials.ts';
+import { startNodeManager } from '../../services/nodemanager/main.ts';
+import { command, parse } from '../arguments.ts';
+import { type DaemonFlags, runDaemon, withDaemonFlags } from '../daemon.ts';
+
+export function run(args: string[]): Promise<never> {
+  const example = 'heddle nodemanager --conf /etc/heddle -D heddle.nodemanager.token-file=node.token';
+  const definition = withDaemonFlags(command('nodemanager', 'Run a NodeManager in the foreground.', example));
+  return runDaemon(parse<DaemonFlags>(definition, args).flags, async ({ folder, overrides, token }, log) => {
+    const configuration = loadConfiguration({ folder, overrides });
+    const node = await startNodeManager({ configuration, token: token ?? findToken(configuration), log });
+    const ready = node.registered.then(() => ({ rpc: node.rpc, web: node.web }));
+    return { ready, ended: node.ended, stop: () => node.stop() };
+  });
+}
+
+/** HEDDLE_TOKEN, else the token file, else the token of a ResourceManager in the same home. */
+function findToken(configuration: Configuration): string {
+  const exported = process.env.HEDDLE_TOKEN?.trim();
+  if (exported) return exported;
+  const named = configuration.get(nodeManagerKeys.tokenFile);
+  const path = named || nodeTokenFile(configuration.get(resourceManagerKeys.stateDirectory));
+  const token = named || existsSync(path) ? readTextFile(path).trim() : '';
+  if (!token) throw new HeddleError({ code: 'NO_NODE_TOKEN', key: nodeManagerKeys.tokenFile.name });
+  return token;
+}

@@ -1,0 +1,181 @@
+// Turns a cluster folder into the settings of each daemon, and refuses a bad folder before anything starts.
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Configuration } from '../../lib/config/configuration.ts';
+import type { Key } from '../../lib/config/key.ts';
+import { clusterKeys } from '../../lib/config/keys/cluster.ts';
+import { nodeManagerKeys, RESOURCE_TYPE_PREFIX, resourceTypeKey } from '../../lib/config/keys/nodemanager.ts';
+import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
+import { readConfiguration } from '../../lib/config/load.ts';
+import { formatProblem, isError, judged, refusal } from '../../lib/config/problems.ts';
+import { Reader } from '../../lib/config/reader.ts';
+import { DEFAULT_PARTITION, formatLabelList } from '../../lib/labels.ts';
+import { HEDDLE_POLICY, policyOf } from '../../lib/policy.ts';
+import { type NodeLabel, StorageType } from '../../lib/protocol/messages.ts';
+import { labelsNamedBy } from '../../lib/queues/placement.ts';
+import { readSchedulerConfig } from '../../lib/queues/scheduler-config.ts';
+import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
+import { type ClusterSpec, type NodeSpec, readClusterYaml } from './cluster-yaml.ts';
+import type { Settings } from './record.ts';
+
+const LOOPBACK = '127.0.0.1';
+const NODE_MEMORY_MB = 8192;
+const NODE_VCORES = 8;
+const NODES_PER_PARTITION = 2;
+
+export interface NodePlan {
+  name: string;
+  label: string;
+  overrides: Settings;
+}
+
+export interface Plan {
+  /** Holds this folder's state and logs, inside the home. */
+  directory: string;
+  /** The ResourceManager's. */
+  stateDirectory: string;
+  resourceManager: Settings;
+  nodes: NodePlan[];
+  warnings: string[];
+}
+
+const settingsOf = (...pairs: [Key<unknown>, string | number | undefined][]): Settings =>
+  Object.fromEntries(pairs.filter(([, value]) => value !== undefined).map(([key, value]) => [key.name, String(value)]));
+
+const usual = (key: Key<unknown>): [Key<unknown>, string] => [key, key.fallback ?? ''];
+
+/** These replace whatever the folder says, so that a production folder reaches nothing real. -D replaces them. */
+const LOCAL_SETTINGS = settingsOf(
+  [clusterKeys.resourceManagerHost, LOOPBACK],
+  usual(clusterKeys.resourceManagerAddress),
+  usual(resourceManagerKeys.webAddress),
+  [resourceManagerKeys.bindHost, LOOPBACK],
+  [resourceManagerKeys.anyPort, 'true'],
+  [resourceManagerKeys.anonymousRead, 'true'],
+  [nodeManagerKeys.host, LOOPBACK],
+  [nodeManagerKeys.bindHost, LOOPBACK],
+  usual(nodeManagerKeys.address),
+  usual(nodeManagerKeys.webAddress),
+  usual(nodeManagerKeys.tokenFile),
+);
+
+/** The same folder, however it was spelt. */
+export function resolveFolder(given: string): string {
+  if (!existsSync(given) || !statSync(given).isDirectory()) {
+    throw new HeddleError({ code: 'NO_CLUSTER_FOLDER', path: given, isFile: existsSync(given) });
+  }
+  return realpathSync(given);
+}
+
+function directoryFor(home: string, folder: string | undefined): string {
+  if (folder === undefined) return join(home, 'clusters', 'default');
+  const hash = createHash('sha256').update(folder).digest('hex').slice(0, 8);
+  const name = basename(folder).replace(/[^\w.-]+/g, '_');
+  return join(home, 'clusters', `${name.slice(0, 24)}-${hash}`);
+}
+
+export function planCluster(home: string, folder: string | undefined, settings: Settings): Plan {
+  const directory = directoryFor(home, folder);
+  const stateDirectory = join(directory, 'resourcemanager');
+  const places = settingsOf([clusterKeys.home, directory], [resourceManagerKeys.stateDirectory, stateDirectory]);
+  const exampleNode = ownSettings(directory, { name: 'node' });
+  const taken = Object.keys(settings).find((name) => Object.hasOwn({ ...places, ...exampleNode }, name));
+  if (taken) throw new HeddleError({ code: 'KEY_SET_BY_UP', key: taken });
+
+  const common = { ...LOCAL_SETTINGS, 'heddle.faults.enabled': 'true', ...settings, ...places };
+  const { configuration, scheduler, warnings } = checked(folder, { ...common, ...exampleNode });
+  const { labels, nodes } = layoutOf(folder, configuration.get(resourceManagerKeys.labels), labelsNamedBy(scheduler));
+  return {
+    directory,
+    stateDirectory,
+    warnings,
+    resourceManager: { ...common, ...settingsOf([resourceManagerKeys.labels, formatLabelList(labels)]) },
+    nodes: nodes.map((node) => ({
+      name: node.name,
+      label: node.label ?? DEFAULT_PARTITION,
+      overrides: { ...common, ...offeredBy(node, configuration), ...ownSettings(directory, node) },
+    })),
+  };
+}
+
+/** Reads every key that a daemon would, so that all faults are told at once and by `up` itself. */
+function checked(folder: string | undefined, overrides: Settings) {
+  const { configuration, problems: ofFiles } = readConfiguration({ folder, overrides });
+  // Queues that are missing only because a file is cut off are no news.
+  if (ofFiles.some(isError)) throw refusal(ofFiles);
+  const reader = new Reader(configuration);
+  const resourceTypes = configuration
+    .names()
+    .filter((name) => name.startsWith(RESOURCE_TYPE_PREFIX))
+    .map((name) => resourceTypeKey(name.slice(RESOURCE_TYPE_PREFIX.length)));
+  for (const keys of [clusterKeys, resourceManagerKeys, nodeManagerKeys, resourceTypes]) {
+    for (const key of Object.values(keys)) reader.get<unknown>(key);
+  }
+  const policy = reader.isBad(clusterKeys.compat.name) ? HEDDLE_POLICY : policyOf(configuration);
+  const { config: scheduler, problems: ofQueues } = readSchedulerConfig(configuration, policy);
+  const problems = judged([...ofFiles, ...reader.problems, ...ofQueues], policy);
+  if (!scheduler || problems.some(isError)) throw refusal(problems);
+  const warnings = problems.map(formatProblem);
+  if (folder !== undefined && configuration.files.length === 0 && !clusterYamlIn(folder)) {
+    warnings.push(explain({ code: 'EMPTY_CLUSTER_FOLDER', path: folder }).message);
+  }
+  return { configuration, scheduler, warnings };
+}
+
+/** A file's name may have any letter case, and either of YAML's endings. */
+function clusterYamlIn(folder: string): string | undefined {
+  const name = readdirSync(folder).find((entry) => /^cluster\.ya?ml$/i.test(entry));
+  return name && join(folder, name);
+}
+
+/** A label is exclusive unless cluster.yaml, or else heddle.node-labels, says that it is shared. */
+function layoutOf(folder: string | undefined, configured: NodeLabel[], ofQueues: Iterable<string>) {
+  const named = [...new Set([...ofQueues, ...configured.map(({ name }) => name)])];
+  const file = folder && clusterYamlIn(folder);
+  const spec: ClusterSpec = file ? readClusterYaml(file, named) : { labels: [], nodes: undefined };
+  const used = [...named, ...(spec.nodes ?? []).flatMap((node) => node.label ?? [])];
+  const mentions = [...used.map((name) => ({ name, exclusive: true })), ...configured, ...spec.labels];
+  const labels = [...new Map(mentions.map((label) => [label.name, label])).values()];
+  return { labels, nodes: spec.nodes ?? nodesFor(labels) };
+}
+
+function nodesFor(labels: readonly NodeLabel[]): NodeSpec[] {
+  return [...labels.map(({ name }) => name).sort(), DEFAULT_PARTITION]
+    .flatMap((label) => Array<string>(NODES_PER_PARTITION).fill(label))
+    .map((label, index) => ({ name: `n${index + 1}`, label }));
+}
+
+/** A size that cluster.yaml leaves out is the configuration's, if that gives one. */
+function offeredBy(node: NodeSpec, configuration: Configuration): Settings {
+  const configured = (key: Key<number>) => (configuration.get(key) > 0 ? configuration.get(key) : undefined);
+  const attributes = node.attributes && Object.entries(node.attributes).map(([name, value]) => `${name}=${value}`);
+  return settingsOf(
+    [nodeManagerKeys.memoryMb, node.memory ?? configured(nodeManagerKeys.memoryMb) ?? NODE_MEMORY_MB],
+    [nodeManagerKeys.vcores, node.vcores ?? configured(nodeManagerKeys.vcores) ?? NODE_VCORES],
+    [nodeManagerKeys.rack, node.rack],
+    [nodeManagerKeys.attributes, attributes?.join(',')],
+    ...Object.entries(node.resources ?? {}).map(([name, n]): [Key<number>, number] => [resourceTypeKey(name), n]),
+  );
+}
+
+/** What keeps one node apart from the others, and lets `down` end its containers. Nothing may replace these. */
+function ownSettings(directory: string, { name, label, disks = [StorageType.DISK] }: NodeSpec): Settings {
+  const root = join(directory, 'nodes', name);
+  const directories = (leaf: string) =>
+    disks.map((type, index) => {
+      const number = disks.slice(0, index + 1).filter((other) => other === type).length;
+      // As a URI, a path may hold the comma that separates entries.
+      const { href } = pathToFileURL(join(root, `${type.toLowerCase()}${number}`, leaf));
+      return `[${type}]${href.replaceAll(',', '%2C')}`;
+    });
+  return settingsOf(
+    [nodeManagerKeys.name, name],
+    [nodeManagerKeys.label, label ?? DEFAULT_PARTITION],
+    [nodeManagerKeys.localDirectories, directories('local').join(',')],
+    [nodeManagerKeys.logDirectories, directories('logs').join(',')],
+    [nodeManagerKeys.stateDirectory, join(root, 'state')],
+    [nodeManagerKeys.supervised, 'false'],
+  );
+}

@@ -1,0 +1,166 @@
+// Starts whichever daemons of a local cluster are not running.
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import type { ClusterFile } from '../../client/connection.ts';
+import { parseAddress } from '../../lib/address.ts';
+import { issueToken } from '../../lib/auth/tokens.ts';
+import { clusterKeys } from '../../lib/config/keys/cluster.ts';
+import { nodeManagerKeys } from '../../lib/config/keys/nodemanager.ts';
+import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
+import { HeddleError } from '../../lib/reasons/reasons.ts';
+import { openCredentials } from '../../lib/system/credentials.ts';
+import { type Launched, launch } from './launch.ts';
+import { type Plan, planCluster } from './plan.ts';
+import {
+  type Addresses,
+  type ClusterRecord,
+  type DaemonRecord,
+  RESOURCE_MANAGER,
+  readRecord,
+  runningDaemons,
+  type Settings,
+  writeClusterFile,
+  writeRecord,
+} from './record.ts';
+import { stopCluster, stopDaemon } from './stop.ts';
+
+export interface StartRequest {
+  home: string;
+  /** Undefined for the folder of the cluster in this home, or else for no folder. */
+  folder: string | undefined;
+  settings: Settings;
+  warn(message: string): void;
+  signal: AbortSignal;
+}
+
+export interface Started {
+  record: ClusterRecord;
+  plan: Plan;
+  file: ClusterFile;
+  /** The daemons that were not running. */
+  names: string[];
+}
+
+/** The caller holds the home's lock. */
+export async function startMissing(request: StartRequest): Promise<Started> {
+  const { home, signal } = request;
+  const earlier = readRecord(home);
+  const survivors = runningDaemons(earlier).map(({ name }) => name);
+  const record = recordFor(request, earlier, survivors.length > 0);
+  const plan = planCluster(home, record.folder, record.settings);
+  for (const warning of plan.warnings) request.warn(warning);
+  // Another folder's daemons are dead, but their containers may not be.
+  if (earlier && earlier.id !== record.id) await stopCluster(home, earlier);
+  const names = [RESOURCE_MANAGER, ...plan.nodes.map(({ name }) => name)].filter((name) => !survivors.includes(name));
+  const start = new ClusterStart(home, record, plan, survivors.length > 0);
+  try {
+    signal.throwIfAborted();
+    const interrupted = once(signal, 'abort').then(() => Promise.reject(signal.reason));
+    return { record, plan, names, file: await Promise.race([start.run(names), interrupted]) };
+  } catch (error) {
+    start.release();
+    // A repair that fails leaves alone the work that was running.
+    if (survivors.length === 0) await stopCluster(home, record);
+    throw error;
+  }
+}
+
+function recordFor({ home, folder, settings }: StartRequest, earlier: ClusterRecord | undefined, isRunning: boolean) {
+  if (!earlier || (folder !== undefined && folder !== earlier.folder)) {
+    if (isRunning) throw new HeddleError({ code: 'OTHER_CLUSTER_RUNNING', home, folder: earlier?.folder });
+    return { id: randomUUID(), folder, settings, daemons: [] };
+  }
+  const changed = Object.keys(settings).find((key) => settings[key] !== earlier.settings[key]);
+  if (changed && isRunning) throw new HeddleError({ code: 'SETTING_CHANGED', key: changed });
+  return { ...earlier, settings: { ...earlier.settings, ...settings } };
+}
+
+const addressOf = (url: string) => url.replace(/^http:\/\//, '');
+
+async function areFree({ rpc, web }: Addresses): Promise<boolean> {
+  const isFree = async (text: string) => {
+    const server = createServer().listen(parseAddress(text));
+    return once(server, 'listening').then(
+      () => once(server.close(), 'close').then(() => true),
+      () => false,
+    );
+  };
+  return (await isFree(rpc)) && isFree(addressOf(web));
+}
+
+class ClusterStart {
+  private readonly launched = new Map<string, Launched>();
+  private isReleased = false;
+
+  constructor(
+    private readonly home: string,
+    private readonly record: ClusterRecord,
+    private readonly plan: Plan,
+    private readonly hasSurvivors: boolean,
+  ) {}
+
+  async run(names: readonly string[]): Promise<ClusterFile> {
+    const { secret, adminToken } = openCredentials(this.plan.stateDirectory);
+    for (const name of names) this.launch(name);
+    writeRecord(this.home, this.record);
+    const { rpc, web } = await this.startResourceManager();
+    const pids = Object.fromEntries(runningDaemons(this.record).map(({ name, process }) => [name, process.pid]));
+    const file = { rpc, web, token: adminToken, pids };
+    writeClusterFile(this.home, file);
+    const nodes = this.record.daemons.filter(({ name }) => name !== RESOURCE_MANAGER && names.includes(name));
+    await Promise.all(nodes.map((node) => this.startNode(node, rpc, secret)));
+    writeRecord(this.home, this.record);
+    this.release();
+    return file;
+  }
+
+  release(): void {
+    this.isReleased = true;
+    for (const daemon of this.launched.values()) daemon.release();
+  }
+
+  private launch(name: string): void {
+    const launched = launch(name, this.plan.directory);
+    this.launched.set(name, launched);
+    const overrides = this.plan.nodes.find((node) => node.name === name)?.overrides ?? this.plan.resourceManager;
+    const known = this.record.daemons.find((daemon) => daemon.name === name);
+    if (known) Object.assign(known, { process: launched.process, overrides });
+    else this.record.daemons.push({ name, process: launched.process, overrides });
+  }
+
+  private async order(daemon: DaemonRecord, more: Settings, token?: string): Promise<Addresses> {
+    const orders = { folder: this.record.folder, overrides: { ...daemon.overrides, ...more }, token };
+    const addresses = (await this.launched.get(daemon.name)?.order(orders)) ?? daemon.addresses;
+    if (!addresses || this.isReleased) throw new HeddleError({ code: 'START_CUT_SHORT' });
+    return addresses;
+  }
+
+  private async startResourceManager(): Promise<Addresses> {
+    const [daemon] = this.record.daemons;
+    if (!daemon) throw new Error('The record has no ResourceManager');
+    const old = daemon.addresses;
+    const addresses = await this.order(daemon, {
+      ...(old && { [clusterKeys.resourceManagerAddress.name]: old.rpc }),
+      ...(old && { [resourceManagerKeys.webAddress.name]: addressOf(old.web) }),
+    });
+    if (old && this.hasSurvivors && addresses.rpc !== old.rpc) {
+      await stopDaemon(daemon);
+      throw new HeddleError({ code: 'OLD_PORT_TAKEN', address: old.rpc });
+    }
+    daemon.addresses = addresses;
+    writeRecord(this.home, this.record);
+    return addresses;
+  }
+
+  private async startNode(node: DaemonRecord, resourceManager: string, secret: Buffer): Promise<void> {
+    // Others learn a node's address when it registers, so it can do with new ports if it must.
+    const old = node.addresses && (await areFree(node.addresses)) ? node.addresses : undefined;
+    const settings = {
+      [clusterKeys.resourceManagerAddress.name]: resourceManager,
+      ...(old && { [nodeManagerKeys.address.name]: old.rpc, [nodeManagerKeys.webAddress.name]: addressOf(old.web) }),
+    };
+    const token = issueToken(secret, { user: 'node', groups: [], role: 'node', subject: node.name });
+    node.addresses = await this.order(node, settings, token);
+  }
+}
