@@ -54,10 +54,14 @@
     <value>50</value>
   </property>
 
-  <!-- C: 30% of the default partition. It inherits access to the labels, but has a share of neither. -->
+  <!-- C: 30% of the default partition. The blank keeps it from inheriting the root's labels. -->
   <property>
     <name>yarn.scheduler.capacity.root.C.capacity</name>
     <value>30</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.C.accessible-node-labels</name>
+    <value> </value>
   </property>
 
   <!-- A job that names no queue goes to A. -->
