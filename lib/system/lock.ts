@@ -3,10 +3,13 @@ import { once } from 'node:events';
 import { mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join, resolve } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 
 const LOCK_NAME = /^lock-[\da-f]{12}$/;
 // A socket's path is cut short after 103 bytes on macOS, and 107 on Linux.
 const LONGEST_SOCKET_PATH_BYTES = 103;
+const MOST_TRIES = 6;
+const LONGEST_PAUSE_MS = 30;
 
 /**
  * Claims a directory, creating it if need be. Returns how to release it, or undefined if it is taken.
@@ -15,6 +18,16 @@ const LONGEST_SOCKET_PATH_BYTES = 103;
  */
 export async function lockDirectory(directory: string): Promise<(() => void) | undefined> {
   mkdirSync(directory, { recursive: true, mode: 0o700 });
+  let release = await claim(directory);
+  // Claimants that come at the same moment all give way, so each tries again after a pause of its own.
+  for (let tries = 1; !release && tries < MOST_TRIES; tries++) {
+    await setTimeout(Math.random() * LONGEST_PAUSE_MS);
+    release = await claim(directory);
+  }
+  return release;
+}
+
+async function claim(directory: string): Promise<(() => void) | undefined> {
   const name = `lock-${randomBytes(6).toString('hex')}`;
   const isLong = Buffer.byteLength(join(directory, name)) > LONGEST_SOCKET_PATH_BYTES;
   const shortcut = isLong ? `/tmp/heddle-${name}` : undefined;
