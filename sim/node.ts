@@ -90,7 +90,8 @@ export class SimulatedNode {
   }
 
   shutdown(): void {
-    this.daemon?.runtime.shutdown(SHUTDOWN_PATIENCE_MS, () => this.crash());
+    const { daemon } = this;
+    daemon?.runtime.shutdown(SHUTDOWN_PATIENCE_MS, () => this.daemon === daemon && this.crash());
   }
 
   private admit(token: string, operation: string) {

@@ -8,7 +8,7 @@ import type { ContainerHost } from '../runtime.ts';
 import { Remover } from '../storage/remover.ts';
 import { Launcher } from './launcher.ts';
 import { outputBytes, stderrTail } from './output.ts';
-import { RunFiles } from './run-files.ts';
+import { RunFiles, type RunState } from './run-files.ts';
 import { launchScript, type NodeEnvironment } from './script.ts';
 import { ContainerWatcher } from './watcher.ts';
 
@@ -80,22 +80,28 @@ export class ProcessHost implements ContainerHost {
   private watch(containerId: string, logDirectory: string, ended: (ending: Ending) => void): ContainerWatcher {
     const { directory, clock } = this.options;
     const files = new RunFiles(directory, containerId);
-    const watcher = new ContainerWatcher(files, clock, (exitCode) => {
+    const watcher = new ContainerWatcher(files, clock, (state) => {
       this.watchers.delete(containerId);
-      if (exitCode === undefined && this.launcherFailure) ended(this.failedLaunch(containerId, this.launcherFailure));
-      else {
-        ended({
-          exitCode,
-          stderrTail: exitCode === 0 ? '' : stderrTail(logDirectory),
-          outputBytes: outputBytes(logDirectory),
-          finishedMs: (exitCode === undefined ? undefined : files.modifiedMs()) ?? clock.now(),
-        });
-      }
+      ended(this.endingOf(containerId, logDirectory, files, state));
       // Only now is the ending in the journal.
       files.remove();
     });
     this.watchers.set(containerId, watcher);
     return watcher;
+  }
+
+  private endingOf(containerId: string, logDirectory: string, files: RunFiles, state: RunState): Ending {
+    const { exitCode } = state;
+    if (!state.leader && !state.isFromEarlierBoot) {
+      if (this.launcherFailure) return this.failedLaunch(containerId, this.launcherFailure);
+      if (exitCode === 1) return this.failedLaunch(containerId, `could not write ${files.processFile}`);
+    }
+    return {
+      exitCode,
+      stderrTail: exitCode === 0 ? '' : stderrTail(logDirectory),
+      outputBytes: outputBytes(logDirectory),
+      finishedMs: (exitCode === undefined ? undefined : files.modifiedMs()) ?? this.options.clock.now(),
+    };
   }
 
   private startLauncher(): Launcher {

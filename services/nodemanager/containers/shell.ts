@@ -4,7 +4,7 @@ export const shellWord = (text: string): string =>
 
 export type Quoting = 'none' | 'single' | 'double' | 'here document';
 
-const HERE_DOCUMENT = /^<<-?[ \t]*[\\'"]?([A-Za-z_]\w*)/;
+const HERE_DOCUMENT = /^<<(?!LOG_DIR>)-?[ \t]*[\\'"]?([A-Za-z_]\w*)/;
 
 /** The quoting that is open at each index of a command. */
 export function quotingOf(command: string): Quoting[] {

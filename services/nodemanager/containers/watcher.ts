@@ -24,7 +24,7 @@ export class ContainerWatcher {
   constructor(
     private readonly files: RunFiles,
     private readonly clock: Clock,
-    private readonly ended: (exitCode: number | undefined) => void,
+    private readonly ended: (state: RunState) => void,
   ) {
     this.beginByMs = clock.now() + LONGEST_LAUNCH_MS;
     this.cancelTimer = clock.after(PATROL_MS, () => this.look());
@@ -67,7 +67,7 @@ export class ContainerWatcher {
     }
     this.close();
     // Read again, since the supervisor may have written it and left after the first reading.
-    this.ended(this.reportedExitCode ?? state.exitCode ?? this.files.read().exitCode);
+    this.ended({ ...state, exitCode: this.reportedExitCode ?? state.exitCode ?? this.files.read().exitCode });
   }
 
   /** Sends the signal that is due. Returns how long to wait for the next look, or nothing once all is over. */

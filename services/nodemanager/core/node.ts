@@ -24,6 +24,8 @@ export const GPU = 'gpu';
 
 // A stop does not say when its grant expires. This is six times a grant's usual life.
 const EARLY_STOP_KEPT_MS = 3_600_000;
+// Longer than any caller goes on repeating a start that got no answer.
+const REPEATS_ANSWERED_MS = 600_000;
 // Only reached if the ResourceManager is away for long, since it answers each ending with `forget`.
 const MOST_CONTAINERS = 100_000;
 
@@ -62,12 +64,12 @@ export class NodeCore {
 
   /** Takes up what the last NodeManager left unfinished. */
   resume(nowMs: number): Effect[] {
-    const effects: Effect[] = [];
+    const effects = this.applications.finishedIds().flatMap((id) => this.finishApplication(id, nowMs));
     for (const { id, status, stop } of this.running.values()) {
       effects.push({ kind: 'adopt', containerId: id, logDirectory: status.logDirectory });
       if (stop) effects.push({ kind: 'kill', containerId: id });
     }
-    return [...effects, ...this.applications.finishedIds().flatMap((id) => this.finishApplication(id, nowMs))];
+    return effects;
   }
 
   fullState(): FromNode[] {
@@ -134,7 +136,7 @@ export class NodeCore {
     const record = this.complete.get(containerId);
     if (!record) return [];
     this.complete.delete(containerId);
-    const untilMs = record.status.grant?.expiresMs ?? 0;
+    const untilMs = Math.max(record.status.grant?.expiresMs ?? 0, nowMs + REPEATS_ANSWERED_MS);
     return this.spent.add({ kind: 'spent', id: containerId, ran: true, untilMs }, nowMs);
   }
 

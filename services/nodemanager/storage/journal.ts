@@ -1,7 +1,6 @@
-import { appendFileSync, closeSync, existsSync, openSync, readFileSync } from 'node:fs';
+import { appendFileSync, closeSync, existsSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import type { Log } from '../../../lib/log.ts';
 import { HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
-import { writePrivately } from '../../../lib/system/credentials.ts';
 import type { NodeRecord } from '../core/records.ts';
 import type { RecordStore } from '../runtime.ts';
 
@@ -16,9 +15,10 @@ type Entry = NodeRecord | { kind: 'erased'; id: string };
  */
 export class Journal implements RecordStore {
   private readonly records = new Map<string, NodeRecord>();
-  /** Unset after a failed write, until the whole file has been written afresh. */
+  /** Unset at first and after a failed write: the file may end in half a line, so it is written afresh. */
   private descriptor: number | undefined;
   private lines = 0;
+  private isFailing = false;
 
   constructor(
     private readonly path: string,
@@ -27,7 +27,6 @@ export class Journal implements RecordStore {
     const [header, ...lines] = existsSync(path) ? readFileSync(path, 'utf8').split('\n') : [HEADER];
     if (header !== HEADER) throw new HeddleError({ code: 'NODE_STATE_UNREADABLE', path });
     for (const line of lines.filter(Boolean)) this.replay(line);
-    this.compact();
   }
 
   values(): Iterable<NodeRecord> {
@@ -64,9 +63,11 @@ export class Journal implements RecordStore {
       const isBloated = ++this.lines > Math.max(LEAST_LINES_TO_COMPACT, this.records.size * 4);
       if (descriptor === undefined || isBloated) this.compact();
       else appendFileSync(descriptor, `${JSON.stringify(entry)}\n`);
+      this.isFailing = false;
     } catch (error) {
       this.close();
-      if (descriptor === undefined) return;
+      if (this.isFailing) return;
+      this.isFailing = true;
       this.log.error({ path: this.path, reason: messageOf(error) }, 'cannot save what a restart would need');
     }
   }
@@ -74,7 +75,9 @@ export class Journal implements RecordStore {
   private compact(): void {
     this.close();
     const lines = [HEADER, ...[...this.records.values()].map((record) => JSON.stringify(record))];
-    writePrivately(this.path, `${lines.join('\n')}\n`);
+    // One name for every draft, so that failures on a full disk leave no heap of them.
+    writeFileSync(`${this.path}.new`, `${lines.join('\n')}\n`, { mode: 0o600, flush: true });
+    renameSync(`${this.path}.new`, this.path);
     this.descriptor = openSync(this.path, 'a');
     this.lines = lines.length;
   }
