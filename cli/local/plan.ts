@@ -2,7 +2,6 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import type { Key } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
@@ -77,6 +76,7 @@ function directoryFor(home: string, folder: string | undefined): string {
 }
 
 export function planCluster(home: string, folder: string | undefined, settings: Settings): Plan {
+  if (home.includes(',')) throw new HeddleError({ code: 'COMMA_IN_HOME', home });
   const directory = directoryFor(home, folder);
   const stateDirectory = join(directory, 'resourcemanager');
   const places = settingsOf([clusterKeys.home, directory], [resourceManagerKeys.stateDirectory, stateDirectory]);
@@ -166,9 +166,7 @@ function ownSettings(directory: string, { name, label, disks = [StorageType.DISK
   const directories = (leaf: string) =>
     disks.map((type, index) => {
       const number = disks.slice(0, index + 1).filter((other) => other === type).length;
-      // As a URI, a path may hold the comma that separates entries.
-      const { href } = pathToFileURL(join(root, `${type.toLowerCase()}${number}`, leaf));
-      return `[${type}]${href.replaceAll(',', '%2C')}`;
+      return `[${type}]${join(root, `${type.toLowerCase()}${number}`, leaf)}`;
     });
   return settingsOf(
     [nodeManagerKeys.name, name],

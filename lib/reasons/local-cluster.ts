@@ -47,6 +47,9 @@ export const localClusterReasons = {
   HOME_UNUSABLE: (f: { home: string; detail: string }) => ({
     message: `Cannot use ${quoted(f.home)} (${printable(f.detail)}). Make it a writable folder, or set HEDDLE_HOME to one.`,
   }),
+  COMMA_IN_HOME: (f: { home: string }) => ({
+    message: `${quoted(f.home)} has a comma, which YARN's lists of directories cannot hold. Set HEDDLE_HOME to a path without one.`,
+  }),
   BAD_DAEMON_RECORD: (f: { path: string; detail: string }) => ({
     message: `Cannot read ${quoted(f.path)} (${printable(f.detail)}). End the processes in cluster.json, then delete both files.`,
   }),

@@ -92,3 +92,7 @@ test('-D may not set what keeps nodes apart', () => {
     'sets yarn.nodemanager.local-dirs itself',
   );
 });
+
+test('a home whose path would split a list of directories is refused', () => {
+  expect(() => planCluster('/data/a,b', undefined, {})).toThrow('has a comma');
+});
