@@ -15,6 +15,8 @@ export interface TreeSource {
   reader: Reader;
   /** Root's entry has every label that the tree configures. */
   labelKeys: LabelKeys;
+  /** The names of all `user-settings` keys, so that each queue need not search every key. */
+  userSettings: readonly string[];
   clusterMaximum: Limits;
   /** No queues were written down, so `default` has everything. */
   isBuiltIn: boolean;
@@ -44,7 +46,7 @@ export function readQueue(source: TreeSource, name = 'root', parent?: Parent): Q
   const path = parent ? `${parent.path}.${name}` : name;
   const childNames = readChildNames(reader, path);
   const site: Site = { reader, path, parent, isLeaf: parent !== undefined && childNames.length === 0 };
-  const { userWeightKeys, ...limits } = readLimits(site);
+  const { userWeightKeys, ...limits } = readLimits(site, source);
   const { setsDefaultLifetime, ...lifetimes } = readLifetimes(site);
   const queue = {
     name,
@@ -140,7 +142,7 @@ function readShares(site: Site, { labelKeys, isBuiltIn }: TreeSource) {
   return { partitions: new Map(partitions), hasEveryPartition: !parent || isBuiltIn, masterFraction };
 }
 
-function readLimits(site: Site) {
+function readLimits(site: Site, { userSettings }: TreeSource) {
   const { reader } = site;
   const minimumUserLimitPercent =
     own(site, leafKeys.minimumUserLimitPercent) ?? reader.get(schedulerKeys.minimumUserLimitPercent);
@@ -153,7 +155,7 @@ function readLimits(site: Site) {
   return {
     userLimitFactor: own(site, leafKeys.userLimitFactor) ?? reader.get(schedulerKeys.userLimitFactor),
     minimumUserLimitPercent,
-    ...readUserWeights(site, 100 / Math.min(100, minimumUserLimitPercent)),
+    ...readUserWeights(site, userSettings, 100 / Math.min(100, minimumUserLimitPercent)),
     maximumApplications: ownCap >= 0 ? ownCap : usualCap,
     maxParallelApplications:
       own(site, queueKeys.maxParallelApplications) ??
@@ -163,15 +165,14 @@ function readLimits(site: Site) {
 }
 
 /** The keys named `prefix` + a user + `suffix`, by user. A user's name may have dots. */
-export function keysByUser(reader: Reader, prefix: string, suffix: string): [user: string, key: string][] {
-  return reader.configuration
-    .names()
+export function keysByUser(names: readonly string[], prefix: string, suffix: string): [user: string, key: string][] {
+  return names
     .filter((name) => name.startsWith(prefix) && name.endsWith(suffix) && name.length > prefix.length + suffix.length)
     .map((name) => [name.slice(prefix.length, -suffix.length), name]);
 }
 
-function readUserWeights({ reader, path, parent, isLeaf }: Site, most: number) {
-  const written = keysByUser(reader, `${SCHEDULER}${path}.user-settings.`, '.weight');
+function readUserWeights({ reader, path, parent, isLeaf }: Site, userSettings: readonly string[], most: number) {
+  const written = keysByUser(userSettings, `${SCHEDULER}${path}.user-settings.`, '.weight');
   const userWeightKeys = new Map([...(parent?.userWeightKeys ?? []), ...written]);
   const userWeights = new Map<string, number>();
   for (const [user, name] of userWeightKeys) {

@@ -47,7 +47,8 @@ export function readSchedulerConfig(configuration: Configuration, policy: Policy
   const reader = new Reader(isBuiltIn ? configuration.withDefaults(BUILT_IN_QUEUE) : configuration);
   const { minimum, maximum } = readClusterAllocation(reader);
   const labelKeys = withEveryLabelOnRoot(labelKeysIn(reader));
-  const root = readQueue({ reader, labelKeys, clusterMaximum: maximum, isBuiltIn });
+  const userSettings = configuration.names().filter((name) => name.includes('.user-settings.'));
+  const root = readQueue({ reader, labelKeys, userSettings, clusterMaximum: maximum, isBuiltIn });
   const config = { root, minimumAllocation: minimum, ...readClusterSettings(reader) };
   checkTree(reader, root, labelKeys);
   fillInFractions(root);
@@ -78,7 +79,7 @@ function withEveryLabelOnRoot(labelKeys: LabelKeys): LabelKeys {
 
 function readClusterSettings(reader: Reader): Omit<SchedulerConfig, 'root' | 'minimumAllocation'> {
   const { configuration } = reader;
-  const byUser = keysByUser(reader, `${SCHEDULER}user.`, '.max-parallel-apps').map(([user, name]) => {
+  const byUser = keysByUser(configuration.names(), `${SCHEDULER}user.`, '.max-parallel-apps').map(([user, name]) => {
     const limit = reader.get(key(name, integer(0), { about: 'The most applications that this user runs at once.' }));
     return [user, limit ?? Number.POSITIVE_INFINITY] as const;
   });
