@@ -4,7 +4,7 @@ import type { SchedulerConfig } from '../../lib/queues/queue-config.ts';
 import { refreshedConfig } from '../../lib/queues/refresh.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import type { Examination } from './examine.ts';
-import { type PartitionShare, partitionsOf, queueShares } from './queue-shares.ts';
+import { type PartitionShare, queueShares } from './queue-shares.ts';
 
 export interface Changes {
   addedQueues: string[];
@@ -21,7 +21,7 @@ export interface Changes {
 /** Undefined unless the queues of both could be read. */
 export function compare(before: Examination, after: Examination): Changes | undefined {
   if (!before.config || !after.config) return undefined;
-  const labels = partitionsOf(before.config, after.config);
+  const labels = [...new Set([...before.partitions, ...after.partitions])].sort();
   const byPath = (config: SchedulerConfig) => new Map(queueShares(config, labels).map((queue) => [queue.path, queue]));
   const [old, next] = [byPath(before.config), byPath(after.config)];
   const shares = [...new Set([...old.keys(), ...next.keys()])].flatMap((path) =>

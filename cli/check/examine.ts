@@ -1,21 +1,22 @@
 // Everything that can be said of one folder without starting it.
-import { readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
 import { BUILT_IN, type Configuration } from '../../lib/config/configuration.ts';
 import { type Key, key, text, untrimmed } from '../../lib/config/key.ts';
 import { ALL_KEYS } from '../../lib/config/keys/all.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { jobKeys } from '../../lib/config/keys/job.ts';
 import { RESOURCE_TYPE_PREFIX, resourceTypeKey } from '../../lib/config/keys/nodemanager.ts';
-import { CONFIGURATION_FILES, readConfiguration } from '../../lib/config/load.ts';
-import { isError, judged, type Place, type Problem, problem } from '../../lib/config/problems.ts';
+import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
+import { readConfiguration } from '../../lib/config/load.ts';
+import { isError, judged, type Place, type Problem } from '../../lib/config/problems.ts';
 import { Reader } from '../../lib/config/reader.ts';
 import { unboundVariable } from '../../lib/config/variables.ts';
 import { HEDDLE_POLICY, type Policy, policyOf } from '../../lib/policy.ts';
+import { labelsNamedBy } from '../../lib/queues/placement.ts';
 import type { SchedulerConfig } from '../../lib/queues/queue-config.ts';
 import { readExpression } from '../../lib/queues/read-queue.ts';
 import { readSchedulerConfig } from '../../lib/queues/scheduler-config.ts';
-import { nearest } from '../../lib/reasons/wording.ts';
+import { examineFolder } from './folder.ts';
+
 import { sortUnusedKeys } from './unused-keys.ts';
 
 export interface Examination {
@@ -25,6 +26,8 @@ export interface Examination {
   problems: Problem[];
   /** Undefined if the queues could not be read. */
   config: SchedulerConfig | undefined;
+  /** Every label that the folder names, after "" for the default partition. */
+  partitions: string[];
   /** The keys that are set and that Heddle acts on, with their variables expanded. */
   usedKeys: (Place & { key: string; value: string })[];
   ignoredKeys: (Place & { key: string })[];
@@ -37,7 +40,7 @@ export function examine(folder: string, overrides: Record<string, string> = {}):
   const { configuration } = loaded;
   const reader = new Reader(configuration);
   const policy = 'value' in configuration.read(clusterKeys.compat) ? policyOf(configuration) : HEDDLE_POLICY;
-  const scheduler = readSchedulerConfig(configuration, policy);
+  const { scheduler, partitions, ofFolder } = readQueues(folder, configuration, policy);
   checkValues(reader, scheduler.keysRead);
   const written = configuration.names().filter((name) => configuration.setting(name)?.file !== BUILT_IN);
   const isUsed = (name: string) => scheduler.keysRead.has(name) || reader.keysRead.has(name);
@@ -51,7 +54,7 @@ export function examine(folder: string, overrides: Record<string, string> = {}):
   // The queues may well be in a file that could not be read.
   const isWhole = !loaded.problems.some(isError);
   const ofQueues = scheduler.problems.filter(({ code }) => isWhole || code !== 'NO_QUEUES');
-  const problems = [...folderProblems(folder), ...loaded.problems, ...ofQueues, ...reader.problems];
+  const problems = [...ofFolder, ...loaded.problems, ...ofQueues, ...reader.problems];
   const faulty = new Set(problems.filter(isError).map((found) => found.key));
   return {
     folder,
@@ -60,9 +63,27 @@ export function examine(folder: string, overrides: Record<string, string> = {}):
       .filter((found) => found.code !== 'UNBOUND_VARIABLE' || !faulty.has(found.key))
       .sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line),
     config: isWhole ? scheduler.config : undefined,
+    partitions,
     usedKeys,
     ignoredKeys,
   };
+}
+
+/** cluster.yaml may use the labels of the queues, and the queues are judged on its labels too, as under `up`. */
+function readQueues(folder: string, configuration: Configuration, policy: Policy) {
+  const alone = readSchedulerConfig(configuration, policy);
+  const { config } = alone;
+  if (!config) {
+    // Which labels the queues mean is unknown, so none can be called undeclared.
+    const ofFolder = examineFolder(folder, []).problems.filter(({ code }) => code !== 'UNDECLARED_LABEL');
+    return { scheduler: alone, partitions: [], ofFolder };
+  }
+  const declared = configuration.get(resourceManagerKeys.labels).map(({ name }) => name);
+  const named = [...labelsNamedBy(config), ...declared];
+  const { problems, labels } = examineFolder(folder, named);
+  const withLabels = configuration.with({ [resourceManagerKeys.labels.name]: [...declared, ...labels].join(',') });
+  const partitions = [...new Set([...config.root.partitions.keys(), ...named, ...labels])].sort();
+  return { scheduler: readSchedulerConfig(withLabels, policy), partitions, ofFolder: problems };
 }
 
 function placeOf(configuration: Configuration, name: string): Place & { key: string } {
@@ -103,29 +124,4 @@ function warnOfOtherScheduler(reader: Reader): void {
   const value = reader.get(source);
   if (value && !value.endsWith('.CapacityScheduler'))
     reader.report('warning', { code: 'OTHER_SCHEDULER', key: source.name, value });
-}
-
-function folderProblems(folder: string): Problem[] {
-  if (!statSync(folder).isDirectory()) return [];
-  const expected = [...CONFIGURATION_FILES, 'cluster.yaml'];
-  const present = namesIn(folder);
-  const absent = expected.filter((name) => !present.includes(name));
-  const misnamed = present.flatMap((name) => {
-    const guess = expected.includes(name) ? undefined : nearest(name.replace(/\.txt$/i, ''), absent, 2);
-    return guess ? problem('warning', { code: 'MISNAMED_FILE', guess }, { file: join(folder, name), line: 0 }) : [];
-  });
-  if (absent.length < expected.length) return misnamed;
-  return [
-    problem('warning', { code: 'NO_CONFIGURATION_FILES', names: expected }, { file: folder, line: 0 }),
-    ...misnamed,
-  ];
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    // Loading has already said why.
-    return [];
-  }
 }

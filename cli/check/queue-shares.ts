@@ -1,6 +1,6 @@
 // Each queue's share of each partition, as `check` reports it.
 import { DEFAULT_PARTITION } from '../../lib/labels.ts';
-import { allQueues, isLeaf, labelsNamedBy } from '../../lib/queues/placement.ts';
+import { allQueues, isLeaf } from '../../lib/queues/placement.ts';
 import type { QueueConfig, SchedulerConfig } from '../../lib/queues/queue-config.ts';
 import { canAccess, exactly } from '../../lib/queues/shares.ts';
 import { amountsOf, type Resource } from '../../lib/resources.ts';
@@ -23,10 +23,7 @@ export interface QueueShares {
   partitions: Record<string, PartitionShare>;
 }
 
-export const partitionsOf = (...configs: SchedulerConfig[]): string[] =>
-  [...new Set(configs.flatMap((config) => [...config.root.partitions.keys(), ...labelsNamedBy(config)]))].sort();
-
-export function queueShares(config: SchedulerConfig, labels = partitionsOf(config)): QueueShares[] {
+export function queueShares(config: SchedulerConfig, labels: readonly string[]): QueueShares[] {
   return allQueues(config).map((queue) => ({
     path: queue.path,
     leaf: isLeaf(queue),
@@ -39,13 +36,15 @@ export function queueShares(config: SchedulerConfig, labels = partitionsOf(confi
 
 function shareOf(queue: QueueConfig, label: string): PartitionShare {
   const partition = queue.partitions.get(label);
+  // Root has the whole partition, whatever amounts are written for it.
+  const amounts = queue.path === 'root' ? undefined : partition;
   const percent = (fraction: number | undefined) => exactly(100 * (fraction ?? (queue.hasEveryPartition ? 1 : 0)));
   return {
     absoluteCapacity: percent(partition?.absoluteCapacity),
     absoluteMaximumCapacity: percent(partition?.absoluteMaximumCapacity),
     accessible: canAccess(queue, label),
-    minimumResource: partition?.minimumResource,
-    maximumResource: partition?.maximumResource,
+    minimumResource: amounts?.minimumResource,
+    maximumResource: amounts?.maximumResource,
   };
 }
 

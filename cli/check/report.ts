@@ -5,18 +5,18 @@ import { counted, listed, printable, quoted } from '../../lib/reasons/wording.ts
 import { type Column, table } from '../output.ts';
 import type { Changes } from './compare.ts';
 import { type Examination, isValid } from './examine.ts';
-import { formatShare, partitionsOf, partitionTitle, type QueueShares, queueShares } from './queue-shares.ts';
+import { formatShare, partitionTitle, type QueueShares, queueShares } from './queue-shares.ts';
 
 const MOST_IGNORED_SHOWN = 12;
 
 export function jsonOf(examination: Examination) {
-  const { policy, problems, config, usedKeys, ignoredKeys } = examination;
+  const { policy, problems, config, partitions, usedKeys, ignoredKeys } = examination;
   return {
     valid: isValid(examination),
     mode: policy.name,
     hadoopRefuses: problems.some((found) => found.hadoopRefuses),
     problems,
-    queues: config ? queueShares(config) : [],
+    queues: config ? queueShares(config, partitions) : [],
     usedKeys,
     ignoredKeys,
   };
@@ -51,25 +51,28 @@ export function ignoredLines({ ignoredKeys }: Examination): string[] {
   return [`Heddle ignores ${counted(ignoredKeys.length, 'key')} that Hadoop knows:`, ...shown];
 }
 
-export function shareLines({ config }: Examination): string[] {
+export function shareLines({ config, partitions }: Examination): string[] {
   if (!config) return [];
   const notesOf = ({ state, defaultLabelExpression: label }: QueueShares) =>
     [state === 'STOPPED' && 'stopped', label && `defaults to ${label}`].filter(Boolean).join(', ');
   const columns: Column<QueueShares>[] = [
     { title: 'QUEUE', cell: (queue) => queue.path },
-    ...partitionsOf(config).map((label) => ({
+    ...partitions.map((label) => ({
       title: partitionTitle(label),
       cell: (queue: QueueShares) => formatShare(queue.partitions[label]),
     })),
     { title: '', cell: notesOf },
   ];
-  return ['Guarantee / ceiling in each partition (- for no access):', ...table(columns, queueShares(config).slice(1))];
+  return [
+    'Guarantee / ceiling in each partition (- for no access):',
+    ...table(columns, queueShares(config, partitions).slice(1)),
+  ];
 }
 
 export function changeLines(changes: Changes | undefined): string[] {
   if (!changes) return ['The two cannot be compared until their queues are valid.'];
   const { addedQueues, removedQueues, queuesToEmpty, shares, keys, refreshRefusal, hadoopRefreshRefusal } = changes;
-  if (keys.length + shares.length === 0) return ['Nothing that Heddle acts on changes.'];
+  if (keys.length + shares.length === 0) return ['No share changes, nor any key that Heddle acts on.'];
   const all = Number.POSITIVE_INFINITY;
   const shown = (value: string | undefined) => (value === undefined ? 'unset' : quoted(value));
   const condition = queuesToEmpty.length > 0 ? `, once no application is left in ${listed(queuesToEmpty, all)}` : '';

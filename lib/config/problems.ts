@@ -38,7 +38,11 @@ export const formatProblem = (found: Problem): string =>
   found.file ? `${placeName(found)}: ${found.message}` : found.message;
 
 /** One error that lists every error among `problems`. */
-export function refusal(problems: readonly Problem[]): HeddleError {
-  const errors = problems.filter(isError);
-  return new HeddleError({ code: 'BAD_CONFIGURATION', errors: errors.map(formatProblem), key: errors[0]?.key ?? '' });
+export class Refusal extends HeddleError {
+  constructor(readonly problems: readonly Problem[]) {
+    const errors = problems.filter(isError);
+    super({ code: 'BAD_CONFIGURATION', errors: errors.map(formatProblem), key: errors[0]?.key ?? '' });
+  }
 }
+
+export const refusal = (problems: readonly Problem[]): HeddleError => new Refusal(problems);
