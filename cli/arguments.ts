@@ -7,6 +7,7 @@ export function command(name: string, description: string, example: string): Com
   return new Command(`heddle ${name}`)
     .description(description)
     .addHelpText('after', `\nEvery flag takes one dash or two. For example:\n  ${example}`)
+    .configureHelp({ minWidthToWrap: 20 })
     .configureOutput({ outputError: () => {} })
     .exitOverride((error) => {
       if (error.exitCode === 0) process.exit(0);

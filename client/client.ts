@@ -8,7 +8,7 @@ import {
   ClusterDefinition,
   type Submission,
 } from '../lib/protocol/messages.ts';
-import { type HeddleError, hasCode } from '../lib/reasons/reasons.ts';
+import { hasCode } from '../lib/reasons/reasons.ts';
 import { RpcChannel, type Stub } from '../lib/rpc/client.ts';
 import type { Connection } from './connection.ts';
 
@@ -27,7 +27,7 @@ export const hasEnded = ({ state }: ApplicationReport): boolean =>
   state === 'FINISHED' || state === 'FAILED' || state === 'KILLED';
 
 /** Tells a ResourceManager that is out of reach from a node that the ResourceManager cannot reach. */
-const isOutage = (error: unknown): error is HeddleError =>
+export const isOutage = (error: unknown): boolean =>
   hasCode(error, 'UNREACHABLE') && error.reason.facts.service === 'ResourceManager';
 
 export class HeddleClient {

@@ -1,8 +1,8 @@
-import type { HeddleClient } from '../../client/client.ts';
+import { type HeddleClient, isOutage } from '../../client/client.ts';
 import { integer, list, type ValueType } from '../../lib/config/key.ts';
 import { parseApplicationId, parseAttemptId, parseContainerId } from '../../lib/ids.ts';
 import type { ContainerReport, LogChunk } from '../../lib/protocol/messages.ts';
-import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
+import { explain, HeddleError, hasCode, messageOf } from '../../lib/reasons/reasons.ts';
 import { printable } from '../../lib/reasons/wording.ts';
 import { parse, typed } from '../arguments.ts';
 import { containersIn, type Scope } from '../containers.ts';
@@ -93,12 +93,12 @@ async function copyAll(client: HeddleClient, containers: ContainerReport[], flag
     try {
       for await (const chunk of chunksOf(client, container.id, flags)) await printer.add(container, chunk);
     } catch (error) {
-      if (!(error instanceof HeddleError)) throw error;
-      if (['NOT_OWNER', 'NO_TOKEN', 'ROLE_DENIED'].includes(error.reason.code)) throw error;
+      const nodeIsDown = hasCode(error, 'LOGS_OUT_OF_REACH') || (hasCode(error, 'UNREACHABLE') && !isOutage(error));
+      if (!nodeIsDown && !hasCode(error, 'NO_LOGS_ON_NODE')) throw error;
       failures++;
-      if (error.reason.retryable) silentNodes.add(container.node);
-      const subject = error.reason.retryable ? `node ${container.node}` : container.id;
-      say(`heddle: ${explain({ code: 'LOGS_UNREADABLE', subject, detail: error.message }).message}`);
+      if (nodeIsDown) silentNodes.add(container.node);
+      const subject = nodeIsDown ? `node ${container.node}` : container.id;
+      say(`heddle: ${explain({ code: 'LOGS_UNREADABLE', subject, detail: messageOf(error) }).message}`);
     }
   }
   return failures;

@@ -63,9 +63,10 @@ export async function run(args: string[]): Promise<undefined> {
     .option('--status <node>', 'report on one, by its name');
   const { flags } = parse<Flags>(command, args);
   if (!chosenAction(command, ['list', 'status'])) return;
-  const { nodes } = await withClient(flags, (client) => client.cluster.listNodes());
-  if (flags.status === undefined) showList(nodes.map(flattened), flags);
-  else showStatus(nodes.map(flattened), flags.status, flags);
+  const listed = await withClient(flags, (client) => client.cluster.listNodes());
+  const nodes = listed.nodes.map(flattened).sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }));
+  if (flags.status === undefined) showList(nodes, flags);
+  else showStatus(nodes, flags.status, flags);
 }
 
 function showList(known: readonly Node[], { all, states, showDetails, json }: Flags): void {

@@ -53,7 +53,8 @@ export class JobView implements JobListener {
     if (kind !== 'ATTEMPT_FAILED' && kind !== 'ATTEMPT_KILLED') return;
     const attempt = (parseTaskAttemptId(taskAttemptId)?.attempt ?? 0) + 1;
     const how = kind === 'ATTEMPT_FAILED' ? `failed on ${node} with exit code ${exitStatus}` : `was stopped on ${node}`;
-    this.terminal.say(`Task ${task}, attempt ${attempt}, ${how}${detailOf(message)}`);
+    const onlyRepeatsCode = message.trimEnd().endsWith(`exit code ${exitStatus}.`);
+    this.terminal.say(`Task ${task}, attempt ${attempt}, ${how}${detailOf(onlyRepeatsCode ? '' : message)}`);
   }
 
   output(container: ContainerReport, file: OutputFile, data: Buffer): Promise<void> {

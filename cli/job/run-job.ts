@@ -55,8 +55,13 @@ class ForegroundJob {
     this.patience = { patienceMs, signal: this.givenUp.signal, onOutage: () => this.terminal.say(notice.message) };
   }
 
-  submit(submission: Submission): Promise<ApplicationReport> {
-    return this.client.submit(submission, this.patience);
+  async submit(submission: Submission): Promise<ApplicationReport> {
+    const application = await this.client.submit(submission, this.patience);
+    const { priority: asked = application.priority } = submission;
+    if (asked !== application.priority) {
+      this.terminal.say(explain({ code: 'PRIORITY_LOWERED', asked, given: application.priority }).message);
+    }
+    return application;
   }
 
   async run(submission: Submission): Promise<number> {
@@ -119,7 +124,7 @@ class ForegroundJob {
 
   private kill(applicationId: string): void {
     this.terminal.say(`Killing application ${applicationId}`);
-    const request = { applicationId, diagnostics: `Killed because its client got ${this.interruption}.` };
+    const request = { applicationId, diagnostics: `its client got ${this.interruption}.` };
     patiently(() => this.client.applications.kill(request), { signal: this.givenUp.signal }).catch((error) => {
       if (!this.givenUp.signal.aborted) this.terminal.say(reasonOf(error).message);
     });

@@ -1,5 +1,6 @@
 // An application as JSON, as a row of a list, and as Hadoop's report.
 import type { ApplicationReport } from '../../lib/protocol/messages.ts';
+import { firstSentence } from '../../lib/reasons/waits.ts';
 import { type Column, type HadoopColumn, report } from '../output.ts';
 
 export function applicationJson(application: ApplicationReport) {
@@ -32,7 +33,7 @@ export const TERMINAL_COLUMNS: Column<ApplicationReport>[] = [
   { title: 'LABEL', cell: (application) => (application.labelExpression ?? application.masterLabelExpression) || '-' },
   { title: 'STATE', cell: ({ state, finalStatus }) => (state === 'FINISHED' ? finalStatus : state) },
   { title: 'PROGRESS', cell: percent },
-  { title: 'WAITING', cell: ({ reasons }) => reasons[0]?.message ?? '' },
+  { title: 'WAITING', cell: ({ reasons }) => firstSentence(reasons[0]?.message ?? '') },
 ];
 
 export function applicationReport(application: ApplicationReport): string[] {
@@ -57,10 +58,7 @@ export function applicationReport(application: ApplicationReport): string[] {
     'Aggregate Resource Allocation': `${application.memoryMbSeconds} MB-seconds, ${application.vcoreSeconds} vcore-seconds`,
     'Aggregate Resource Preempted': application.preemptedContainers ? 'N/A' : '0 MB-seconds, 0 vcore-seconds',
     'Log Aggregation Status': 'DISABLED',
-    // Hadoop, too, says here why an application waits.
-    Diagnostics: [application.diagnostics, ...application.reasons.map(({ message }) => message)]
-      .filter(Boolean)
-      .join('\n'),
+    Diagnostics: application.diagnostics,
     'Unmanaged Application': false,
     'Application Node Label Expression': labelExpression === undefined ? '<Not set>' : shownLabel(labelExpression),
     'AM container Node Label Expression': shownLabel(application.masterLabelExpression),

@@ -15,8 +15,10 @@ const MOST_SCRIPT_BYTES = 100 * 1024;
 const SCRIPT_COMMAND = 'exec bash -c "$HEDDLE_SCRIPT" "$HEDDLE_SCRIPT_NAME"';
 
 export function submissionFrom(flags: ShellFlags, configuration: Configuration, earlier?: Submission): Submission {
+  const inherited = { ...earlier?.job?.configuration };
+  if (flags.container_retry_policy) delete inherited[jobKeys.retryExitCodes.name];
   const settings = configuration
-    .with(earlier?.job?.configuration ?? {}, 'the earlier job')
+    .with(inherited, 'the earlier job')
     .with(flags.define ?? {})
     .with(settingsFrom(flags), 'the command line');
   const master = earlier?.masterAsk?.resource ?? DEFAULT_MASTER_RESOURCE;

@@ -35,6 +35,10 @@ export const commandReasons = {
   KEY_IDLE_IN_SHELL_JOB: (f: { key: string; known: string[] }) => ({
     message: `Warning: ${quoted(f.key)} has no effect on a shell job.${suggestion(f.key, f.known)}`,
   }),
+  PRIORITY_LOWERED: (f: { asked: number; given: number }) => ({
+    message: `Warning: the job has priority ${f.given}, not ${f.asked}. yarn.cluster.max-application-priority sets the most.`,
+    key: 'yarn.cluster.max-application-priority',
+  }),
   SCRIPT_TOO_LARGE: (f: { path: string; bytes: number; limitBytes: number }) => ({
     message:
       `${printable(f.path)} has ${f.bytes} bytes, and a script may have ${f.limitBytes}. ` +

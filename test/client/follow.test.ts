@@ -28,7 +28,6 @@ class ScriptedResourceManager {
   reads = [];
   node = 'up';
   port = 0;
-  connections = [];
   changes = new EventEmitter().setMaxListeners(0);
   submit = (_submission) => this.application;
 
@@ -41,13 +40,7 @@ class ScriptedResourceManager {
     this.server = new RpcServer(() => ({ user: 'root', groups: [], role: 'admin' }), pino({ level: 'silent' }))
       .serve(ApplicationsDefinition, handlers)
       .serve(ClusterDefinition, { getCluster: () => ClusterReport.create() });
-    this.server.socket.on('connection', (connection) => this.connections.push(connection));
     this.port = await this.server.listen({ address: { host: '127.0.0.1', port: this.port }, key: 'test' });
-  }
-
-  crash() {
-    for (const connection of this.connections) connection.destroy();
-    this.server.close();
   }
 
   async *watch(signal) {
@@ -102,7 +95,7 @@ async function setUp() {
   const client = new HeddleClient({ address: `127.0.0.1:${manager.port}`, token: 'token' });
   onTestFinished(() => {
     client.close();
-    manager.crash();
+    manager.server.close();
   });
   const seen = { output: {}, losses: {}, events: [], outages: 0, reports: 0 };
   const listener = {
@@ -142,7 +135,7 @@ test('a restart of the ResourceManager loses and repeats nothing, and is announc
   manager.print('long', 'before\n');
   const done = follow();
   await expect.poll(() => seen.output).toEqual({ early: 'done\n', long: 'before\n' });
-  manager.crash();
+  manager.server.close();
   await expect.poll(() => seen.outages).toBe(1);
   manager.print('long', 'during\n');
   manager.events.push(JobEvent.create({ index: 1 }));
@@ -158,7 +151,7 @@ test('a restart of the ResourceManager loses and repeats nothing, and is announc
 
 test('gives up on a ResourceManager that stays away', async () => {
   const { manager, follow } = await setUp();
-  manager.crash();
+  manager.server.close();
   await expect(follow({}, 200)).rejects.toThrow(/Cannot reach the ResourceManager/);
 });
 
@@ -219,7 +212,7 @@ test('a submission whose answer was lost is sent again under the same request id
   const { manager, client } = await setUp();
   const requestIds = [];
   manager.submit = ({ requestId }) => {
-    if (requestIds.push(requestId) === 1) manager.crash();
+    if (requestIds.push(requestId) === 1) manager.server.close();
     return manager.application;
   };
   const submitted = client.submit(Submission.create(), { onOutage: () => void manager.start() });
