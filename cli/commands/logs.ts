@@ -3,11 +3,10 @@ import { integer, list, type ValueType } from '../../lib/config/key.ts';
 import { parseApplicationId, parseAttemptId, parseContainerId } from '../../lib/ids.ts';
 import type { ContainerReport, LogChunk } from '../../lib/protocol/messages.ts';
 import { explain, HeddleError, hasCode, messageOf } from '../../lib/reasons/reasons.ts';
-import { printable } from '../../lib/reasons/wording.ts';
 import { parse, typed } from '../arguments.ts';
 import { containersIn, type Scope } from '../containers.ts';
-import { print, printJson, say } from '../output.ts';
-import { hadoopDate } from '../reports/dates.ts';
+import { say } from '../output.ts';
+import { FramedLogs, JsonLogs, type LogPrinter } from '../reports/logs.ts';
 import { clientCommand, type SessionFlags, withClient } from '../session.ts';
 
 const LATEST = -1;
@@ -116,57 +115,5 @@ async function* chunksOf(client: HeddleClient, containerId: string, flags: Flags
     const offset = size !== undefined && size < 0 ? fileBytes - maxBytes : 0;
     if (maxBytes === 0) yield entry;
     else yield* client.applications.readLogs({ containerId, files: [file], offsets: { [file]: offset }, maxBytes });
-  }
-}
-
-interface LogPrinter {
-  readonly fileCount: number;
-  add(container: ContainerReport, chunk: LogChunk): Promise<void>;
-  finish(): void;
-}
-
-class FramedLogs implements LogPrinter {
-  fileCount = 0;
-  private open: { id: string; file: string } | undefined;
-
-  async add({ id, node }: ContainerReport, { file, data, fileBytes, modifiedMs }: LogChunk): Promise<void> {
-    if (this.open?.id !== id || this.open.file !== file) {
-      this.finish();
-      this.open = { id, file };
-      this.fileCount++;
-      const title = `Container: ${id} on ${node}`;
-      print(title, 'LogAggregationType: LOCAL', '='.repeat(title.length), `LogType:${printable(file)}`);
-      print(`LogLastModifiedTime:${hadoopDate(modifiedMs)}`, `LogLength:${fileBytes}`, 'LogContents:');
-    }
-    await new Promise((resolve) => process.stdout.write(data, resolve));
-  }
-
-  finish(): void {
-    if (!this.open) return;
-    const end = `End of LogType:${printable(this.open.file)}`;
-    print('', end, '*'.repeat(end.length + 50), '');
-    this.open = undefined;
-  }
-}
-
-class JsonLogs implements LogPrinter {
-  private readonly files: { container: ContainerReport; first: LogChunk; parts: Uint8Array[] }[] = [];
-
-  get fileCount(): number {
-    return this.files.length;
-  }
-
-  async add(container: ContainerReport, chunk: LogChunk): Promise<void> {
-    const last = this.files.at(-1);
-    if (last?.container === container && last.first.file === chunk.file) last.parts.push(chunk.data);
-    else this.files.push({ container, first: chunk, parts: [chunk.data] });
-  }
-
-  finish(): void {
-    printJson(
-      this.files.map(({ container: { id, node }, first: { file, offset, fileBytes, modifiedMs }, parts }) => {
-        return { containerId: id, node, file, offset, fileBytes, modifiedMs, text: Buffer.concat(parts).toString() };
-      }),
-    );
   }
 }
