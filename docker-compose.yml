@@ -1,0 +1,116 @@
+# The cluster of examples/labels, with each daemon in a container of its own. See docs/clusters.md.
+name: heddle
+
+x-daemon: &daemon
+  image: heddle:local
+  # Reaps the processes that containers leave behind.
+  init: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  healthcheck:
+    # The image has no curl, and bash starts much faster than Node.
+    test:
+      - CMD
+      - bash
+      - -c
+      - >-
+        exec 3<>/dev/tcp/127.0.0.1/$${HEALTH_PORT:-8042} &&
+        printf 'GET /health HTTP/1.0\r\n\r\n' >&3 &&
+        grep -q '^HTTP/1.1 200' <&3
+    interval: 2s
+    timeout: 5s
+    retries: 5
+    start_period: 60s
+
+x-node: &node
+  <<: *daemon
+  # The resourcemanager service builds the image.
+  pull_policy: never
+  depends_on:
+    resourcemanager: { condition: service_healthy }
+  command:
+    - sh
+    - -c
+    - >-
+      exec heddle nodemanager
+      -D heddle.nodemanager.name=$$NODE
+      -D heddle.nodemanager.token-file=/var/lib/heddle-join/node.token
+      -D heddle.faults.enabled=true
+      -D yarn.resourcemanager.hostname=resourcemanager
+      -D yarn.nodemanager.bind-host=0.0.0.0
+      -D yarn.nodemanager.hostname=$$NODE
+      -D yarn.nodemanager.address=$$NODE:8041
+      -D yarn.nodemanager.webapp.address=$$NODE:8042
+      -D yarn.nodemanager.node-labels.provider.configured-node-partition=$$LABEL
+      -D yarn.nodemanager.resource.memory-mb=10240
+      -D yarn.nodemanager.resource.cpu-vcores=10
+      -D 'yarn.nodemanager.local-dirs=[SSD]/mnt/ssd1/local,[DISK]/mnt/disk1/local'
+      -D 'yarn.nodemanager.log-dirs=[SSD]/mnt/ssd1/logs,[DISK]/mnt/disk1/logs'
+      -D yarn.nodemanager.recovery.dir=/mnt/disk1/state
+
+services:
+  resourcemanager:
+    <<: *daemon
+    build:
+      context: .
+      args: [NODE_IMAGE]
+    pull_policy: build
+    command: >-
+      heddle resourcemanager --conf /opt/heddle/examples/labels
+      --node-token-file /var/lib/heddle-join/node.token
+      -D heddle.node-labels='X,Y(exclusive=false)'
+      -D heddle.security.anonymous-read=true
+      -D yarn.resourcemanager.bind-host=0.0.0.0
+    environment: { HEALTH_PORT: 8088 }
+    ports:
+      - 127.0.0.1:${HEDDLE_RPC_PORT:-8032}:8032
+      - 127.0.0.1:${HEDDLE_WEB_PORT:-8088}:8088
+    # Only this service mounts `state`, which holds the secret and the admin's token.
+    volumes: [state:/var/lib/heddle, join:/var/lib/heddle-join, data:/data]
+
+  n1:
+    <<: *node
+    environment: { NODE: n1, LABEL: X }
+    volumes: [n1-ssd:/mnt/ssd1, n1-disk:/mnt/disk1, join:/var/lib/heddle-join:ro, data:/data]
+
+  n2:
+    <<: *node
+    environment: { NODE: n2, LABEL: X }
+    volumes: [n2-ssd:/mnt/ssd1, n2-disk:/mnt/disk1, join:/var/lib/heddle-join:ro, data:/data]
+
+  n3:
+    <<: *node
+    environment: { NODE: n3, LABEL: Y }
+    volumes: [n3-ssd:/mnt/ssd1, n3-disk:/mnt/disk1, join:/var/lib/heddle-join:ro, data:/data]
+
+  n4:
+    <<: *node
+    environment: { NODE: n4, LABEL: Y }
+    volumes: [n4-ssd:/mnt/ssd1, n4-disk:/mnt/disk1, join:/var/lib/heddle-join:ro, data:/data]
+
+  n5:
+    <<: *node
+    environment: { NODE: n5, LABEL: "" }
+    volumes: [n5-ssd:/mnt/ssd1, n5-disk:/mnt/disk1, join:/var/lib/heddle-join:ro, data:/data]
+
+  n6:
+    <<: *node
+    environment: { NODE: n6, LABEL: "" }
+    volumes: [n6-ssd:/mnt/ssd1, n6-disk:/mnt/disk1, join:/var/lib/heddle-join:ro, data:/data]
+
+volumes:
+  state:
+  join:
+  data:
+  n1-ssd:
+  n1-disk:
+  n2-ssd:
+  n2-disk:
+  n3-ssd:
+  n3-disk:
+  n4-ssd:
+  n4-disk:
+  n5-ssd:
+  n5-disk:
+  n6-ssd:
+  n6-disk:

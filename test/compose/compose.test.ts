@@ -1,0 +1,83 @@
+import {
+  DockerComposeEnvironment,
+  getContainerRuntimeClient,
+  type StartedDockerComposeEnvironment,
+  Wait,
+} from 'testcontainers';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { readClusterYaml } from '../../cli/local/cluster-yaml.ts';
+import { HeddleClient } from '../../client/client.ts';
+import { DOCUMENTED_COMMAND, Sandbox } from '../cluster/harness.ts';
+
+const NODES = ['n1', 'n2', 'n3', 'n4', 'n5', 'n6'];
+
+let compose: StartedDockerComposeEnvironment;
+beforeAll(async () => {
+  compose = await new DockerComposeEnvironment('.', 'docker-compose.yml')
+    .withBuild()
+    .withEnvironment({ HEDDLE_RPC_PORT: '0', HEDDLE_WEB_PORT: '0' })
+    .withDefaultWaitStrategy(Wait.forHealthCheck())
+    .up();
+});
+afterAll(() => compose?.down({ removeVolumes: true, timeout: 10_000 }));
+
+const service = (name) => compose.getContainer(`${name}-1`);
+
+async function inside(name, ...command) {
+  const result = await service(name).exec(command);
+  expect(result.exitCode, result.output).toBe(0);
+  return result;
+}
+
+const heddle = (...args) => inside('resourcemanager', 'heddle', ...args);
+const json = async (...args) => JSON.parse((await heddle(...args, '--json')).stdout);
+
+test('ten containers of 1536 MB on X run in queue A, on n1 and n2 alone', async () => {
+  const [id] = /application_\d+_\d+/.exec((await heddle(...DOCUMENTED_COMMAND)).stderr);
+  expect(await json('application', '-status', id)).toMatchObject({ queue: 'root.A', finalStatus: 'SUCCEEDED' });
+  const containers = await json('container', '-list', id);
+  expect(new Set(containers.map(({ node }) => node))).toEqual(new Set(['n1', 'n2']));
+  expect(containers.filter(({ isAppMaster, exitStatus }) => !isAppMaster && exitStatus === 0)).toHaveLength(10);
+});
+
+test('the host reaches the cluster with what `heddle env` prints, and finds the nodes of the example', async () => {
+  const address = `127.0.0.1:${service('resourcemanager').getMappedPort(8032)}`;
+  const host = new Sandbox();
+  onTestFinished(() => host.stop());
+  Object.assign(host.environment, await json('env', '-D', `yarn.resourcemanager.address=${address}`));
+  const output = await host.succeed(
+    'shell',
+    '-queue',
+    'B',
+    '-node_label_expression',
+    'Y',
+    '-shell_command',
+    'echo "$NM_HOST $(id -un)"',
+  );
+  expect(output).toMatch(/n[34] node/);
+
+  const client = new HeddleClient({ address, token: host.environment.HEDDLE_TOKEN });
+  onTestFinished(() => client.close());
+  const example = readClusterYaml('examples/labels/cluster.yaml', []);
+  const nodes = (await client.cluster.listNodes({})).nodes.map(({ partition, description }) => ({
+    name: description.name,
+    label: partition || undefined,
+    memory: description.resource.memoryMb,
+    vcores: description.resource.vcores,
+    disks: description.localDirectories.map(({ type }) => type),
+  }));
+  expect(new Set(nodes)).toEqual(new Set(example.nodes));
+  expect((await client.cluster.getCluster({})).labels).toEqual(example.labels);
+});
+
+test("ports are on loopback only, and nodes do not have the cluster's secret", async () => {
+  const { container } = await getContainerRuntimeClient();
+  const published = [];
+  for (const name of ['resourcemanager', ...NODES]) {
+    const { NetworkSettings } = await container.inspect(container.getById(service(name).getId()));
+    published.push(...Object.values(NetworkSettings.Ports).flatMap((bindings) => bindings ?? []));
+  }
+  expect(published.map(({ HostIp }) => HostIp)).toEqual(['127.0.0.1', '127.0.0.1']);
+  const { stdout } = await inside('n1', 'find', '/var/lib/heddle', '/var/lib/heddle-join', '-type', 'f');
+  expect(stdout.trim()).toBe('/var/lib/heddle-join/node.token');
+});
