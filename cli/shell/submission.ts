@@ -73,6 +73,7 @@ function commandFrom(flags: ShellFlags, earlier: ShellJob | undefined): Pick<She
 
 function readScript(path: string): string {
   const text = readTextFile(path);
+  if (text.trim() === '') throw new HeddleError({ code: 'SCRIPT_EMPTY', path });
   const bytes = Buffer.byteLength(text);
   if (bytes > MOST_SCRIPT_BYTES) {
     throw new HeddleError({ code: 'SCRIPT_TOO_LARGE', path, bytes, limitBytes: MOST_SCRIPT_BYTES });

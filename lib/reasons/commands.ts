@@ -39,6 +39,9 @@ export const commandReasons = {
     message: `Warning: the job has priority ${f.given}, not ${f.asked}. yarn.cluster.max-application-priority sets the most.`,
     key: 'yarn.cluster.max-application-priority',
   }),
+  SCRIPT_EMPTY: (f: { path: string }) => ({
+    message: `${printable(f.path)} is empty, so there is nothing to run. Check that it was saved.`,
+  }),
   SCRIPT_TOO_LARGE: (f: { path: string; bytes: number; limitBytes: number }) => ({
     message:
       `${printable(f.path)} has ${f.bytes} bytes, and a script may have ${f.limitBytes}. ` +

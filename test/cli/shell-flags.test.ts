@@ -101,6 +101,7 @@ test('a script reads the same however it was saved', () => {
   expect(script('\ufeffecho é\r\nexit 0\r\n')).toEqual(clean);
   expect(script(Buffer.from('\ufeffecho é\r\nexit 0\r\n', 'utf16le'))).toEqual(clean);
   expect(() => script('#'.repeat(200_000))).toThrow(/has 200000 bytes/);
+  expect(() => script('')).toThrow(/is empty/);
 });
 
 test('a rerun is the earlier job, but for the flags given beside it', () => {
