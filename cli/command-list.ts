@@ -9,6 +9,7 @@ export const COMMANDS = {
   container: "list or inspect an application's containers",
   node: 'list or inspect nodes',
   logs: "print containers' logs",
+  check: 'list the problems and shares of a configuration',
   resourcemanager: 'run a ResourceManager in the foreground',
   nodemanager: 'run a NodeManager in the foreground',
 };
