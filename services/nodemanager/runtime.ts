@@ -199,6 +199,7 @@ export class NodeRuntime {
     else if (order.$case === 'stop') this.apply(this.core.stopForResourceManager(order.value, nowMs));
     else if (order.$case === 'forget') this.apply(this.core.forget(order.value, nowMs));
     else if (order.$case === 'finishApplication') this.apply(this.core.finishApplication(order.value, nowMs));
+    else if (order.$case === 'revoke') this.apply(this.core.revoke(order.value, nowMs));
     else this.onFarewell?.();
   }
 
@@ -235,6 +236,9 @@ export class NodeRuntime {
           break;
         case 'report':
           this.stream.send({ $case: 'status', value: effect.status });
+          break;
+        case 'neverStarted':
+          this.stream.send({ $case: 'neverStarted', value: effect.containerId });
           break;
         case 'launch':
           host.launch(effect.launch, this.onEnded.bind(this, effect.launch.containerId));

@@ -29,6 +29,7 @@ export type Effect =
   | { kind: 'save'; record: NodeRecord }
   | { kind: 'erase'; id: string }
   | { kind: 'report'; status: ContainerStatus }
+  | { kind: 'neverStarted'; containerId: string }
   | { kind: 'launch'; launch: Launch }
   | { kind: 'adopt'; containerId: string; logDirectory: string }
   | { kind: 'kill'; containerId: string }

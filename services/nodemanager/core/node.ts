@@ -116,8 +116,11 @@ export class NodeCore {
   }
 
   stopForResourceManager({ containerId, ...outcome }: ContainerStop, nowMs: number): Effect[] {
-    if (this.hasRun(containerId)) return this.stop(containerId, outcome);
-    return this.spent.add({ kind: 'spent', id: containerId, ran: false, untilMs: nowMs + EARLY_STOP_KEPT_MS }, nowMs);
+    return this.hasRun(containerId) ? this.stop(containerId, outcome) : this.bar(containerId, nowMs);
+  }
+
+  revoke(containerId: string, nowMs: number): Effect[] {
+    return this.hasRun(containerId) ? [] : [...this.bar(containerId, nowMs), { kind: 'neverStarted', containerId }];
   }
 
   ended(containerId: string, ending: Ending, nowMs: number): Effect[] {
@@ -157,6 +160,10 @@ export class NodeCore {
   drain(): Effect[] {
     this.draining = true;
     return [...this.running.keys()].flatMap((id) => this.stop(id, STOPPED_WITH_NODE));
+  }
+
+  private bar(containerId: string, nowMs: number): Effect[] {
+    return this.spent.add({ kind: 'spent', id: containerId, ran: false, untilMs: nowMs + EARLY_STOP_KEPT_MS }, nowMs);
   }
 
   private hasRun(id: string): boolean {

@@ -23,6 +23,8 @@ export const MASTER_EXIT_GRACE_MS = 10_000;
 // Attempts that the cluster ended are free, so their number needs a bound of its own.
 const MOST_ATTEMPTS = 1000;
 
+export const OF_FAILED_ATTEMPT = aborted('Container of a failed attempt');
+
 export const requestKey = (user: string, requestId: string): string => `${user} ${requestId}`;
 
 export function save(state: State, { record }: Application): void {
@@ -35,9 +37,12 @@ export function masterWant(state: State, { submission, record }: Application, qu
   return compileAsk(state.scheduler.rules, state, queue, ask, record.masterLabelExpression);
 }
 
+/** The next AppMaster waits until it can be told exactly what its predecessor started, so that no task runs twice. */
 export function askForMaster(state: State, application: Application): void {
-  const { tenant } = application;
-  if (tenant) state.scheduler.ask(tenant, masterWant(state, application, tenant.queue.config), 1);
+  const { tenant, live } = application;
+  if (!tenant || currentAttempt(application).state !== 'SCHEDULED' || tenant.requests.has(MASTER_ASK_ID)) return;
+  for (const container of live) if (container.isRevoked && state.unstarted.has(container)) return;
+  state.scheduler.ask(tenant, masterWant(state, application, tenant.queue.config), 1);
 }
 
 export function startAttempt(state: State, application: Application): void {
@@ -85,6 +90,7 @@ export function finishContainer(state: State, container: Container, ending: Endi
     attempt.exitStatus = exitStatus;
     if (!isFinished(application)) failAttempt(state, application, diagnostics);
   }
+  if (container.isRevoked) askForMaster(state, application);
   retireIfDone(state, application);
 }
 
@@ -108,8 +114,8 @@ function failAttempt(state: State, application: Application, diagnostics: string
     return;
   }
   for (const container of [...application.live]) {
-    const mayBeAdopted = submission.keepContainers && !state.unstarted.has(container);
-    if (!mayBeAdopted) stopContainer(state, container, aborted('Container of a failed attempt'));
+    if (!submission.keepContainers) stopContainer(state, container, OF_FAILED_ATTEMPT);
+    else if (state.unstarted.has(container)) revoke(state, container);
   }
   record.blacklistedNodes = [];
   if (tenant) {
@@ -117,6 +123,11 @@ function failAttempt(state: State, application: Application, diagnostics: string
     state.scheduler.setBlacklist(tenant, []);
   }
   startAttempt(state, application);
+}
+
+export function revoke(state: State, container: Container): void {
+  container.isRevoked = true;
+  state.outbox.toNode(container.report.node, { $case: 'revoke', value: container.report.id });
 }
 
 function endSession(state: State, application: Application): void {

@@ -29,6 +29,7 @@ export function addContainer(
     grantedAwakeMs: state.awake.now,
     start: undefined,
     stop: undefined,
+    isRevoked: false,
   };
   state.containers.set(report.id, container);
   application.live.add(container);

@@ -11,7 +11,16 @@ import { expressionOf } from './applications.ts';
 import { endByMaster, save, stopContainer } from './attempts.ts';
 import { aborted } from './containers.ts';
 import { expectContainer } from './reconcile.ts';
-import { type Application, currentAttempt, isFinished, type MasterSession, type State, tellMaster } from './state.ts';
+import {
+  type Application,
+  currentAttempt,
+  isFinished,
+  isRecovering,
+  type MasterSession,
+  recoveryWait,
+  type State,
+  tellMaster,
+} from './state.ts';
 
 const MOST_ASK_IDS = 100_000;
 const MOST_BLACKLISTED = 100_000;
@@ -59,6 +68,8 @@ class Master {
   register(opening: readonly FromMaster[], wantsHistory: boolean): void {
     const { state, application } = this;
     const { record, submission } = application;
+    // Its history is on nodes that have yet to report. It will try again.
+    if (wantsHistory && record.attempts.length > 1 && isRecovering(state)) throw new HeddleError(recoveryWait(state));
     this.session.opening = undefined;
     currentAttempt(application).state = 'RUNNING';
     record.state = 'RUNNING';

@@ -15,7 +15,7 @@ import { MOST_UNACKNOWLEDGED } from '../../../lib/stream/session.ts';
 import { records } from '../store/records.ts';
 import { finishContainer } from './attempts.ts';
 import { aborted, followNode } from './containers.ts';
-import { onStatus, settleNode } from './reconcile.ts';
+import { onNeverStarted, onStatus, settleNode } from './reconcile.ts';
 import { type ClusterNode, isInService, type State, tellMaster } from './state.ts';
 
 function enterNode(state: State, description: NodeDescription, initial: NodeState): ClusterNode {
@@ -72,6 +72,7 @@ const badOpening = (detail: string) => new HeddleError({ code: 'BAD_REQUEST', de
 
 function onNodeMessage(state: State, node: ClusterNode, message: FromNode): void {
   if (message.$case === 'status') onStatus(state, node, message.value);
+  if (message.$case === 'neverStarted') onNeverStarted(state, node, message.value);
   if (message.$case === 'describe') describe(state, node, message.value);
   if (message.$case === 'shutdown') {
     takeOut(state, node, 'SHUTDOWN');

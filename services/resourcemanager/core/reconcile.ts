@@ -3,7 +3,7 @@ import { parseContainerId } from '../../../lib/ids.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import { ContainerReport, type ContainerStatus, type Grant } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
-import { finishContainer, stopContainer } from './attempts.ts';
+import { askForMaster, finishContainer, OF_FAILED_ATTEMPT, revoke, stopContainer } from './attempts.ts';
 import {
   aborted,
   addContainer,
@@ -48,10 +48,16 @@ export function onStatus(state: State, node: ClusterNode, status: ContainerStatu
     finishContainer(state, container, { ...recovered, ...factsOfStatus(status) });
   } else {
     confirmRunning(state, container, status, grant);
+    if (container.isRevoked) askForMaster(state, container.application);
     const attempt = currentAttempt(container.application);
     if (attempt.masterContainerId === grant.containerId && attempt.state === 'ALLOCATED') attempt.state = 'LAUNCHED';
   }
   if (status.state === 'COMPLETE') state.outbox.toNode(name, { $case: 'forget', value: grant.containerId });
+}
+
+export function onNeverStarted(state: State, node: ClusterNode, containerId: string): void {
+  const container = state.containers.get(containerId);
+  if (container?.node === node && state.unstarted.has(container)) finishContainer(state, container, OF_FAILED_ATTEMPT);
 }
 
 /** A container that is not on the books: from before the restart, or one that was given up. */
@@ -96,6 +102,8 @@ export function settleNode(
       state.outbox.toNode(name, { $case: 'start', value: container.start });
     } else if (!state.unstarted.has(container)) {
       finishContainer(state, container, UNKNOWN_TO_NODE);
+    } else if (container.isRevoked) {
+      revoke(state, container);
     }
   }
   for (const id of applicationIds) {

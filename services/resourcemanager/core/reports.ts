@@ -12,7 +12,15 @@ import { addTo, copyOf, NOTHING, resource } from '../../../lib/resources.ts';
 import { diagnose } from '../scheduler/diagnosis.ts';
 import { addUsage } from './containers.ts';
 import { nodeWarnings, partitionOf } from './nodes.ts';
-import { type Application, type ClusterNode, isFinished, isInService, isRecovering, type State } from './state.ts';
+import {
+  type Application,
+  type ClusterNode,
+  isFinished,
+  isInService,
+  isRecovering,
+  recoveryWait,
+  type State,
+} from './state.ts';
 
 const MOST_REASONS = 10;
 const SHOWN_ATTEMPTS = 100;
@@ -70,8 +78,7 @@ function causesOf(state: State, application: Application): Cause[] {
   const { nodeExpiryMs } = state.settings;
   const silences: Cause[] = silent.size > 0 ? [{ code: 'NODES_SILENT', nodes: [...silent], nodeExpiryMs }] : [];
   if (tenant.outstanding === 0) return silences;
-  if (isRecovering(state))
-    return [{ code: 'RECOVERING', nodes: [...state.awaited].map(({ description }) => description.name) }];
+  if (isRecovering(state)) return [recoveryWait(state)];
   if (state.scheduler.nodes.size === 0) return [{ code: 'NO_NODES', address: state.address }];
   return [...diagnose(state.scheduler, tenant), ...silences];
 }

@@ -14,6 +14,7 @@ import type {
   Submission,
   ToMaster,
 } from '../../../lib/protocol/messages.ts';
+import type { Cause } from '../../../lib/reasons/reasons.ts';
 import type { Resource } from '../../../lib/resources.ts';
 import type { Allocation, Tenant, Want } from '../scheduler/model.ts';
 import type { Scheduler } from '../scheduler/scheduler.ts';
@@ -107,6 +108,8 @@ export interface Container {
   /** Orders to give again if the node's session is replaced before it acts on them. */
   start: ContainerStart | undefined;
   stop: ContainerStop | undefined;
+  /** Its AppMaster died, perhaps while starting it, and its node has been asked whether it did. */
+  isRevoked: boolean;
 }
 
 export const isFinished = ({ record }: Application): boolean => record.finishedMs > 0;
@@ -119,6 +122,10 @@ export const isInService = ({ state }: ClusterNode): boolean =>
 /** Scheduling pauses while usage is only partly known, but not for long. */
 export const isRecovering = (state: State): boolean =>
   state.awaited.size > 0 && state.awake.now < state.settings.recoveryWaitMs;
+
+export function recoveryWait({ awaited }: State): Cause {
+  return { code: 'RECOVERING', nodes: [...awaited].map(({ description }) => description.name) };
+}
 
 /** An AppMaster that is not synced hears nothing: the answer to its full state will cover it. */
 export function tellMaster(state: State, application: Application, message: ToMaster): void {

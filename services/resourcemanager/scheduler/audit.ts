@@ -1,0 +1,114 @@
+// Works every figure out again from the containers and asks, and names what disagrees.
+import {
+  addTo,
+  formatResource,
+  minus,
+  NOTHING,
+  type Resource,
+  resource,
+  sameResource,
+} from '../../../lib/resources.ts';
+import { isEmpty, lineOf } from './line.ts';
+import type { Account, Node, Partition, Tenant } from './model.ts';
+import { compareAccounts, compareDemands } from './ordering.ts';
+import type { Scheduler } from './scheduler.ts';
+
+interface Claim {
+  tenant: Tenant;
+  size: Resource;
+}
+
+function sum(sizes: Iterable<Resource>): Resource {
+  const total = resource();
+  for (const size of sizes) addTo(total, size);
+  return total;
+}
+
+function claimsOn({ allocations, reservation }: Node): Claim[] {
+  const reserved = reservation ? [{ tenant: reservation.request.tenant, size: reservation.request.want.size }] : [];
+  return [...allocations, ...reserved];
+}
+
+function* differs(subject: string, booked: Resource, actual: Resource): Iterable<string> {
+  const isPlain = booked.memoryMb === actual.memoryMb && booked.vcores === actual.vcores;
+  if (isPlain && (Object.keys({ ...booked.named, ...actual.named }).length === 0 || sameResource(booked, actual)))
+    return;
+  yield `${subject} is booked as ${formatResource(booked)}, but is ${formatResource(actual)}`;
+}
+
+const isSorted = <T>(items: readonly T[], compare: (a: T, b: T) => number) =>
+  items.every((item, place) => place === 0 || compare(items[place - 1] as T, item) <= 0);
+
+export function* auditScheduler(scheduler: Scheduler): Iterable<string> {
+  for (const partition of scheduler.partitions.values()) yield* auditPartition(partition);
+  for (const tenant of scheduler.tenants) yield* auditTenant(tenant);
+  for (const { config, tenants, askingUsers } of scheduler.queues.values()) {
+    const asking = new Set(
+      [...tenants].filter(({ state, outstanding }) => state === 'active' && outstanding > 0).map(({ user }) => user),
+    );
+    if (asking.size !== askingUsers.size)
+      yield `${config.path} counts ${askingUsers.size} asking users, but has ${asking.size}`;
+  }
+}
+
+function* auditPartition(partition: Partition): Iterable<string> {
+  const nodes = [...partition.nodes.values()];
+  yield* differs(`the total of partition "${partition.label}"`, partition.total, sum(nodes.map(({ total }) => total)));
+  for (const node of nodes) {
+    yield* differs(
+      `what is free on ${node.name}`,
+      node.free,
+      minus(node.total, sum(claimsOn(node).map(({ size }) => size))),
+    );
+    if (node.open !== node.heapPosition >= 0)
+      yield `${node.name} is ${node.open ? 'missing from' : 'closed but in'} the index`;
+  }
+  const claims = nodes.flatMap(claimsOn);
+  for (const account of partition.accounts.values()) yield* auditAccount(partition, account, claims);
+}
+
+function* auditAccount({ label }: Partition, account: Account, claims: readonly Claim[]): Iterable<string> {
+  const { queue, children, users } = account;
+  const subject = `${queue.config.path} in partition "${label}"`;
+  const own = claims.filter(({ tenant }) => tenant.queue === queue);
+  yield* differs(
+    `the use of ${subject}`,
+    account.used,
+    sum([...own.map(({ size }) => size), ...children.map(({ used }) => used)]),
+  );
+  for (const user of new Set([...users.keys(), ...own.map(({ tenant }) => tenant.user)])) {
+    const held = sum(own.filter(({ tenant }) => tenant.user === user).map(({ size }) => size));
+    yield* differs(`the use by ${user} of ${subject}`, users.get(user)?.used ?? NOTHING, held);
+  }
+  const admitted = [...queue.tenants].filter(({ state, master }) => state === 'active' && master.label === label);
+  yield* differs(
+    `the AppMasters of ${subject}`,
+    account.admittedMasters,
+    sum(admitted.map(({ master }) => master.size)),
+  );
+  for (const borrowing of [false, true]) {
+    const line = lineOf(account, borrowing);
+    const waiting = children.filter((child) => !isEmpty(lineOf(child, borrowing)));
+    if (waiting.length !== line.children.items.length) yield `the line of ${subject} lists the wrong children`;
+    const inOrder =
+      isSorted(line.children.items, compareAccounts) &&
+      [...line.lanes.values()].every(({ items }) => isSorted(items, compareDemands));
+    if (!inOrder) yield `the line of ${subject} is out of order`;
+  }
+}
+
+function* auditTenant(tenant: Tenant): Iterable<string> {
+  yield* differs(`the use by ${tenant.id}`, tenant.used, sum([...tenant.allocations].map(({ size }) => size)));
+  const requests = [...tenant.requests.values()];
+  if (tenant.outstanding !== requests.reduce((count, request) => count + request.count, 0))
+    yield `${tenant.id} miscounts its asks`;
+  for (const { demands, want } of requests) {
+    if (demands.length > 0 !== (tenant.state === 'active'))
+      yield `ask ${want.askId} of ${tenant.id} is ${tenant.state} with ${demands.length} demands`;
+    for (const demand of demands) {
+      const isInLine = lineOf(demand.account, demand.borrowing).lanes.get(tenant.user)?.items.includes(demand) ?? false;
+      if (isInLine === (demand.parkedIn?.has(demand) ?? false))
+        yield `ask ${want.askId} of ${tenant.id} must be either in line or parked`;
+    }
+  }
+}

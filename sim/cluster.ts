@@ -1,0 +1,222 @@
+// The real ResourceManager, NodeManagers and AppMasters, on a virtual clock and network. Only processes are pretended.
+import { type Principal, verifyToken } from '../lib/auth/tokens.ts';
+import type { Cancel } from '../lib/clock.ts';
+import type { Configuration } from '../lib/config/configuration.ts';
+import { formatAttemptId, parseContainerId, parseTaskAttemptId } from '../lib/ids.ts';
+import { silentLog } from '../lib/log.ts';
+import {
+  type ApplicationReport,
+  type ContainerStart,
+  type Grant,
+  type LaunchSpec,
+  NodeDescription,
+  type Reason,
+  type Submission,
+} from '../lib/protocol/messages.ts';
+import { explain, HeddleError, reasonOf } from '../lib/reasons/reasons.ts';
+import type { LogLine } from '../services/appmaster/core/effects.ts';
+import { MasterRuntime, type Ports } from '../services/appmaster/runtime.ts';
+import { findApplication, submit } from '../services/resourcemanager/core/applications.ts';
+import { auditCore } from '../services/resourcemanager/core/audit.ts';
+import { startCore } from '../services/resourcemanager/core/core.ts';
+import { applicationReport } from '../services/resourcemanager/core/reports.ts';
+import type { State } from '../services/resourcemanager/core/state.ts';
+import { Runtime } from '../services/resourcemanager/runtime.ts';
+import { settingsOf } from '../services/resourcemanager/settings.ts';
+import { type History, readHistory, readSnapshot } from '../services/resourcemanager/store/snapshot.ts';
+import { VirtualClock } from './clock.ts';
+import { Network } from './network.ts';
+import { SimulatedNode } from './node.ts';
+import { SimulatedProcess } from './process.ts';
+import type { ScriptedMaster } from './scripted-master.ts';
+import { MemoryDisk } from './store.ts';
+
+const SECRET = new Uint8Array(32);
+const NODE: Principal = { user: 'node', groups: [], role: 'node' };
+const EXIT_CODE_OF_SIGKILL = 137;
+
+export interface TaskRun {
+  node: string;
+  /** -1 in a job that does not number its tasks. */
+  task: number;
+}
+
+export interface TaskResult {
+  /** Infinity to run until it is stopped. */
+  durationMs: number;
+  exitCode: number;
+  stderr?: string;
+}
+
+/** What an application's processes do. */
+export interface Program {
+  /** Without it, a task runs until it is stopped. */
+  task?(run: TaskRun): TaskResult;
+  /** Told of each task that ran to its end. */
+  exited?(run: TaskRun, exitCode: number): void;
+  /** Without it, the AppMaster is Heddle's own. */
+  master?: ScriptedMaster;
+  log?(line: LogLine): void;
+}
+
+export class SimulatedCluster {
+  readonly clock = new VirtualClock();
+  readonly network = new Network(this.clock);
+  readonly disk = new MemoryDisk();
+  readonly nodes = new Map<string, SimulatedNode>();
+  /** The running AppMasters, by application id. */
+  readonly masters = new Map<string, { process: SimulatedProcess; crash(): void }>();
+  resourceManager: { process: SimulatedProcess; runtime: Runtime; isServing: boolean } | undefined;
+  private readonly programs = new Map<string, Program>();
+
+  /** With `audits`, the books are checked after every step, and any fault throws. */
+  constructor(
+    public configuration: Configuration,
+    { audits = true } = {},
+  ) {
+    this.startResourceManager();
+    if (!audits) return;
+    this.clock.afterStep = () => {
+      const faults = this.resourceManager ? auditCore(this.resourceManager.runtime.state) : [];
+      if (faults.length > 0) throw new Error(`the books do not balance:\n${faults.join('\n')}`);
+    };
+  }
+
+  /** Kills the one that runs, if one does. */
+  startResourceManager(): void {
+    this.crashResourceManager();
+    const process = new SimulatedProcess(this.clock);
+    const store = this.disk.storeFor(process);
+    const surroundings = {
+      settings: settingsOf(this.configuration),
+      secret: SECRET,
+      address: 'simulator:8032',
+      now: this.clock.now,
+    };
+    const state = startCore(surroundings, readSnapshot(store, 'memory'));
+    const runtime = new Runtime(state, {
+      clock: process,
+      store,
+      log: silentLog,
+      failed: () => this.crashResourceManager(),
+    });
+    const started = { process, runtime, isServing: false };
+    this.resourceManager = started;
+    runtime.whenDurable(() => {
+      started.isServing = true;
+    });
+    this.clock.advance(0);
+  }
+
+  crashResourceManager(): void {
+    this.resourceManager?.process.kill();
+    this.resourceManager = undefined;
+  }
+
+  /** Runs `input` on the ResourceManager's core, as a front end would. */
+  call<Result>(input: (state: State) => Result): Result {
+    if (this.resourceManager?.isServing) return this.resourceManager.runtime.run(input);
+    throw new HeddleError({
+      code: 'UNREACHABLE',
+      service: 'ResourceManager',
+      address: 'simulator:8032',
+      detail: 'not running',
+    });
+  }
+
+  addNode(given: Partial<NodeDescription> & { name: string }): SimulatedNode {
+    const { name } = given;
+    const node = new SimulatedNode({
+      description: NodeDescription.create({ address: `${name}:8041`, rack: '/default-rack', ...given }),
+      clock: this.clock,
+      dial: this.network.dial(name, () => this.server((runtime) => (wire) => runtime.acceptNode(wire, NODE))),
+      run: (start, exit) => this.run(name, start, exit),
+    });
+    this.nodes.set(name, node);
+    return node;
+  }
+
+  /** The application is not durable until the clock has run. */
+  submit(submission: Submission, program: Program = {}, groups: string[] = []): string {
+    const principal: Principal = { user: submission.user || 'user', groups, role: 'user' };
+    const { id } = this.call((state) => submit(state, principal, submission)).record;
+    this.programs.set(id, program);
+    return id;
+  }
+
+  report(applicationId: string): ApplicationReport {
+    return this.call((state) => applicationReport(state, findApplication(state, applicationId)));
+  }
+
+  /** Its finished containers and its events, as stored. */
+  history(applicationId: string): History {
+    return readHistory(this.disk.storeFor(this.clock), applicationId);
+  }
+
+  private server<Accept>(accept: (runtime: Runtime) => Accept) {
+    const { process, runtime, isServing } = this.resourceManager ?? {};
+    return process && runtime && isServing ? { process, accept: accept(runtime) } : undefined;
+  }
+
+  private run(node: string, { grant, spec }: ContainerStart, exit: (code: number, stderr?: string) => void): Cancel {
+    const id = parseContainerId(grant?.containerId ?? '');
+    const program = this.programs.get(id.applicationId) ?? {};
+    if (grant?.isAppMaster) return this.runMaster(node, id, spec?.literalEnvironment.HEDDLE_TOKEN ?? '', program, exit);
+    const run = { node, task: parseTaskAttemptId(spec?.tag ?? '')?.task ?? -1 };
+    const result = program.task?.(run);
+    if (!result || result.durationMs === Number.POSITIVE_INFINITY) return () => {};
+    return this.clock.after(result.durationMs, () => {
+      program.exited?.(run, result.exitCode);
+      exit(result.exitCode, result.stderr);
+    });
+  }
+
+  private runMaster(
+    node: string,
+    id: { applicationId: string; attempt: number },
+    token: string,
+    program: Program,
+    exit: (code: number) => void,
+  ): Cancel {
+    const process = new SimulatedProcess(this.clock);
+    const end = (code: number) => {
+      process.kill();
+      exit(code);
+    };
+    const master = { process, crash: () => end(EXIT_CODE_OF_SIGKILL) };
+    this.masters.set(id.applicationId, master);
+    process.whenKilled(() => this.masters.get(id.applicationId) === master && this.masters.delete(id.applicationId));
+    const principal = verifyToken(SECRET, token, this.clock.now());
+    const ports: Ports = {
+      clock: process,
+      dial: this.network.dial(
+        node,
+        () => this.server((runtime) => (wire) => runtime.acceptMaster(wire, principal)),
+        process,
+      ),
+      launch: (grant, spec, refused) =>
+        this.network.carry(() => {
+          const reason = this.startContainer(node, grant, spec);
+          if (reason) this.network.carry(() => process.deliver(() => refused(reason)));
+        }),
+      log: (line) => program.log?.(line),
+      exit: end,
+    };
+    process.soon(() =>
+      program.master ? program.master.start(formatAttemptId(id), ports) : new MasterRuntime(formatAttemptId(id), ports),
+    );
+    return () => process.kill();
+  }
+
+  private startContainer(from: string, grant: Grant, spec: LaunchSpec): Reason | undefined {
+    const node = this.network.reaches(from, grant.node) ? this.nodes.get(grant.node) : undefined;
+    if (!node)
+      return explain({ code: 'UNREACHABLE', service: 'NodeManager', address: grant.nodeAddress, detail: 'no route' });
+    try {
+      return node.startContainers({ containers: [{ grant, spec }] }, grant.nodeToken).refusals[grant.containerId];
+    } catch (error) {
+      if (error instanceof HeddleError) return reasonOf(error);
+      throw error;
+    }
+  }
+}

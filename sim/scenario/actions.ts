@@ -1,0 +1,213 @@
+// The commands that change things.
+import { shellSubmission } from '../../client/shell-job.ts';
+import { labelList } from '../../lib/labels.ts';
+import { Ask, type StorageNeed, type StorageType, Submission } from '../../lib/protocol/messages.ts';
+import { type Resource, resource } from '../../lib/resources.ts';
+import { findApplication } from '../../services/resourcemanager/core/applications.ts';
+import { endFor } from '../../services/resourcemanager/core/attempts.ts';
+import { schedule } from '../../services/resourcemanager/core/core.ts';
+import { addLabels, removeLabels, replaceLabels } from '../../services/resourcemanager/core/labels.ts';
+import type { Program } from '../cluster.ts';
+import { ScriptedMaster } from '../scripted-master.ts';
+import { type Arguments, amountOf } from './arguments.ts';
+import type { Commands, NamedApplication, Stage } from './stage.ts';
+
+function resourceOf(given: Arguments, memoryMb: number, vcores: number, prefix = ''): Resource {
+  const named = ['gpu', 'vssd', 'vdisk']
+    .map((type) => [type, given.number(prefix + type, 0)] as const)
+    .filter(([, count]) => count > 0);
+  return resource(
+    given.number(`${prefix}memory`, memoryMb),
+    given.number(`${prefix}vcores`, vcores),
+    Object.fromEntries(named),
+  );
+}
+
+/** `SSD`, or `SSD!` to ensure it. */
+function storageOf(text: string | undefined): StorageNeed | undefined {
+  return text === undefined ? undefined : { type: text.replace('!', '') as StorageType, ensure: text.endsWith('!') };
+}
+
+function submit(stage: Stage, given: Arguments, submission: Submission, program: Program): undefined {
+  const name = given.operand();
+  const application: NamedApplication = { id: '', master: program.master, starts: new Map(), log: [] };
+  const priority = given.text('priority');
+  const described: Submission = {
+    ...submission,
+    name,
+    user: given.text('user') ?? 'u0',
+    queue: given.text('queue') ?? 'default',
+    priority: priority === undefined ? undefined : Number(priority),
+    labelExpression: given.text('label'),
+    lifetimeMs: given.number('lifetime', 0),
+    masterAsk: Ask.create({
+      ...submission.masterAsk,
+      resource: resourceOf(given, 1024, 1, 'am-'),
+      labelExpression: given.text('am-label'),
+    }),
+  };
+  const { task } = program;
+  const counted: Program['task'] = (run) => {
+    application.starts.set(run.task, (application.starts.get(run.task) ?? 0) + 1);
+    return task?.(run) ?? { durationMs: Number.POSITIVE_INFINITY, exitCode: 0 };
+  };
+  const watched = { ...program, task: counted, log: application.log.push.bind(application.log) };
+  application.id = stage.cluster.submit(described, watched, given.list('groups'));
+  stage.applications.set(name, application);
+}
+
+export const actions: Commands = {
+  /** `set KEY=VALUE…`: a key that starts with `root.` or `.` is the scheduler's. A later `refresh` or `restart rm` reads it. */
+  set(stage, given) {
+    for (const [key, value] of Object.entries(given.rest())) {
+      stage.settings[
+        key.replace(/^(?:\.|(?=root\.))/, 'yarn.scheduler.capacity.').replace('.@', '.accessible-node-labels.')
+      ] = value;
+    }
+  },
+  /** `reset`: a new cluster, with no settings. */
+  reset(stage) {
+    Object.assign(stage, { settings: {}, started: undefined });
+    stage.applications.clear();
+  },
+  /** `labels X,Y(exclusive=false)` */
+  labels(stage, given) {
+    const labels = labelList.parse(given.operand()) ?? [];
+    stage.cluster.call((state) => addLabels(state, labels));
+  },
+  'remove-labels'(stage, given) {
+    stage.cluster.call((state) => removeLabels(state, given.operands.splice(0)));
+  },
+  /** `relabel n1=X n2=` */
+  relabel(stage, given) {
+    stage.cluster.call((state) => replaceLabels(state, { labels: given.rest(), failOnUnknownNodes: false }));
+  },
+  /** `node NAME… memory= vcores= gpu= label= rack= disks=SSD,DISK attributes=os:debian` */
+  node(stage, given) {
+    const directories = given.list('disks').map((type, place) => ({ path: `/${place}`, type: type as StorageType }));
+    const description = {
+      resource: resourceOf(given, 8192, 8),
+      label: given.text('label') ?? '',
+      rack: given.text('rack') ?? '/default-rack',
+      attributes: Object.fromEntries(given.list('attributes').map((pair) => pair.split(':'))),
+      localDirectories: directories,
+      logDirectories: directories,
+    };
+    for (const name of given.operands.splice(0)) stage.cluster.addNode({ name, ...description });
+  },
+  /** `shell NAME tasks= time= memory= fail-on=NODES broken=TASKS keep-going= JOB.KEY=…`, run by Heddle's own AppMaster. */
+  shell(stage, given) {
+    const [durationMs, badNodes, broken] = [given.number('time', 1000), given.list('fail-on'), given.list('broken')];
+    const job = {
+      taskCount: given.number('tasks', 1),
+      resource: resourceOf(given, 1024, 1),
+      keepGoing: given.text('keep-going') === 'true',
+    };
+    const submission = shellSubmission({ ...job, command: 'pretend' }, stage.configuration.with(given.keys()));
+    return submit(stage, given, submission, {
+      task: ({ node, task }) =>
+        badNodes.includes(node) || broken.includes(String(task))
+          ? { durationMs: durationMs / 10, exitCode: 1, stderr: 'it broke' }
+          : { durationMs, exitCode: 0 },
+    });
+  },
+  /** `app NAME user= queue= label= am-label= am-memory= priority= launches=false`: its AppMaster does as `ask` and `release` say. */
+  app(stage, given) {
+    const master = new ScriptedMaster();
+    master.launches = given.text('launches') !== 'false';
+    return submit(stage, given, Submission.create({ masterSpec: { command: 'scripted' } }), { master });
+  },
+  /** `ask APP id= count= memory= label= priority= nodes= racks= only= avoid= local=SSD! log=` */
+  ask(stage, given) {
+    stage.master(given.operand()).ask(
+      Ask.create({
+        id: given.number('id', 0),
+        count: given.number('count', 1),
+        priority: given.number('priority', 0),
+        resource: resourceOf(given, 1024, 1),
+        labelExpression: given.text('label'),
+        preferredNodes: given.list('nodes'),
+        preferredRacks: given.list('racks'),
+        onlyPreferred: given.text('only') === 'true',
+        avoidedNodes: given.list('avoid'),
+        localStorage: storageOf(given.text('local')),
+        logStorage: storageOf(given.text('log')),
+      }),
+    );
+  },
+  /** `release APP count= node=`: the oldest first. */
+  release(stage, given) {
+    const master = stage.master(given.operand());
+    const node = given.text('node');
+    const chosen = [...master.held.values()].filter((grant) => grant.node === (node ?? grant.node));
+    for (const { containerId } of chosen.slice(0, given.number('count', chosen.length))) master.release(containerId);
+  },
+  /** `blacklist APP add= remove=` */
+  blacklist(stage, given) {
+    stage
+      .master(given.operand())
+      .client?.changeBlacklist({ additions: given.list('add'), removals: given.list('remove') });
+  },
+  kill(stage, given) {
+    const { id } = stage.application(given.operand());
+    stage.cluster.call((state) =>
+      endFor(state, findApplication(state, id), 'KILLED', { code: 'KILLED_BY_USER', user: 'admin', diagnostics: '' }),
+    );
+  },
+  /** `wait 30s` */
+  wait(stage, given) {
+    stage.cluster.clock.advance(amountOf(given.operand()));
+  },
+  /** `crash rm|NODE|APP`: as `kill -9`. A node's containers live on. */
+  crash(stage, given) {
+    const name = given.operand();
+    if (name === 'rm') stage.cluster.crashResourceManager();
+    else if (stage.applications.has(name)) stage.cluster.masters.get(stage.application(name).id)?.crash();
+    else stage.node(name).crash();
+  },
+  /** `restart rm|NODE` */
+  restart(stage, given) {
+    const name = given.operand();
+    stage.cluster.configuration = stage.configuration;
+    if (name === 'rm') stage.cluster.startResourceManager();
+    else stage.node(name).restart();
+  },
+  'power-off'(stage, given) {
+    stage.node(given.operand()).powerOff();
+  },
+  shutdown(stage, given) {
+    stage.node(given.operand()).shutdown();
+  },
+  /** `pause rm|APP 1m`: as SIGSTOP, then SIGCONT. */
+  pause(stage, given) {
+    const { cluster } = stage;
+    const name = given.operand();
+    const { process } =
+      (name === 'rm' ? cluster.resourceManager : cluster.masters.get(stage.application(name).id)) ?? {};
+    process?.pause();
+    cluster.clock.advance(amountOf(given.operand()));
+    process?.resume();
+  },
+  /** `isolate NODE…`: cut off from every other host, so it gets no containers. It still counts until it is lost. */
+  isolate(stage, given) {
+    for (const name of given.operands.splice(0)) stage.cluster.network.isolate(name);
+  },
+  /** `rejoin NODE…`, and waits the second in which they reconnect. */
+  rejoin(stage, given) {
+    for (const name of given.operands.splice(0)) stage.cluster.network.rejoin(name);
+    stage.cluster.clock.advance(1000);
+  },
+  /** `scheduling off|on`: while it is off, only `step` places anything. */
+  scheduling(stage, given) {
+    const { runtime } = stage.cluster.resourceManager ?? {};
+    if (runtime) runtime.stepsPerSlice = given.operand() === 'off' ? 0 : Number.POSITIVE_INFINITY;
+    stage.cluster.call(() => {});
+  },
+  /** `step count=`: that many grants, or as many as can be made. */
+  step(stage, given) {
+    stage.cluster.call((state) => {
+      const goal = state.containers.size + given.number('count', 1);
+      while (state.containers.size < goal && !schedule(state, 1));
+    });
+  },
+};

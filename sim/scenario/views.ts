@@ -1,0 +1,98 @@
+// The commands that print. They show codes and figures, never wording, so a reworded message breaks no scenario.
+import type { ContainerReport, Reason } from '../../lib/protocol/messages.ts';
+import { findApplication } from '../../services/resourcemanager/core/applications.ts';
+import { nodeReport } from '../../services/resourcemanager/core/reports.ts';
+import type { Arguments } from './arguments.ts';
+import type { Commands, Stage } from './stage.ts';
+
+/** `a=2 b=1`, in order of name. */
+export function tally(names: readonly string[]): string {
+  const counts = new Map<string, number>();
+  for (const name of [...names].sort()) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return Array.from(counts, ([name, count]) => `${name}=${count}`).join(' ') || 'none';
+}
+
+/** One line for each application named, or for all of them. */
+function each(stage: Stage, given: Arguments, describe: (id: string, name: string) => string): string[] {
+  const names = given.operands.length > 0 ? given.operands.splice(0) : [...stage.applications.keys()];
+  return names.map((name) => `${name}: ${describe(stage.application(name).id, name)}`);
+}
+
+function liveContainers(stage: Stage, id: string): ContainerReport[] {
+  return stage.cluster.call((state) => [...findApplication(state, id).live].map(({ report }) => report));
+}
+
+function formatReason({ code, key, facts }: Reason): string {
+  const shown = Object.entries(facts).filter(([name]) => name !== 'key');
+  return [code, ...shown.map(([name, value]) => `${name}=${value || '""'}`), ...(key ? [`key=${key}`] : [])].join(' ');
+}
+
+export const views: Commands = {
+  /** `status APP…`: state, final status, attempts, and the codes of its reasons. */
+  status: (stage, given) =>
+    each(stage, given, (id) => {
+      const { state, finalStatus, attempts, reasons, unfinishedIndices, blacklistedNodes } = stage.cluster.report(id);
+      return [
+        state === 'FINISHED' ? finalStatus : state,
+        attempts.length > 1 &&
+          `attempts=${attempts.map(({ exitStatus, finishedMs }) => (finishedMs > 0 ? exitStatus : 'running'))}`,
+        unfinishedIndices && `unfinished=${unfinishedIndices}`,
+        blacklistedNodes.length > 0 && `blacklist=${blacklistedNodes}`,
+        reasons.length > 0 && `waits=${reasons.map(({ code }) => code)}`,
+      ]
+        .filter(Boolean)
+        .join(' ');
+    }),
+  /** `explain APP`: each reason with its facts. */
+  explain: (stage, given) => stage.cluster.report(stage.application(given.operand()).id).reasons.map(formatReason),
+  /** `containers APP… by=node|partition`: live ones, the AppMaster's included. */
+  containers(stage, given) {
+    const by = given.text('by') ?? 'node';
+    const placeOf = ({ node, partition, borrowed }: ContainerReport) =>
+      (by === 'node' ? node : partition || 'default') + (borrowed ? '(borrowed)' : '');
+    return each(stage, given, (id) => tally(liveContainers(stage, id).map(placeOf)));
+  },
+  /** `endings APP…`: finished containers, by node and exit status. */
+  endings: (stage, given) =>
+    each(stage, given, (id) => {
+      const { containers } = stage.cluster.history(id);
+      return tally(
+        containers.map(({ node, exitStatus, isAppMaster }) => `${isAppMaster ? 'master' : node}:${exitStatus}`),
+      );
+    }),
+  /** `starts APP…`: how many tasks were started once, twice and so on. */
+  starts: (stage, given) =>
+    each(stage, given, (_, name) => tally([...stage.application(name).starts.values()].map((count) => `${count}x`))),
+  events: (stage, given) =>
+    stage.cluster
+      .history(stage.application(given.operand()).id)
+      .events.map(({ kind, task, node, exitStatus }) =>
+        [kind, task !== undefined && `task=${task}`, node, exitStatus].filter(Boolean).join(' '),
+      ),
+  /** `view APP`: what its AppMaster was last told, and the asks that were refused since this was last shown. */
+  view(stage, given) {
+    const { view, refusals } = stage.master(given.operand());
+    return [
+      `nodes=${view?.nodeCount}${view?.recovering ? ' recovering' : ''}`,
+      ...Object.entries(view?.headroom ?? {}).map(
+        ([label, { memoryMb }]) => `headroom ${label || 'default'}=${memoryMb}`,
+      ),
+      ...Object.entries(view?.reach ?? {}).map(
+        ([id, reach]) => `ask ${id} matching=${reach.matchingNodes} usable=${reach.usableNodes}`,
+      ),
+      ...refusals.splice(0).map(({ code }) => `refused ${code}`),
+    ];
+  },
+  nodes: (stage) =>
+    stage.cluster.call((state) =>
+      Array.from(state.nodes, ([name, node]) => {
+        const { state: nodeState, partition, containers, reasons } = nodeReport(state, node);
+        return [
+          `${name}: ${nodeState}`,
+          partition || 'default',
+          `containers=${containers}`,
+          ...reasons.map(({ code }) => code),
+        ].join(' ');
+      }),
+    ),
+};

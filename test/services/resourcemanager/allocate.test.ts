@@ -1,0 +1,100 @@
+import { expect, test } from 'vitest';
+import { shellSubmission } from '../../../client/shell-job.ts';
+import { Configuration } from '../../../lib/config/configuration.ts';
+import { MOST_EVENTS } from '../../../lib/protocol/limits.ts';
+import { Ask, JobEvent, Submission } from '../../../lib/protocol/messages.ts';
+import { resource } from '../../../lib/resources.ts';
+import { SimulatedCluster } from '../../../sim/cluster.ts';
+import { ScriptedMaster } from '../../../sim/scripted-master.ts';
+
+function clusterOfOne(settings = {}) {
+  const cluster = new SimulatedCluster(Configuration.of(settings));
+  cluster.addNode({ name: 'n1', resource: resource(64 * 1024, 64) });
+  cluster.clock.advance(0);
+  return cluster;
+}
+
+function scripted(cluster) {
+  const master = new ScriptedMaster();
+  const id = cluster.submit(Submission.create({ masterSpec: { command: 'scripted' } }), { master });
+  cluster.clock.advance(0);
+  return { id, master };
+}
+
+const job = (fields = {}) => ({ ...shellSubmission({ command: 'true' }, Configuration.of({})), ...fields });
+const quick = { task: () => ({ durationMs: 10, exitCode: 0 }) };
+
+test('an ask that crosses its grants in flight does not over-allocate', () => {
+  const cluster = clusterOfOne();
+  const { master } = scripted(cluster);
+  cluster.network.latencyMs = () => 10;
+  master.ask(Ask.create({ count: 3 }));
+  cluster.clock.advance(15);
+  expect(master.held.size).toBe(0);
+  master.ask(Ask.create({ count: 5 }));
+  cluster.clock.advance(1000);
+  expect(master.held.size).toBe(5);
+});
+
+test('grants that were lost with the ResourceManager are asked for again, once', () => {
+  const cluster = clusterOfOne();
+  const { id, master } = scripted(cluster);
+  cluster.network.latencyMs = () => 10;
+  master.ask(Ask.create({ count: 3 }));
+  cluster.clock.advance(15);
+  cluster.startResourceManager();
+  cluster.clock.advance(5000);
+  expect([...master.held.keys()].map((containerId) => containerId.slice(0, 13))).toEqual(
+    Array(3).fill('container_e01'),
+  );
+  expect(cluster.report(id).liveContainers).toBe(4);
+});
+
+test('nothing is answered or launched before the submission is durable', () => {
+  const cluster = clusterOfOne();
+  cluster.disk.latencyMs = () => 50;
+  cluster.submit(job(), quick);
+  let answered = false;
+  cluster.resourceManager.runtime.whenDurable(() => {
+    answered = true;
+  });
+  cluster.clock.advance(49);
+  expect([answered, cluster.masters.size]).toEqual([false, 0]);
+  cluster.clock.advance(1);
+  expect([answered, cluster.masters.size]).toEqual([true, 1]);
+});
+
+test('a submission that is sent again after a restart is the same application', () => {
+  const cluster = clusterOfOne();
+  const first = cluster.submit(job({ requestId: 'r' }));
+  cluster.clock.advance(0);
+  cluster.startResourceManager();
+  expect(cluster.submit(job({ requestId: 'r' }))).toBe(first);
+  expect(cluster.submit(job({ requestId: 'r', user: 'another' }))).not.toBe(first);
+});
+
+test('the event log keeps the newest events, each once, across a restart', () => {
+  const cluster = clusterOfOne();
+  const { id, master } = scripted(cluster);
+  for (let count = 0; count < MOST_EVENTS + 5; count++) master.client.record(JobEvent.create({ message: `${count}` }));
+  cluster.clock.advance(0);
+  cluster.crashResourceManager();
+  master.client.record(JobEvent.create({ message: 'while it was down' }));
+  cluster.startResourceManager();
+  cluster.clock.advance(2000);
+  const { events } = cluster.history(id);
+  expect([events.length, events[0].message, events.at(-1).message]).toEqual([MOST_EVENTS, '6', 'while it was down']);
+});
+
+test('only the newest finished applications are kept, in memory and in the store', () => {
+  const cluster = clusterOfOne({ 'yarn.resourcemanager.max-completed-applications': '2' });
+  const ids = [1, 2, 3].map(() => {
+    const id = cluster.submit(job(), quick);
+    cluster.clock.advance(100);
+    return id;
+  });
+  expect(cluster.history(ids[0])).toEqual({ containers: [], events: [] });
+  cluster.startResourceManager();
+  expect(() => cluster.report(ids[0])).toThrow(/doesn't exist/);
+  expect(cluster.report(ids[1]).finalStatus).toBe('SUCCEEDED');
+});
