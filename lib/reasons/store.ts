@@ -11,6 +11,10 @@ export const storeReasons = {
   BAD_SECRET: (f: { path: string }) => ({
     message: `${f.path} does not hold 64 hex digits. Restore it, or delete it to get a new secret and void all tokens.`,
   }),
+  STORE_IN_USE: (f: { path: string }) => ({
+    message: `Another ResourceManager is using ${f.path}. Stop it, or give this one its own HEDDLE_HOME or ${key}.`,
+    key,
+  }),
   STORE_TOO_NEW: (f: { path: string; found: number; known: number }) => ({
     message: `The store in ${f.path} has format ${f.found}, and this Heddle reads up to ${f.known}. It was left untouched; run a newer Heddle.`,
     key,

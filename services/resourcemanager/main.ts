@@ -15,6 +15,7 @@ import type { Endpoint } from '../../lib/rpc/listen.ts';
 import { type Authenticate, RpcServer } from '../../lib/rpc/server.ts';
 import { systemClock } from '../../lib/system/clock.ts';
 import { openCredentials } from '../../lib/system/credentials.ts';
+import { lockDirectory } from '../../lib/system/lock.ts';
 import { startCore } from './core/core.ts';
 import { LogRelay } from './grpc/log-relay.ts';
 import { serveResourceManager } from './grpc/services.ts';
@@ -55,6 +56,9 @@ export async function startResourceManager({ load, log }: ResourceManagerOptions
       log.warn({ problem: formatProblem(warning) }, 'the configuration has a flaw');
     const directory = configuration.get(keys.stateDirectory);
     const { secret } = openCredentials(directory);
+    const unlock = await lockDirectory(directory);
+    if (!unlock) throw new HeddleError({ code: 'STORE_IN_USE', path: directory });
+    cleanups.push(unlock);
     const storePath = join(directory, 'store');
     const store = new LmdbStore(storePath);
     cleanups.push(() => store.close());
