@@ -44,6 +44,10 @@ async function measure(name: string): Promise<Result> {
   return result;
 }
 
+// Extra certificates can triple the time that Node takes to start, which would flatter every ratio.
+delete process.env.NODE_EXTRA_CA_CERTS;
+delete process.env.NODE_OPTIONS;
+
 const known = readdirSync(FOLDER).map((file) => basename(file, '.ts'));
 const asked = process.argv.slice(2);
 const unknown = asked.find((name) => !known.includes(name));
