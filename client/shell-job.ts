@@ -32,6 +32,7 @@ export function shellSubmission(
     },
     masterSpec: { command: MASTER_COMMAND, tag: 'AppMaster' },
     maxAttempts: configuration.get(jobKeys.masterAttempts),
+    startTimeoutMs: configuration.get(jobKeys.startTimeoutMs),
     keepContainers: configuration.get(jobKeys.recovers),
     plannedAsks: [Ask.create({ count: shell.taskCount, resource: shell.resource })],
     job: { configuration: jobSettings(configuration), shell },

@@ -1,5 +1,5 @@
 import type { ValueType } from './config/key.ts';
-import { isLabelName } from './ids.ts';
+import { isLabelName, isNodeName } from './ids.ts';
 import type { NodeLabel } from './protocol/messages.ts';
 
 export const DEFAULT_PARTITION = '';
@@ -22,3 +22,17 @@ export const labelList: ValueType<NodeLabel[]> = {
 export function formatLabelList(labels: readonly NodeLabel[]): string {
   return labels.map(({ name, exclusive }) => (exclusive ? name : `${name}(exclusive=false)`)).join(',');
 }
+
+/** `rmadmin`'s syntax: `n1=X n2:8041=Y n3=`, or the older `n1,X`. A node is known by its name alone, so a port is dropped. */
+export const labelAssignments: ValueType<Record<string, string>> = {
+  expected: 'entries such as "n1=X n2=Y n3=", with spaces between them and at most one label for a node',
+  parse(text) {
+    const entries = text.split(/\s+/).filter((word) => word !== '' && !word.startsWith('#'));
+    const pairs = entries.map((entry): [string, string] => {
+      const [, node = '', label = ''] = /^([^:=,]+)(?::\d+)?(?:[=,]([^=,]*),?)?$/.exec(entry) ?? [];
+      return [node, label];
+    });
+    const isValid = pairs.every(([node, label]) => isNodeName(node) && (label === '' || isLabelName(label)));
+    return isValid ? Object.fromEntries(pairs) : undefined;
+  },
+};

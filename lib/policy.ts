@@ -14,6 +14,8 @@ export interface Policy {
   refusesOldForms: boolean;
   /** Hadoop's refresh refuses some changes that a restart accepts, and remembers a queue's old state. */
   hadoopRefresh: boolean;
+  /** Hadoop counts what a queue or user borrows against its limits there, so its own labelled asks can starve. */
+  countsBorrowed: boolean;
   preemption: 'fitting' | 'proportional';
   blacklist: 'adaptive' | 'hadoop';
   setsNodesAside: boolean;
@@ -26,6 +28,7 @@ export const HEDDLE_POLICY: Policy = {
   acceptsZeroCeiling: false,
   refusesOldForms: false,
   hadoopRefresh: false,
+  countsBorrowed: false,
   preemption: 'fitting',
   blacklist: 'adaptive',
   setsNodesAside: true,
@@ -38,6 +41,7 @@ export const HADOOP_POLICY: Policy = {
   acceptsZeroCeiling: true,
   refusesOldForms: true,
   hadoopRefresh: true,
+  countsBorrowed: true,
   preemption: 'proportional',
   blacklist: 'hadoop',
   setsNodesAside: false,

@@ -64,7 +64,21 @@ export interface QueueMapping {
   target: string;
 }
 
+export interface PreemptionConfig {
+  enabled: boolean;
+  intervalMs: number;
+  warningMs: number;
+  observeOnly: boolean;
+  /** Hadoop's planner alone uses these three. */
+  roundBudget: number;
+  deadZone: number;
+  damping: number;
+}
+
 export interface SchedulerConfig {
+  preemption: PreemptionConfig;
+  /** The named resource types that may be asked for before any node has them. */
+  resourceTypes: readonly string[];
   root: QueueConfig;
   calculator: 'memory' | 'dominant';
   minimumAllocation: Resource;

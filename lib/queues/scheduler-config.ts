@@ -1,6 +1,7 @@
 // The one validator, for `heddle check`, start-up and a refresh.
 import type { Configuration } from '../config/configuration.ts';
 import { integer, key } from '../config/key.ts';
+import { preemptionKeys } from '../config/keys/preemption.ts';
 import { ofQueue, partitionKeys, queueKeys } from '../config/keys/queue.ts';
 import { SCHEDULER, schedulerKeys } from '../config/keys/scheduler.ts';
 import { isError, judged, type Problem, refusal } from '../config/problems.ts';
@@ -29,6 +30,8 @@ export interface SchedulerReading {
 
 const ROOT_QUEUES = ofQueue(queueKeys.children, 'root').name;
 
+const BUILT_IN_TYPES = ['gpu', 'vssd', 'vdisk'];
+
 const BUILT_IN_QUEUE = {
   [ROOT_QUEUES]: 'default',
   [ofQueue(partitionKeys.capacity, 'root.default').name]: '100',
@@ -36,8 +39,11 @@ const BUILT_IN_QUEUE = {
   [schedulerKeys.masterFraction.name]: '1',
 };
 
-export function schedulerConfigOf(configuration: Configuration): { config: SchedulerConfig; warnings: Problem[] } {
-  const { config, problems } = readSchedulerConfig(configuration, policyOf(configuration));
+export function schedulerConfigOf(
+  configuration: Configuration,
+  policy = policyOf(configuration),
+): { config: SchedulerConfig; warnings: Problem[] } {
+  const { config, problems } = readSchedulerConfig(configuration, policy);
   if (!config) throw refusal(problems);
   return { config, warnings: problems };
 }
@@ -99,6 +105,16 @@ function readClusterSettings(reader: Reader): Omit<SchedulerConfig, 'root' | 'mi
     },
     masterLabelExpression: readExpression(reader, schedulerKeys.masterLabelExpression) || undefined,
     stoppedPaths: new Set(stoppedPaths),
+    resourceTypes: [...BUILT_IN_TYPES, ...reader.get(schedulerKeys.resourceTypes)],
+    preemption: {
+      enabled: reader.get(preemptionKeys.enabled),
+      intervalMs: reader.get(preemptionKeys.intervalMs),
+      warningMs: reader.get(preemptionKeys.warningMs),
+      observeOnly: reader.get(preemptionKeys.observeOnly),
+      roundBudget: reader.get(preemptionKeys.roundBudget),
+      deadZone: reader.get(preemptionKeys.deadZone),
+      damping: reader.get(preemptionKeys.damping),
+    },
   };
 }
 

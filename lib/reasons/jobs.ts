@@ -21,6 +21,12 @@ export const jobReasons = {
   LIFETIME_OVER: (f: { lifetimeMs: number }) => ({
     message: `Application killed when its lifetime of ${f.lifetimeMs / 1000} s ran out. Ask for a longer one, within the queue's maximum-application-lifetime.`,
   }),
+  START_TIMED_OUT: (f: { timeoutMs: number; waits: string[] }) => ({
+    message: [`Application killed: its AppMaster had no container after ${f.timeoutMs / 1000} s.`, ...f.waits].join(
+      '\n',
+    ),
+    key: 'heddle.job.start-timeout-ms',
+  }),
   QUEUE_GONE: (f: { queue: string }) => ({
     message: `Its queue ${f.queue} was gone when the ResourceManager restarted, and no other would take it. Submit it again.`,
   }),

@@ -81,6 +81,17 @@ export const requestReasons = {
     message: `A container of ${amountOfType(f.asked, f.type)} fits on no node: the largest has ${amountOfType(f.largest, f.type)}. Ask for less, or add a larger node.`,
     key: `yarn.nodemanager.${{ 'memory-mb': 'resource.memory-mb', vcores: 'resource.cpu-vcores' }[f.type] ?? `resource-type.${f.type}`}`,
   }),
+  UNKNOWN_RESOURCE_TYPE: (f: { type: string; known: string[] }) => ({
+    message: `No node has ever offered ${quoted(f.type)}.${suggestion(f.type, f.known)} The types are: ${listed(f.known)}. To wait for a new one, add it to yarn.resource-types.`,
+    key: 'yarn.resource-types',
+  }),
+  ALREADY_FINISHED: (f: { applicationId: string }) => ({
+    message: `Application ${f.applicationId} has already finished, so it cannot be changed.`,
+  }),
+  CORES_OVERSUBSCRIBED: (f: { node: string; used: number; total: number }) => ({
+    message: `Containers on ${f.node} have ${f.used} vcores, and it has ${f.total}: only memory limits placement. The DominantResourceCalculator counts cores too.`,
+    key: 'yarn.scheduler.capacity.resource-calculator',
+  }),
   QUEUE_STOPPED: (f: { queue: string }) => ({
     message: `The queue ${f.queue}, or one above it, is STOPPED and takes no new applications. Choose another, or set its state to RUNNING.`,
     key: queueKey(f.queue, 'state'),

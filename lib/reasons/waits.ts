@@ -124,17 +124,22 @@ export const waitReasons = {
     /** How far the queue is below its guarantee, if this container would fit in that. */
     owed: number;
     preempts: boolean;
+    isGuaranteed: boolean;
   }) => {
     const reserved = f.reservedNode ? ` ${f.reservedNode} is reserved for it.` : '';
     const owed = ` ${f.queue} is ${amountOfType(f.owed, f.type)} short of its guarantee`;
     const reclaim = f.preempts
       ? `${owed}, which preemption will take back.`
       : `${owed}: set ${PREEMPTION_KEY} to true to take it back at once.`;
+    const capacityKey = queueKey(f.queue, 'capacity', f.label);
+    const unguaranteed = f.isGuaranteed
+      ? ''
+      : ` ${f.queue} has no guarantee there, so it gets only what others leave: see ${capacityKey}.`;
     return {
       message:
         `${capitalised(partitionName(f.label))} is full: this needs ${amountOfType(f.asked, f.type)}, and the most free on a node that suits it ` +
-        `is ${f.free}.${heldBy(f.holders, f.type)}${reserved} It will run as containers end.${f.owed > 0 ? reclaim : ''}`,
-      key: f.owed > 0 ? PREEMPTION_KEY : '',
+        `is ${f.free}.${heldBy(f.holders, f.type)}${reserved} It will run as containers end.${f.owed > 0 ? reclaim : unguaranteed}`,
+      key: f.owed > 0 ? PREEMPTION_KEY : capacityKey,
       retryable: true,
     };
   },

@@ -76,7 +76,7 @@ export async function startResourceManager({ load, log }: ResourceManagerOptions
       () => logs.close(),
       () => server.close(),
     );
-    serveResourceManager(server, queries, logs);
+    serveResourceManager(server, queries, logs, load);
     const advertised = (key: Key<Address>, port: number) => formatAddress({ ...configuration.get(key), port });
     const rpcKey = clusterKeys.resourceManagerAddress;
     state.address = advertised(rpcKey, await server.listen(endpointOf(configuration, rpcKey)));

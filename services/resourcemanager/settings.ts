@@ -10,6 +10,7 @@ export interface Settings {
   policy: Policy;
   scheduler: SchedulerConfig;
   labels: NodeLabel[];
+  labelAssignments: ReadonlyMap<string, string>;
   heartbeatMs: number;
   /** How often deadlines are checked. Nothing else waits for it. */
   tickMs: number;
@@ -32,12 +33,15 @@ export function settingsOf(configuration: Configuration): Settings {
     Math.floor(Math.min(nodeExpiryMs, masterExpiryMs) / 4),
   );
   const masterAttempts = configuration.get(keys.masterAttempts);
+  const scheduler = schedulerConfigOf(configuration).config;
+  const { enabled, intervalMs } = scheduler.preemption;
   return {
     policy: policyOf(configuration),
-    scheduler: schedulerConfigOf(configuration).config,
+    scheduler,
     labels: configuration.get(keys.labels),
+    labelAssignments: new Map(Object.entries(configuration.get(keys.labelAssignments))),
     heartbeatMs,
-    tickMs: Math.min(heartbeatMs, grantExpiryMs / 4),
+    tickMs: Math.min(heartbeatMs, grantExpiryMs / 4, enabled ? intervalMs : heartbeatMs),
     nodeExpiryMs,
     masterExpiryMs,
     grantExpiryMs,

@@ -2,11 +2,13 @@
 import { shellSubmission } from '../../client/shell-job.ts';
 import { labelList } from '../../lib/labels.ts';
 import { Ask, type StorageNeed, type StorageType, Submission } from '../../lib/protocol/messages.ts';
+import { schedulerConfigOf } from '../../lib/queues/scheduler-config.ts';
 import { type Resource, resource } from '../../lib/resources.ts';
 import { findApplication } from '../../services/resourcemanager/core/applications.ts';
 import { endFor } from '../../services/resourcemanager/core/attempts.ts';
 import { schedule } from '../../services/resourcemanager/core/core.ts';
 import { addLabels, removeLabels, replaceLabels } from '../../services/resourcemanager/core/labels.ts';
+import { changeApplication, refreshQueues } from '../../services/resourcemanager/core/queues.ts';
 import type { Program } from '../cluster.ts';
 import { ScriptedMaster } from '../scripted-master.ts';
 import { type Arguments, amountOf } from './arguments.ts';
@@ -64,6 +66,16 @@ export const actions: Commands = {
         key.replace(/^(?:\.|(?=root\.))/, 'yarn.scheduler.capacity.').replace('.@', '.accessible-node-labels.')
       ] = value;
     }
+  },
+  refresh(stage) {
+    stage.cluster.call((state) => refreshQueues(state, schedulerConfigOf(stage.configuration).config));
+  },
+  /** `move APP queue= priority=` */
+  move(stage, given) {
+    const { id: applicationId } = stage.application(given.operand());
+    const [queue, priority] = [given.text('queue'), given.text('priority')];
+    const change = { applicationId, queue, priority: priority === undefined ? undefined : Number(priority) };
+    stage.cluster.call((state) => changeApplication(state, findApplication(state, applicationId), change));
   },
   /** `reset`: a new cluster, with no settings. */
   reset(stage) {

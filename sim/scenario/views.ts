@@ -1,6 +1,7 @@
 // The commands that print. They show codes and figures, never wording, so a reworded message breaks no scenario.
 import type { ContainerReport, Reason } from '../../lib/protocol/messages.ts';
 import { findApplication } from '../../services/resourcemanager/core/applications.ts';
+import { queueReports } from '../../services/resourcemanager/core/queue-reports.ts';
 import { nodeReport } from '../../services/resourcemanager/core/reports.ts';
 import type { Arguments } from './arguments.ts';
 import type { Commands, Stage } from './stage.ts';
@@ -82,6 +83,30 @@ export const views: Commands = {
       ),
       ...refusals.splice(0).map(({ code }) => `refused ${code}`),
     ];
+  },
+  /** `warned APP…`: how many of its live containers are marked for preemption. */
+  warned: (stage, given) =>
+    each(stage, given, (id) => {
+      const marked = stage.cluster.call(({ warned }) =>
+        [...warned.keys()].filter(({ application }) => application.record.id === id),
+      );
+      return tally(
+        marked.map(({ report }) => (report.isAppMaster ? 'master' : report.borrowed ? 'borrowed' : 'tasks')),
+      );
+    }),
+  /** `queues PATH… partition= show=used,guarantee`: fields of each queue's report and share, with resources as megabytes. */
+  queues(stage, given) {
+    const [partition, fields, paths] = [given.text('partition') ?? '', given.list('show'), given.operands.splice(0)];
+    const { queues } = stage.cluster.call(queueReports);
+    return queues
+      .filter(({ path, leaf }) => (paths.length > 0 ? paths.includes(path) : leaf))
+      .map((queue) => {
+        const values = new Map(
+          Object.entries({ ...queue, ...queue.shares.find((share) => share.partition === partition) }),
+        );
+        const shown = (value: unknown) => (value instanceof Object && 'memoryMb' in value ? value.memoryMb : value);
+        return `${queue.path}: ${fields.map((field) => `${field}=${shown(values.get(field))}`).join(' ')}`;
+      });
   },
   nodes: (stage) =>
     stage.cluster.call((state) =>

@@ -3,6 +3,7 @@ import { clientKeys } from './client.ts';
 import { clusterKeys } from './cluster.ts';
 import { jobKeys } from './job.ts';
 import { nodeManagerKeys } from './nodemanager.ts';
+import { preemptionKeys } from './preemption.ts';
 import { resourceManagerKeys } from './resourcemanager.ts';
 import { schedulerKeys } from './scheduler.ts';
 
@@ -10,6 +11,7 @@ const groups: Record<string, Key<unknown>>[] = [
   clientKeys,
   clusterKeys,
   jobKeys,
+  preemptionKeys,
   resourceManagerKeys,
   schedulerKeys,
   nodeManagerKeys,

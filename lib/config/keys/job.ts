@@ -21,6 +21,10 @@ export const jobKeys = {
   masterLabelExpression: key('mapreduce.job.am.node-label-expression', text, {
     about: "The label expression of the job's AppMaster alone.",
   }),
+  startTimeoutMs: key('heddle.job.start-timeout-ms', integer(0), {
+    fallback: '0',
+    about: 'Give up, saying why it waited, if the AppMaster has no container after this long. 0 means never.',
+  }),
   masterAttempts: key('mapreduce.am.max-attempts', integer(1, 2 ** 31 - 1), {
     about: "AppMaster attempts. The default is the cluster's.",
   }),

@@ -1,4 +1,4 @@
-import { labelList } from '../../labels.ts';
+import { labelAssignments, labelList } from '../../labels.ts';
 import { address, boolean, integer, key, text } from '../key.ts';
 
 export const resourceManagerKeys = {
@@ -24,6 +24,10 @@ export const resourceManagerKeys = {
   labels: key('heddle.node-labels', labelList, {
     fallback: '',
     about: 'Labels that the cluster has from the start, beside those added with `rmadmin`.',
+  }),
+  labelAssignments: key('heddle.node-labels.assignments', labelAssignments, {
+    fallback: '',
+    about: "Nodes' labels, as `n1=X n2=Y`. It overrides a node's own setting, and `rmadmin` overrides it.",
   }),
   heartbeatMs: key('yarn.resourcemanager.nodemanagers.heartbeat-interval-ms', integer(10, 2 ** 31 - 1), {
     fallback: '1000',

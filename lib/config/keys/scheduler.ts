@@ -105,6 +105,10 @@ export const schedulerKeys = {
     about: 'The largest container. The default is the largest node.',
   }),
   maximumVcores: key('yarn.scheduler.maximum-allocation-vcores', integer(1), { about: 'The same for vcores.' }),
+  resourceTypes: key('yarn.resource-types', list, {
+    fallback: '',
+    about: 'Countable types that may be asked for before any node has them, beside gpu, vssd and vdisk.',
+  }),
   maximumApplicationPriority: key('yarn.cluster.max-application-priority', integer(0), {
     fallback: '0',
     about: 'Higher priorities are cut to this.',

@@ -6,12 +6,13 @@ import { ApplicationRecord, Ask, Submission } from '../../../lib/protocol/messag
 import { placeApplication } from '../../../lib/queues/placement.ts';
 import type { QueueConfig } from '../../../lib/queues/queue-config.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
-import { checkRoomForApplication } from '../scheduler/application-limits.ts';
+import { checkRoomInCluster, checkRoomInQueue } from '../scheduler/application-limits.ts';
 import { checkAsk, checkExpression } from '../scheduler/wants.ts';
 import { records } from '../store/records.ts';
 import type { StoredApplication } from '../store/snapshot.ts';
 import { askForMaster, endFor, masterWant, requestKey, save, startAttempt } from './attempts.ts';
 import { addUsage } from './containers.ts';
+import { labelOf, masterLabelOf } from './label-choice.ts';
 import { expectContainer } from './reconcile.ts';
 import { type Application, currentAttempt, isFinished, type State } from './state.ts';
 
@@ -30,11 +31,6 @@ export function ownApplication(state: State, principal: Principal, id: string): 
   return application;
 }
 
-/** An unset label falls through to the application's, then the queue's; "" stops the search. */
-export function expressionOf(ask: Ask, submission: Submission, queue: QueueConfig): string {
-  return ask.labelExpression ?? submission.labelExpression ?? queue.defaultLabelExpression;
-}
-
 export function submit(state: State, principal: Principal, submission: Submission): Application {
   const user = submission.user || principal.user;
   requireOwner(principal, user, 'The name to submit as');
@@ -47,14 +43,14 @@ export function submit(state: State, principal: Principal, submission: Submissio
   const groups = user === principal.user ? principal.groups : [];
   const queue = placeApplication(config, { queue: submission.queue, user, groups, name: submission.name });
   const masterAsk = submission.masterAsk ?? Ask.create();
-  const masterLabelExpression =
-    masterAsk.labelExpression ?? config.masterLabelExpression ?? expressionOf(masterAsk, submission, queue);
-  checkRoomForApplication(scheduler, queue, user);
+  const masterLabel = masterLabelOf(masterAsk, submission, queue, config);
+  checkRoomInQueue(scheduler, queue, user);
+  checkRoomInCluster(scheduler);
   if (submission.labelExpression !== undefined)
     checkExpression(scheduler.rules, state, queue, submission.labelExpression);
-  checkAsk(scheduler.rules, state, queue, masterAsk, masterLabelExpression);
+  checkAsk(scheduler.rules, state, queue, masterAsk, masterLabel.expression);
   for (const ask of submission.plannedAsks)
-    checkAsk(scheduler.rules, state, queue, ask, expressionOf(ask, submission, queue));
+    checkAsk(scheduler.rules, state, queue, ask, labelOf(ask, submission, queue).expression);
 
   const lifetimeMs = lifetimeOf(submission, queue);
   const record = ApplicationRecord.create({
@@ -64,7 +60,8 @@ export function submit(state: State, principal: Principal, submission: Submissio
     priority: Math.min(submission.priority ?? queue.defaultApplicationPriority, config.maximumApplicationPriority),
     startedMs: state.now(),
     expiresMs: lifetimeMs > 0 ? state.now() + lifetimeMs : 0,
-    masterLabelExpression,
+    masterLabelExpression: masterLabel.expression,
+    masterLabelSource: masterLabel.source,
   });
   const application = enter(state, { record, submission, containers: [], events: [] });
   state.outbox.write(records.submissions.put(submission, record.id));

@@ -76,6 +76,7 @@ export function launchMaster(state: State, container: Container, grant: Grant): 
 export function stopContainer(state: State, container: Container, { exitStatus, diagnostics }: Ending): void {
   if (container.stop || container.report.state === 'COMPLETE') return;
   container.stop = { containerId: container.report.id, exitStatus, diagnostics };
+  if (container.allocation) container.allocation.isLeaving = true;
   state.outbox.toNode(container.report.node, { $case: 'stop', value: container.stop });
   if (state.unstarted.has(container)) finishContainer(state, container, { exitStatus, diagnostics });
 }

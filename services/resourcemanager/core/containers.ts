@@ -122,6 +122,7 @@ export function closeContainer(state: State, container: Container, ending: Endin
   state.containers.delete(report.id);
   state.unstarted.delete(container);
   state.leavingMasters.delete(container);
+  state.warned.delete(container);
   application.live.delete(container);
   container.node.containers.delete(container);
   if (allocation) state.scheduler.release(allocation);

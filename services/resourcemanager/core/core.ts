@@ -11,6 +11,8 @@ import { aborted, grantContainer } from './containers.ts';
 import { Outbox } from './effects.ts';
 import { configureScheduler } from './labels.ts';
 import { expireNodes, recoverNode } from './nodes.ts';
+import { preempt } from './preemption.ts';
+import { applicationReport } from './reports.ts';
 import { type Application, currentAttempt, isRecovering, type State, tellMaster } from './state.ts';
 import { sendViews } from './views.ts';
 
@@ -39,6 +41,8 @@ export function startCore(surroundings: Surroundings, snapshot: Snapshot): State
     containers: new Map(),
     unstarted: new Set(),
     leavingMasters: new Map(),
+    warned: new Map(),
+    lastPreemptionAwakeMs: 0,
     viewsDue: new Set(),
     nodesChanged: false,
   };
@@ -89,16 +93,24 @@ export function tick(state: State): void {
     });
   }
   for (const application of state.unfinished) expireApplication(state, application);
+  preempt(state);
 }
 
 function expireApplication(state: State, application: Application): void {
-  const { expiresMs, startedMs } = application.record;
+  const { expiresMs, startedMs, attempts } = application.record;
   if (expiresMs > 0 && state.now() >= expiresMs) {
     endFor(state, application, 'KILLED', { code: 'LIFETIME_OVER', lifetimeMs: expiresMs - startedMs });
     return;
   }
-  const { masterExpiryMs } = state.settings;
   const attempt = currentAttempt(application);
+  const timeoutMs = application.submission.startTimeoutMs;
+  const isUnplaced = attempts.length === 1 && attempt.state === 'SCHEDULED';
+  if (timeoutMs > 0 && isUnplaced && state.now() >= startedMs + timeoutMs) {
+    const waits = applicationReport(state, application).reasons.map(({ message }) => message);
+    endFor(state, application, 'KILLED', { code: 'START_TIMED_OUT', timeoutMs, waits });
+    return;
+  }
+  const { masterExpiryMs } = state.settings;
   const master = state.containers.get(attempt.masterContainerId);
   if (!master || !state.awake.hasPassed(application.masterHeardAwakeMs, masterExpiryMs)) return;
   // With no exit code of its own, the ending counts against the application's attempts, as in YARN.

@@ -7,9 +7,9 @@ import { MOST_UNACKNOWLEDGED } from '../../../lib/stream/session.ts';
 import type { Tenant } from '../scheduler/model.ts';
 import { checkAsk, compileAsk } from '../scheduler/wants.ts';
 import { eventKey, records } from '../store/records.ts';
-import { expressionOf } from './applications.ts';
 import { endByMaster, save, stopContainer } from './attempts.ts';
 import { aborted } from './containers.ts';
+import { labelOf } from './label-choice.ts';
 import { expectContainer } from './reconcile.ts';
 import {
   type Application,
@@ -157,7 +157,7 @@ class Master {
     let known = asks.get(ask.id);
     if (known?.wording !== wording) {
       const queue = tenant.queue.config;
-      const expression = expressionOf(ask, application.submission, queue);
+      const { expression } = labelOf(ask, application.submission, queue);
       try {
         checkAsk(state.scheduler.rules, state, queue, ask, expression);
       } catch (error) {

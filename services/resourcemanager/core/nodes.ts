@@ -116,16 +116,21 @@ function describe(state: State, node: ClusterNode, description: NodeDescription)
   offer(state, node);
 }
 
-/** An admin's choice beats the node's own, and a label that the cluster lacks is not taken. */
-export function partitionOf(state: State, { name, label }: NodeDescription): string {
-  const chosen = state.nodeSettings.get(name)?.label ?? label;
-  return state.labels.has(chosen) ? chosen : '';
+/** An admin's choice beats the ResourceManager's configuration, which beats the node's own. */
+function chosenLabel(state: State, { name, label }: NodeDescription): string {
+  return state.nodeSettings.get(name)?.label ?? state.settings.labelAssignments.get(name) ?? label;
+}
+
+/** A label that the cluster lacks is not taken. */
+export function partitionOf(state: State, description: NodeDescription): string {
+  const label = chosenLabel(state, description);
+  return state.labels.has(label) ? label : '';
 }
 
 export function nodeWarnings(state: State, { description }: ClusterNode): Reason[] {
-  const { name, label } = description;
-  const isRefused = label !== '' && !state.labels.has(label) && state.nodeSettings.get(name)?.label === undefined;
-  return isRefused ? [explain({ code: 'NODE_LABEL_UNKNOWN', node: name, label })] : [];
+  const label = chosenLabel(state, description);
+  const isRefused = label !== partitionOf(state, description);
+  return isRefused ? [explain({ code: 'NODE_LABEL_UNKNOWN', node: description.name, label })] : [];
 }
 
 /** Tells the scheduler what the node is now. */

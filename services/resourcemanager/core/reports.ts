@@ -3,6 +3,7 @@ import {
   type ApplicationReport,
   type ClusterReport,
   JobProgress,
+  type LabelChoice,
   type ListApplicationsRequest,
   type NodeReport,
   type Reason,
@@ -11,6 +12,7 @@ import { type Cause, explain } from '../../../lib/reasons/reasons.ts';
 import { addTo, copyOf, NOTHING, resource } from '../../../lib/resources.ts';
 import { diagnose } from '../scheduler/diagnosis.ts';
 import { addUsage } from './containers.ts';
+import { labelOf } from './label-choice.ts';
 import { nodeWarnings, partitionOf } from './nodes.ts';
 import {
   type Application,
@@ -52,6 +54,7 @@ export function applicationReport(state: State, application: Application): Appli
     expiresMs: record.expiresMs,
     labelExpression: submission.labelExpression,
     masterLabelExpression: record.masterLabelExpression,
+    labels: labelChoices(state, application),
     attempts: record.attempts.slice(-SHOWN_ATTEMPTS).map((attempt) => ({ ...attempt })),
     liveContainers: live.size,
     pendingContainers: tenant?.outstanding ?? 0,
@@ -60,6 +63,17 @@ export function applicationReport(state: State, application: Application): Appli
     vcoreSeconds: Math.round(usage.vcoreSeconds),
     preemptedContainers: usage.preemptedContainers,
   };
+}
+
+function labelChoices(state: State, { record, submission }: Application): LabelChoice[] {
+  const queue = state.scheduler.queues.get(record.queue)?.config;
+  const ofTasks = queue
+    ? submission.plannedAsks.map((ask) => ({ ...labelOf(ask, submission, queue), isAppMaster: false }))
+    : [];
+  return [
+    { isAppMaster: true, expression: record.masterLabelExpression, source: record.masterLabelSource },
+    ...ofTasks,
+  ];
 }
 
 function reasonsOf(state: State, application: Application): Reason[] {
@@ -101,8 +115,12 @@ export function nodeReport(state: State, node: ClusterNode): NodeReport {
   const { description } = node;
   const used = resource();
   for (const { report } of node.containers) addTo(used, report.resource ?? NOTHING);
-  const { nodeExpiryMs } = state.settings;
-  const isSilent = isInService(node) && !node.connected;
+  const { name, resource: total = NOTHING } = description;
+  const causes: Cause[] = [];
+  if (isInService(node) && !node.connected)
+    causes.push({ code: 'NODES_SILENT', nodes: [name], nodeExpiryMs: state.settings.nodeExpiryMs });
+  if (used.vcores > total.vcores)
+    causes.push({ code: 'CORES_OVERSUBSCRIBED', node: name, used: used.vcores, total: total.vcores });
   return {
     description,
     state: node.state,
@@ -110,10 +128,7 @@ export function nodeReport(state: State, node: ClusterNode): NodeReport {
     used,
     containers: node.containers.size,
     lastHeardMs: node.heardMs,
-    reasons: [
-      ...nodeWarnings(state, node),
-      ...(isSilent ? [explain({ code: 'NODES_SILENT', nodes: [description.name], nodeExpiryMs })] : []),
-    ],
+    reasons: [...nodeWarnings(state, node), ...causes.map(explain)],
   };
 }
 

@@ -55,6 +55,9 @@ export interface State {
   unstarted: Set<Container>;
   /** AppMasters that have finished their job, and since when they have had to exit. */
   leavingMasters: Map<Container, number>;
+  /** Containers that are marked for preemption, and since when. */
+  warned: Map<Container, number>;
+  lastPreemptionAwakeMs: number;
   /** Their AppMasters may need a new view of the cluster. */
   viewsDue: Set<Application>;
   /** Every AppMaster may. */

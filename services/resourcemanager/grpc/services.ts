@@ -1,4 +1,7 @@
 // The gRPC front end. Each handler hands its request to the core, and answers once the result is durable.
+
+import type { Configuration } from '../../../lib/config/configuration.ts';
+import { formatProblem } from '../../../lib/config/problems.ts';
 import {
   AdminDefinition,
   AllocatorDefinition,
@@ -6,15 +9,23 @@ import {
   ClusterDefinition,
   ResourceTrackerDefinition,
 } from '../../../lib/protocol/messages.ts';
+import { schedulerConfigOf } from '../../../lib/queues/scheduler-config.ts';
 import type { Handlers, RpcServer } from '../../../lib/rpc/server.ts';
 import { findApplication, ownApplication, submit } from '../core/applications.ts';
 import { endFor } from '../core/attempts.ts';
 import { addLabels, removeLabels, replaceLabels } from '../core/labels.ts';
+import { queueReports } from '../core/queue-reports.ts';
+import { changeApplication, refreshQueues } from '../core/queues.ts';
 import { applicationReport, applicationReports, clusterReport, nodeReport } from '../core/reports.ts';
 import type { Queries } from '../queries.ts';
 import type { LogRelay } from './log-relay.ts';
 
-export function serveResourceManager(server: RpcServer, queries: Queries, logs: LogRelay): void {
+export function serveResourceManager(
+  server: RpcServer,
+  queries: Queries,
+  logs: LogRelay,
+  load: () => Configuration,
+): void {
   const { runtime } = queries;
   const done = (change: Parameters<Queries['call']>[0]) => queries.call(change).then(() => ({}));
   server
@@ -22,11 +33,17 @@ export function serveResourceManager(server: RpcServer, queries: Queries, logs: 
     .serve(AllocatorDefinition, { allocate: (wire, principal) => runtime.acceptMaster(wire, principal) })
     .serve(ApplicationsDefinition, applicationHandlers(queries, logs))
     .serve(ClusterDefinition, {
+      listQueues: () => queries.call(queueReports),
       getCluster: () => queries.call(clusterReport),
       listNodes: () =>
         queries.call((state) => ({ nodes: [...state.nodes.values()].map((node) => nodeReport(state, node)) })),
     })
     .serve(AdminDefinition, {
+      async refreshQueues() {
+        const { config, warnings } = schedulerConfigOf(load(), runtime.state.settings.policy);
+        await queries.call((state) => refreshQueues(state, config));
+        return { warnings: warnings.map(formatProblem) };
+      },
       addLabels: ({ labels }) => done((state) => addLabels(state, labels)),
       removeLabels: ({ names }) => done((state) => removeLabels(state, names)),
       replaceLabelsOnNodes: (request) => done((state) => replaceLabels(state, request)),
@@ -47,6 +64,12 @@ function applicationHandlers(queries: Queries, logs: LogRelay): Handlers<typeof 
       queries.call((state) => {
         const application = ownApplication(state, principal, applicationId);
         endFor(state, application, 'KILLED', { code: 'KILLED_BY_USER', user: principal.user, diagnostics });
+        return applicationReport(state, application);
+      }),
+    change: (request, principal) =>
+      queries.call((state) => {
+        const application = ownApplication(state, principal, request.applicationId);
+        changeApplication(state, application, request);
         return applicationReport(state, application);
       }),
     async *listContainers({ applicationId }) {

@@ -19,15 +19,17 @@ function queueCap(scheduler: Scheduler, queue: Queue): number {
   return Math.floor(policy.floatShares ? Math.fround(cap) : cap + 1e-6);
 }
 
-export function checkRoomForApplication(scheduler: Scheduler, config: QueueConfig, user: string): void {
+export function checkRoomInCluster({ queues, rules }: Scheduler): void {
+  const waiting = [...queues.values()].reduce((sum, { inactive }) => sum + inactive.items.length, 0);
+  const limit = rules.config.maximumApplications;
+  if (waiting + (queues.get('root')?.activeCount ?? 0) >= limit)
+    throw new HeddleError({ code: 'TOO_MANY_APPLICATIONS', limit });
+}
+
+export function checkRoomInQueue(scheduler: Scheduler, config: QueueConfig, user: string): void {
   const { path, stopped, minimumUserLimitPercent, userLimitFactor } = config;
   if (stopped) throw new HeddleError({ code: 'QUEUE_STOPPED', queue: path });
   const queue = scheduler.queues.get(path) as Queue;
-  const waiting = [...scheduler.queues.values()].reduce((sum, { inactive }) => sum + inactive.items.length, 0);
-  const { maximumApplications } = scheduler.rules.config;
-  if (waiting + (scheduler.queues.get('root')?.activeCount ?? 0) >= maximumApplications) {
-    throw new HeddleError({ code: 'TOO_MANY_APPLICATIONS', limit: maximumApplications });
-  }
   const limit = queueCap(scheduler, queue);
   const count = queue.activeCount + queue.inactive.items.length;
   if (count >= limit) throw new HeddleError({ code: 'TOO_MANY_APPLICATIONS', limit, queue: path });

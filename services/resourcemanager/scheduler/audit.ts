@@ -8,15 +8,11 @@ import {
   resource,
   sameResource,
 } from '../../../lib/resources.ts';
+import { type Holding, isCounted, reservationOf } from './books.ts';
 import { isEmpty, lineOf } from './line.ts';
-import type { Account, Node, Partition, Tenant } from './model.ts';
-import { compareAccounts, compareDemands } from './ordering.ts';
+import type { Account, Node, Partition, Rules, Tenant } from './model.ts';
 import type { Scheduler } from './scheduler.ts';
-
-interface Claim {
-  tenant: Tenant;
-  size: Resource;
-}
+import type { SortedList } from './sorted-list.ts';
 
 function sum(sizes: Iterable<Resource>): Resource {
   const total = resource();
@@ -24,9 +20,8 @@ function sum(sizes: Iterable<Resource>): Resource {
   return total;
 }
 
-function claimsOn({ allocations, reservation }: Node): Claim[] {
-  const reserved = reservation ? [{ tenant: reservation.request.tenant, size: reservation.request.want.size }] : [];
-  return [...allocations, ...reserved];
+function claimsOn(node: Node): Holding[] {
+  return [...node.allocations, ...(node.reservation ? [reservationOf(node.reservation, node)] : [])];
 }
 
 function* differs(subject: string, booked: Resource, actual: Resource): Iterable<string> {
@@ -36,11 +31,11 @@ function* differs(subject: string, booked: Resource, actual: Resource): Iterable
   yield `${subject} is booked as ${formatResource(booked)}, but is ${formatResource(actual)}`;
 }
 
-const isSorted = <T>(items: readonly T[], compare: (a: T, b: T) => number) =>
+const isSorted = <T>({ items, compare }: SortedList<T>) =>
   items.every((item, place) => place === 0 || compare(items[place - 1] as T, item) <= 0);
 
 export function* auditScheduler(scheduler: Scheduler): Iterable<string> {
-  for (const partition of scheduler.partitions.values()) yield* auditPartition(partition);
+  for (const partition of scheduler.partitions.values()) yield* auditPartition(scheduler.rules, partition);
   for (const tenant of scheduler.tenants) yield* auditTenant(tenant);
   for (const { config, tenants, askingUsers } of scheduler.queues.values()) {
     const asking = new Set(
@@ -51,7 +46,7 @@ export function* auditScheduler(scheduler: Scheduler): Iterable<string> {
   }
 }
 
-function* auditPartition(partition: Partition): Iterable<string> {
+function* auditPartition(rules: Rules, partition: Partition): Iterable<string> {
   const nodes = [...partition.nodes.values()];
   yield* differs(`the total of partition "${partition.label}"`, partition.total, sum(nodes.map(({ total }) => total)));
   for (const node of nodes) {
@@ -64,18 +59,17 @@ function* auditPartition(partition: Partition): Iterable<string> {
       yield `${node.name} is ${node.open ? 'missing from' : 'closed but in'} the index`;
   }
   const claims = nodes.flatMap(claimsOn);
-  for (const account of partition.accounts.values()) yield* auditAccount(partition, account, claims);
+  yield* differs(`the use of partition "${partition.label}"`, partition.root.used, sum(claims.map(({ size }) => size)));
+  const counted = claims.filter(({ borrowed }) => isCounted(rules, borrowed));
+  for (const account of partition.accounts.values()) yield* auditAccount(partition, account, counted);
 }
 
-function* auditAccount({ label }: Partition, account: Account, claims: readonly Claim[]): Iterable<string> {
+function* auditAccount({ label }: Partition, account: Account, claims: readonly Holding[]): Iterable<string> {
   const { queue, children, users } = account;
   const subject = `${queue.config.path} in partition "${label}"`;
   const own = claims.filter(({ tenant }) => tenant.queue === queue);
-  yield* differs(
-    `the use of ${subject}`,
-    account.used,
-    sum([...own.map(({ size }) => size), ...children.map(({ used }) => used)]),
-  );
+  const below = sum([...own.map(({ size }) => size), ...children.map(({ used }) => used)]);
+  if (account.parent) yield* differs(`the use of ${subject}`, account.used, below);
   for (const user of new Set([...users.keys(), ...own.map(({ tenant }) => tenant.user)])) {
     const held = sum(own.filter(({ tenant }) => tenant.user === user).map(({ size }) => size));
     yield* differs(`the use by ${user} of ${subject}`, users.get(user)?.used ?? NOTHING, held);
@@ -90,9 +84,7 @@ function* auditAccount({ label }: Partition, account: Account, claims: readonly 
     const line = lineOf(account, borrowing);
     const waiting = children.filter((child) => !isEmpty(lineOf(child, borrowing)));
     if (waiting.length !== line.children.items.length) yield `the line of ${subject} lists the wrong children`;
-    const inOrder =
-      isSorted(line.children.items, compareAccounts) &&
-      [...line.lanes.values()].every(({ items }) => isSorted(items, compareDemands));
+    const inOrder = isSorted(line.children) && [...line.lanes.values()].every(isSorted);
     if (!inOrder) yield `the line of ${subject} is out of order`;
   }
 }

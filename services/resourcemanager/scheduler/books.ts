@@ -1,8 +1,8 @@
 // Who holds what. Usage is always charged to the partition that the node is in now.
-import { addTo, type Resource, resource } from '../../../lib/resources.ts';
-import { enqueue, park, reload } from './line.ts';
+import { addTo, resource } from '../../../lib/resources.ts';
+import { enqueue, park } from './line.ts';
 import type { Account, Allocation, Demand, Node, Partition, Rules, Tenant, UserAccount } from './model.ts';
-import { accountOf, loadOf } from './partitions.ts';
+import { accountOf, updateLoad } from './partitions.ts';
 
 /** 1 to charge, -1 to refund. */
 type Sign = 1 | -1;
@@ -14,17 +14,25 @@ function changeUser(account: Account, user: string, change: (entry: UserAccount)
   else account.users.set(user, entry);
 }
 
-function post(rules: Rules, tenant: Tenant, node: Node, size: Resource, isMaster: boolean, sign: Sign): void {
+export type Holding = Pick<Allocation, 'tenant' | 'node' | 'size' | 'isMaster' | 'borrowed'>;
+
+/** Whether a container counts against its queue's and user's limits. */
+export const isCounted = ({ policy }: Rules, borrowed: boolean): boolean => !borrowed || policy.countsBorrowed;
+
+function post(rules: Rules, { tenant, node, size, isMaster, borrowed }: Holding, sign: Sign): void {
   const { partition } = node;
   const leaf = accountOf(partition, tenant.queue);
+  const counts = isCounted(rules, borrowed);
   for (let account: Account | undefined = leaf; account; account = account.parent) {
-    addTo(account.used, size, sign);
-    reload(account, loadOf(rules, partition, account));
+    addTo(counts || !account.parent ? account.used : account.uncounted, size, sign);
+    updateLoad(rules, partition, account);
   }
-  changeUser(leaf, tenant.user, (entry) => {
-    addTo(entry.used, size, sign);
-    if (!isMaster) entry.tasks += sign;
-  });
+  if (counts) {
+    changeUser(leaf, tenant.user, (entry) => {
+      addTo(entry.used, size, sign);
+      if (!isMaster) entry.tasks += sign;
+    });
+  }
   addTo(node.free, size, -sign);
   partition.index.update(node);
   if (sign < 0) {
@@ -33,8 +41,9 @@ function post(rules: Rules, tenant: Tenant, node: Node, size: Resource, isMaster
   }
 }
 
-export function postAllocation(rules: Rules, { tenant, node, size, isMaster }: Allocation, sign: Sign): void {
-  post(rules, tenant, node, size, isMaster, sign);
+export function postAllocation(rules: Rules, allocation: Allocation, sign: Sign): void {
+  const { tenant, node, size, isMaster } = allocation;
+  post(rules, allocation, sign);
   addTo(tenant.used, size, sign);
   if (!isMaster) return;
   addTo(node.masters, size, sign);
@@ -48,22 +57,24 @@ export function postAdmittedMaster(partition: Partition, tenant: Tenant, sign: S
   changeUser(account, tenant.user, (entry) => addTo(entry.admittedMasters, tenant.master.size, sign));
 }
 
+export function reservationOf({ request: { tenant, want } }: Demand, node: Node): Holding {
+  return { tenant, node, size: want.size, isMaster: want.isMaster, borrowed: false };
+}
+
 /** Keeps smaller asks from taking each scrap of room on `node` as it appears. It counts as used. */
 export function reserve(rules: Rules, demand: Demand, node: Node): void {
-  const { tenant, want } = demand.request;
   demand.reservedNode = node;
   node.reservation = demand;
   park(demand, demand.partition.reserving);
-  post(rules, tenant, node, want.size, want.isMaster, 1);
+  post(rules, reservationOf(demand, node), 1);
 }
 
 /** Puts the demand back in line, if it had a reservation. */
 export function unreserve(rules: Rules, demand: Demand): void {
   const node = demand.reservedNode;
   if (!node) return;
-  const { tenant, want } = demand.request;
   demand.reservedNode = undefined;
   node.reservation = undefined;
-  post(rules, tenant, node, want.size, want.isMaster, -1);
+  post(rules, reservationOf(demand, node), -1);
   enqueue(demand);
 }

@@ -217,7 +217,8 @@ class Inquiry {
       holders: applicationsHolding(scheduler.tenants, partition, type),
       reservedNode: reservedNode?.name,
       owed: isOwed ? amountOf(minus(account.guarantee, account.used), type) : 0,
-      preempts: scheduler.preempts,
+      preempts: rules.config.preemption.enabled,
+      isGuaranteed: account.guarantee.memoryMb > 0,
     };
   }
 

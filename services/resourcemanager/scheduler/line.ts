@@ -1,10 +1,12 @@
 // A demand is either in line, where a pass will find it, or parked until an event that could cure it.
 import { formatResource } from '../../../lib/resources.ts';
 import type { Account, Demand, Line, Partition, Tenant } from './model.ts';
-import { compareAccounts, compareDemands, fairWeightOf } from './ordering.ts';
+import { compareAccounts, compareBorrowers, compareDemands, fairWeightOf } from './ordering.ts';
 import { SortedList } from './sorted-list.ts';
 
-export const newLine = (): Line => ({ children: new SortedList(compareAccounts), lanes: new Map() });
+export function newLine(borrowing: boolean): Line {
+  return { children: new SortedList(borrowing ? compareBorrowers : compareAccounts), lanes: new Map() };
+}
 
 export const lineOf = (account: Account, borrowing: boolean): Line => (borrowing ? account.borrowing : account.own);
 
@@ -64,12 +66,13 @@ export function wakeAll({ lackingSpace, unmatched }: Partition): void {
   lackingSpace.clear();
 }
 
-/** Gives an account a new load, and its new place among its siblings. */
-export function reload(account: Account, load: number): void {
+/** Gives an account its new loads, and its new place among its siblings. */
+export function reload(account: Account, load: number, borrowingLoad: number): void {
   const { parent } = account;
   const owns = parent && !isEmpty(account.own) && parent.own.children.delete(account);
   const borrows = parent && !isEmpty(account.borrowing) && parent.borrowing.children.delete(account);
   account.load = load;
+  account.borrowingLoad = borrowingLoad;
   if (owns) parent.own.children.add(account);
   if (borrows) parent.borrowing.children.add(account);
 }

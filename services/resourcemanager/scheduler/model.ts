@@ -82,13 +82,18 @@ export interface Account {
   guarantee: Resource;
   ceiling: Resource;
   absoluteCapacity: number;
+  absoluteMaximumCapacity: number;
   masterFraction: number;
   /** The most that one user may hold, before weights and sharing. */
   userCap: Resource;
-  /** Includes AppMasters, borrowed containers and reservations. */
+  /** What counts against its limits, AppMasters and reservations included. */
   used: Resource;
+  /** What it has borrowed, where the policy leaves that out of `used`. Root counts everything. */
+  uncounted: Resource;
   /** `used` against the guarantee or, without one, against the partition. Siblings are served in this order. */
   load: number;
+  /** The same with all that it has borrowed, for the order among borrowers. */
+  borrowingLoad: number;
   runningMasters: Resource;
   /** Charged at admission, before the container exists. Leaves only. */
   admittedMasters: Resource;
@@ -185,6 +190,8 @@ export interface Allocation {
   priority: number;
   isMaster: boolean;
   borrowed: boolean;
+  /** Its node has been told to stop it. */
+  isLeaving: boolean;
   /** Rises with the time of the grant. */
   sequence: number;
 }

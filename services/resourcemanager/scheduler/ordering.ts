@@ -1,16 +1,21 @@
 // Who is served first.
 import type { Account, Demand, Tenant } from './model.ts';
 
-export function compareAccounts(a: Account, b: Account): number {
-  const [hasA, hasB] = [a.absoluteCapacity > 0, b.absoluteCapacity > 0];
-  if (hasA !== hasB) return hasA ? -1 : 1;
-  // Priority never puts a queue that has its guarantee before one that lacks it.
-  if (a.queue.parent?.config.ordering === 'priority-utilization' && a.load < 1 === b.load < 1) {
-    const lead = b.queue.config.priority - a.queue.config.priority;
-    if (lead !== 0) return lead;
-  }
-  return a.load - b.load || b.absoluteCapacity - a.absoluteCapacity || a.queue.position - b.queue.position;
+function accountsBy(load: 'load' | 'borrowingLoad') {
+  return (a: Account, b: Account): number => {
+    const [hasA, hasB] = [a.absoluteCapacity > 0, b.absoluteCapacity > 0];
+    if (hasA !== hasB) return hasA ? -1 : 1;
+    // Priority never puts a queue that has its guarantee before one that lacks it.
+    if (a.queue.parent?.config.ordering === 'priority-utilization' && a[load] < 1 === b[load] < 1) {
+      const lead = b.queue.config.priority - a.queue.config.priority;
+      if (lead !== 0) return lead;
+    }
+    return a[load] - b[load] || b.absoluteCapacity - a.absoluteCapacity || a.queue.position - b.queue.position;
+  };
 }
+
+export const compareAccounts = accountsBy('load');
+export const compareBorrowers = accountsBy('borrowingLoad');
 
 export const compareArrivals = (a: Tenant, b: Tenant): number => b.priority - a.priority || a.arrival - b.arrival;
 

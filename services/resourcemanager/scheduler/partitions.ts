@@ -1,12 +1,12 @@
 // Builds the queue tree, and each partition's accounts on it.
 import type { QueueConfig } from '../../../lib/queues/queue-config.ts';
-import { sharesOf } from '../../../lib/queues/shares.ts';
-import { NOTHING, resource } from '../../../lib/resources.ts';
+import { canAccess, sharesOf } from '../../../lib/queues/shares.ts';
+import { NOTHING, plus, resource } from '../../../lib/resources.ts';
 import { userCapOf } from './limits.ts';
-import { newLine } from './line.ts';
+import { newLine, reload } from './line.ts';
 import type { Account, Partition, Queue, Rules } from './model.ts';
 import { NodeIndex } from './node-index.ts';
-import { compareAccounts, compareArrivals } from './ordering.ts';
+import { compareArrivals } from './ordering.ts';
 import { SortedList } from './sorted-list.ts';
 
 /** By path, parents first. */
@@ -41,15 +41,18 @@ export function buildAccounts(queues: Iterable<Queue>): Pick<Partition, 'root' |
       guarantee: NOTHING,
       ceiling: NOTHING,
       absoluteCapacity: 0,
+      absoluteMaximumCapacity: 0,
       masterFraction: 0,
       userCap: NOTHING,
       used: resource(),
+      uncounted: resource(),
       load: 0,
+      borrowingLoad: 0,
       runningMasters: resource(),
       admittedMasters: resource(),
       users: new Map(),
-      own: newLine(),
-      borrowing: newLine(),
+      own: newLine(false),
+      borrowing: newLine(true),
     };
     parent?.children.push(account);
     accounts.set(queue, account);
@@ -82,27 +85,31 @@ export function chainOf(account: Account): Account[] {
   return account.parent ? [account, ...chainOf(account.parent)] : [account];
 }
 
-export function loadOf(rules: Rules, partition: Partition, account: Account): number {
-  const { minimumAllocation } = rules.config;
-  if (account.absoluteCapacity === 0) return rules.calculator.share(account.used, partition.total);
-  const basis = account.guarantee.memoryMb < minimumAllocation.memoryMb ? minimumAllocation : account.guarantee;
-  return rules.calculator.share(account.used, basis);
+export function updateLoad({ config, calculator }: Rules, partition: Partition, account: Account): void {
+  const { used, uncounted, guarantee } = account;
+  const least = guarantee.memoryMb < config.minimumAllocation.memoryMb ? config.minimumAllocation : guarantee;
+  const basis = account.absoluteCapacity === 0 ? partition.total : least;
+  const load = calculator.share(used, basis);
+  reload(account, load, uncounted.memoryMb === 0 ? load : calculator.share(plus(used, uncounted), basis));
 }
 
 /** Brings guarantees and ceilings up to date with the partition's size. */
 export function shareOut(rules: Rules, partition: Partition): void {
   const shares = sharesOf(rules.config, partition.label, partition.total, rules.policy);
   for (const account of partition.accounts.values()) {
-    const share = shares.get(account.queue.config.path);
+    const { config } = account.queue;
+    // The file may give a queue capacity in a partition that it cannot access.
+    const share = canAccess(config, partition.label) ? shares.get(config.path) : undefined;
     account.guarantee = share?.guarantee ?? NOTHING;
     account.ceiling = share?.ceiling ?? NOTHING;
     account.absoluteCapacity = share?.absoluteCapacity ?? 0;
+    account.absoluteMaximumCapacity = share?.absoluteMaximumCapacity ?? 0;
     account.masterFraction = share?.masterFraction ?? 0;
     account.userCap = userCapOf(rules, partition, account);
-    account.load = loadOf(rules, partition, account);
+    updateLoad(rules, partition, account);
   }
   for (const { own, borrowing } of partition.accounts.values()) {
-    own.children.items.sort(compareAccounts);
-    borrowing.children.items.sort(compareAccounts);
+    own.children.sort();
+    borrowing.children.sort();
   }
 }

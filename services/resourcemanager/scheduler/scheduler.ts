@@ -33,8 +33,6 @@ export class Scheduler {
   readonly tenants = new Set<Tenant>();
   readonly activeByUser = new Map<string, number>();
   lenders: Partition[] = [];
-  /** Whether preemption is on, which only the wording of a wait depends on here. */
-  preempts = false;
   /** Rises whenever the nodes or the queues change. */
   version = 0;
   /** Leaves with applications that wait for admission, and whether anything has happened that could admit one. */
@@ -161,7 +159,7 @@ export class Scheduler {
   /** Books a container that is already on a node. */
   adopt(tenant: Tenant, nodeName: string, placement: Placement): Allocation {
     const node = this.nodes.get(nodeName) as Node;
-    const allocation: Allocation = { ...placement, tenant, node, sequence: ++this.sequence };
+    const allocation: Allocation = { ...placement, tenant, node, isLeaving: false, sequence: ++this.sequence };
     node.lastGrant = allocation.sequence;
     node.allocations.add(allocation);
     tenant.allocations.add(allocation);

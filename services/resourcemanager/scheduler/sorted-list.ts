@@ -2,7 +2,7 @@
 export class SortedList<T> {
   readonly items: T[] = [];
 
-  constructor(private readonly compare: (a: T, b: T) => number) {}
+  constructor(readonly compare: (a: T, b: T) => number) {}
 
   add(item: T): void {
     let [low, high] = [0, this.items.length];
@@ -12,6 +12,11 @@ export class SortedList<T> {
       else high = middle;
     }
     this.items.splice(low, 0, item);
+  }
+
+  /** For when what many items are ordered by has changed. */
+  sort(): void {
+    this.items.sort(this.compare);
   }
 
   /** Returns whether it was there. */

@@ -30,6 +30,9 @@ export interface ClusterShape {
 export function checkAsk(rules: Rules, cluster: ClusterShape, queue: QueueConfig, ask: Ask, expression: string): void {
   for (const [type, asked] of amountsOf(ask.resource ?? NOTHING)) {
     if (asked < 0) throw new HeddleError({ code: 'BAD_REQUEST', detail: `it asks for ${asked} ${type}` });
+    const known = [MEMORY, VCORES, ...rules.config.resourceTypes, ...Object.keys(cluster.largestNode.named)];
+    if (!known.includes(type))
+      throw new HeddleError({ code: 'UNKNOWN_RESOURCE_TYPE', type, known: [...new Set(known)] });
     const maximum = queue.maximumAllocation.get(type);
     if (maximum && asked > maximum.amount) {
       throw new HeddleError({ code: 'OVER_MAXIMUM_ALLOCATION', type, asked, queue: queue.path, ...maximum });

@@ -1,0 +1,55 @@
+// A round of preemption: a container that is chosen is warned, and killed if it is still chosen when the warning has run.
+import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
+import { unreserve } from '../scheduler/books.ts';
+import type { Allocation } from '../scheduler/model.ts';
+import { planFitting } from '../scheduler/preemption/fitting.ts';
+import { planProportional } from '../scheduler/preemption/proportional.ts';
+import { stopContainer } from './attempts.ts';
+import { type Container, isRecovering, type State, tellMaster } from './state.ts';
+
+export function preempt(state: State): void {
+  const { scheduler, awake, warned, outbox } = state;
+  const { enabled, intervalMs, warningMs, observeOnly } = scheduler.rules.config.preemption;
+  if (!enabled || isRecovering(state) || awake.now - state.lastPreemptionAwakeMs < intervalMs) return;
+  state.lastPreemptionAwakeMs = awake.now;
+  const chosen = new Set(choose(state).flatMap(({ containerId }) => state.containers.get(containerId) ?? []));
+  if (observeOnly) {
+    if (chosen.size > 0)
+      outbox.log('info', { containers: [...chosen].map(({ report }) => report.id) }, 'would preempt');
+    return;
+  }
+  // A warning lapses, so that a container that is chosen again much later gets a new one.
+  for (const [container, since] of warned) {
+    if (!chosen.has(container) && awake.now - since > 2 * warningMs) warned.delete(container);
+  }
+  for (const container of chosen) {
+    if (!warned.has(container)) warn(state, container, warningMs);
+    if (awake.now - (warned.get(container) ?? 0) < warningMs) continue;
+    warned.delete(container);
+    outbox.log('info', { container: container.report.id }, 'preempted a container');
+    stopContainer(state, container, {
+      exitStatus: ExitStatus.PREEMPTED,
+      diagnostics: 'Container preempted by scheduler',
+    });
+  }
+}
+
+function choose(state: State): Allocation[] {
+  const { scheduler } = state;
+  scheduler.prepare();
+  const { rules } = scheduler;
+  const partitions = [...scheduler.partitions.values()];
+  if (rules.policy.preemption === 'proportional') return planProportional(rules, partitions);
+  const warned = new Set(Array.from(state.warned.keys(), ({ allocation }) => allocation));
+  return partitions.flatMap((partition) => {
+    const { victims, reservations } = planFitting(rules, partition, (allocation) => warned.has(allocation));
+    if (!rules.config.preemption.observeOnly) for (const demand of reservations) unreserve(rules, demand);
+    return victims;
+  });
+}
+
+function warn(state: State, container: Container, warningMs: number): void {
+  state.warned.set(container, state.awake.now);
+  const value = { containerId: container.report.id, killAtMs: state.now() + warningMs };
+  tellMaster(state, container.application, { $case: 'preemption', value });
+}

@@ -1,0 +1,52 @@
+// Changes to the queue tree, and to an application's place in it.
+import type { ApplicationChangeRequest } from '../../../lib/protocol/messages.ts';
+import { findLeaf } from '../../../lib/queues/placement.ts';
+import type { QueueConfig, SchedulerConfig } from '../../../lib/queues/queue-config.ts';
+import { refreshedConfig } from '../../../lib/queues/refresh.ts';
+import { HeddleError } from '../../../lib/reasons/reasons.ts';
+import { checkRoomInQueue } from '../scheduler/application-limits.ts';
+import type { Tenant } from '../scheduler/model.ts';
+import { checkExpression } from '../scheduler/wants.ts';
+import { save } from './attempts.ts';
+import { configureScheduler } from './labels.ts';
+import { type Application, isFinished, type State } from './state.ts';
+
+export function refreshQueues(state: State, next: SchedulerConfig): void {
+  const { rules, queues } = state.scheduler;
+  const hasApplications = (path: string) => (queues.get(path)?.tenants.size ?? 0) > 0;
+  configureScheduler(state, refreshedConfig(rules.config, next, rules.policy, hasApplications));
+  state.outbox.log('info', {}, 'refreshed the queues');
+}
+
+/** Moves an application to another queue, or gives it another priority. What it holds goes with it. */
+export function changeApplication(state: State, application: Application, request: ApplicationChangeRequest): void {
+  const { record, tenant } = application;
+  if (!tenant || isFinished(application)) throw new HeddleError({ code: 'ALREADY_FINISHED', applicationId: record.id });
+  const { config } = state.scheduler.rules;
+  const queue = request.queue === undefined ? tenant.queue.config : findLeaf(config, request.queue);
+  if (queue !== tenant.queue.config) checkMove(state, application, tenant, queue);
+  record.queue = queue.path;
+  record.priority = Math.min(request.priority ?? record.priority, config.maximumApplicationPriority);
+  state.scheduler.moveTenant(tenant, record.queue, record.priority);
+  state.viewsDue.add(application);
+  save(state, application);
+}
+
+function checkMove(
+  state: State,
+  { record, submission, session }: Application,
+  tenant: Tenant,
+  queue: QueueConfig,
+): void {
+  checkRoomInQueue(state.scheduler, queue, record.user);
+  const expressions = new Set([
+    record.masterLabelExpression,
+    submission.labelExpression,
+    ...submission.plannedAsks.map(({ labelExpression }) => labelExpression),
+    ...Array.from(session?.asks.values() ?? [], ({ want }) => want.expression),
+    ...Array.from(tenant.allocations, ({ node, borrowed }) => (borrowed ? undefined : node.partition.label)),
+  ]);
+  for (const expression of expressions) {
+    if (expression !== undefined) checkExpression(state.scheduler.rules, state, queue, expression);
+  }
+}

@@ -1,0 +1,36 @@
+// What both planners share: who may lose a container, in what order, and who is owed one.
+import type { Allocation, Partition, Request, Tenant } from '../model.ts';
+import { compareTenants } from '../ordering.ts';
+
+/** The reverse of the order in which they were served. Across queues, the newest application goes first. */
+function compareOwners(a: Tenant, b: Tenant): number {
+  return a.queue === b.queue ? compareTenants(b, a) : b.arrival - a.arrival;
+}
+
+const rankOf = ({ borrowed, isMaster }: Allocation) => (borrowed ? 0 : isMaster ? 2 : 1);
+
+/** Borrowed containers first and AppMasters last; within an application, the least urgent and newest first. */
+export function compareVictims(a: Allocation, b: Allocation): number {
+  return (
+    rankOf(a) - rankOf(b) || compareOwners(a.tenant, b.tenant) || b.priority - a.priority || b.sequence - a.sequence
+  );
+}
+
+/** Containers that are being stopped already are as good as gone. */
+export function stayingIn(partition: Partition): Allocation[] {
+  return [...partition.nodes.values()].flatMap(({ allocations }) =>
+    [...allocations].filter(({ isLeaving }) => !isLeaving),
+  );
+}
+
+/** An ask that spans partitions counts once: in the first that it names and that has a node for it. */
+export function countsIn({ demands }: Request, partition: Partition): boolean {
+  const home = demands.find(
+    (demand) =>
+      !demand.borrowing &&
+      demand.account.ceiling.memoryMb > 0 &&
+      demand.parkedIn !== demand.partition.unmatched &&
+      demand.partition.nodes.size > 0,
+  );
+  return (home ?? demands[0])?.partition === partition;
+}
