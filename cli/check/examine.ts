@@ -21,6 +21,7 @@ import { sortUnusedKeys } from './unused-keys.ts';
 
 export interface Examination {
   folder: string;
+  configuration: Configuration;
   policy: Policy;
   /** In the order of the files. */
   problems: Problem[];
@@ -35,7 +36,7 @@ export interface Examination {
 
 export const isValid = ({ problems }: Examination): boolean => !problems.some(isError);
 
-export function examine(folder: string, overrides: Record<string, string> = {}): Examination {
+export function examine(folder: string | undefined, overrides: Record<string, string> = {}): Examination {
   const loaded = readConfiguration({ folder, overrides });
   const { configuration } = loaded;
   const reader = new Reader(configuration);
@@ -57,7 +58,8 @@ export function examine(folder: string, overrides: Record<string, string> = {}):
   const problems = [...ofFolder, ...loaded.problems, ...ofQueues, ...reader.problems];
   const faulty = new Set(problems.filter(isError).map((found) => found.key));
   return {
-    folder,
+    folder: folder ?? '',
+    configuration,
     policy,
     problems: judged(problems, policy)
       .filter((found) => found.code !== 'UNBOUND_VARIABLE' || !faulty.has(found.key))
@@ -70,7 +72,7 @@ export function examine(folder: string, overrides: Record<string, string> = {}):
 }
 
 /** cluster.yaml may use the labels of the queues, and the queues are judged on its labels too, as under `up`. */
-function readQueues(folder: string, configuration: Configuration, policy: Policy) {
+function readQueues(folder: string | undefined, configuration: Configuration, policy: Policy) {
   const alone = readSchedulerConfig(configuration, policy);
   const { config } = alone;
   if (!config) {

@@ -9,10 +9,10 @@ import { readClusterYaml } from '../local/cluster-yaml.ts';
 
 /** `labels` are those that cluster.yaml gives the cluster. `knownLabels` are those that the XML names. */
 export function examineFolder(
-  folder: string,
+  folder: string | undefined,
   knownLabels: readonly string[],
 ): { problems: Problem[]; labels: string[] } {
-  if (!statSync(folder).isDirectory()) return { problems: [], labels: [] };
+  if (folder === undefined || !statSync(folder).isDirectory()) return { problems: [], labels: [] };
   const present = namesIn(folder);
   const yaml = present.find((name) => /^cluster\.ya?ml$/i.test(name));
   const problems = namingProblems(folder, present, [...CONFIGURATION_FILES, yaml ?? 'cluster.yaml']);

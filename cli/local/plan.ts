@@ -5,17 +5,14 @@ import { basename, join } from 'node:path';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import type { Key } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
-import { nodeManagerKeys, RESOURCE_TYPE_PREFIX, resourceTypeKey } from '../../lib/config/keys/nodemanager.ts';
+import { nodeManagerKeys, resourceTypeKey } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
-import { readConfiguration } from '../../lib/config/load.ts';
-import { formatProblem, isError, judged, refusal } from '../../lib/config/problems.ts';
-import { Reader } from '../../lib/config/reader.ts';
+import { formatProblem, isError, refusal } from '../../lib/config/problems.ts';
 import { DEFAULT_PARTITION, formatLabelList } from '../../lib/labels.ts';
-import { HEDDLE_POLICY, policyOf } from '../../lib/policy.ts';
 import { type NodeLabel, StorageType } from '../../lib/protocol/messages.ts';
 import { labelsNamedBy } from '../../lib/queues/placement.ts';
-import { readSchedulerConfig } from '../../lib/queues/scheduler-config.ts';
-import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
+import { HeddleError } from '../../lib/reasons/reasons.ts';
+import { examine } from '../check/examine.ts';
 import { type ClusterSpec, type NodeSpec, readClusterYaml } from './cluster-yaml.ts';
 import type { Settings } from './record.ts';
 
@@ -84,13 +81,15 @@ export function planCluster(home: string, folder: string | undefined, settings: 
   const taken = Object.keys(settings).find((name) => Object.hasOwn({ ...places, ...exampleNode }, name));
   if (taken) throw new HeddleError({ code: 'KEY_SET_BY_UP', key: taken });
 
-  const common = { ...LOCAL_SETTINGS, 'heddle.faults.enabled': 'true', ...settings, ...places };
-  const { configuration, scheduler, warnings } = checked(folder, { ...common, ...exampleNode });
+  const local = { ...LOCAL_SETTINGS, ...settings, ...places };
+  const { configuration, config: scheduler, problems } = examine(folder, { ...local, ...exampleNode });
+  if (!scheduler || problems.some(isError)) throw refusal(problems);
+  const common = { 'heddle.faults.enabled': 'true', ...local };
   const { labels, nodes } = layoutOf(folder, configuration.get(resourceManagerKeys.labels), labelsNamedBy(scheduler));
   return {
     directory,
     stateDirectory,
-    warnings,
+    warnings: problems.map(formatProblem),
     resourceManager: { ...common, ...settingsOf([resourceManagerKeys.labels, formatLabelList(labels)]) },
     nodes: nodes.map((node) => ({
       name: node.name,
@@ -98,30 +97,6 @@ export function planCluster(home: string, folder: string | undefined, settings: 
       overrides: { ...common, ...offeredBy(node, configuration), ...ownSettings(directory, node) },
     })),
   };
-}
-
-/** Reads every key that a daemon would, so that all faults are told at once and by `up` itself. */
-function checked(folder: string | undefined, overrides: Settings) {
-  const { configuration, problems: ofFiles } = readConfiguration({ folder, overrides });
-  // Queues that are missing only because a file is cut off are no news.
-  if (ofFiles.some(isError)) throw refusal(ofFiles);
-  const reader = new Reader(configuration);
-  const resourceTypes = configuration
-    .names()
-    .filter((name) => name.startsWith(RESOURCE_TYPE_PREFIX))
-    .map((name) => resourceTypeKey(name.slice(RESOURCE_TYPE_PREFIX.length)));
-  for (const keys of [clusterKeys, resourceManagerKeys, nodeManagerKeys, resourceTypes]) {
-    for (const key of Object.values(keys)) reader.get<unknown>(key);
-  }
-  const policy = reader.isBad(clusterKeys.compat.name) ? HEDDLE_POLICY : policyOf(configuration);
-  const { config: scheduler, problems: ofQueues } = readSchedulerConfig(configuration, policy);
-  const problems = judged([...ofFiles, ...reader.problems, ...ofQueues], policy);
-  if (!scheduler || problems.some(isError)) throw refusal(problems);
-  const warnings = problems.map(formatProblem);
-  if (folder !== undefined && configuration.files.length === 0 && !clusterYamlIn(folder)) {
-    warnings.push(explain({ code: 'EMPTY_CLUSTER_FOLDER', path: folder }).message);
-  }
-  return { configuration, scheduler, warnings };
 }
 
 /** A file's name may have any letter case, and either of YAML's endings. */

@@ -7,9 +7,6 @@ export const localClusterReasons = {
       ? `${quoted(f.path)} is a file. Give the folder that holds it.`
       : `There is no folder ${quoted(f.path)}. Give one that holds cluster.yaml or Hadoop's XML, or give none.`,
   }),
-  EMPTY_CLUSTER_FOLDER: (f: { path: string }) => ({
-    message: `${quoted(f.path)} has no cluster.yaml and none of Hadoop's XML files, so this is the default cluster.`,
-  }),
   MALFORMED_YAML: (f: { detail: string }) => ({
     message: `This is not valid YAML. ${printable(f.detail)}. Check the indentation, brackets and quotes here.`,
   }),

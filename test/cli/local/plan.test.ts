@@ -84,7 +84,8 @@ test('warns of doubtful configuration, and of a folder that has none', () => {
   expect(plan({ 'capacity-scheduler.xml': twice }).warnings).toContainEqual(
     expect.stringMatching(/\.xml:6: .*also set/),
   );
-  expect(plan({}).warnings).toEqual([expect.stringContaining('has no cluster.yaml')]);
+  expect(plan({}).warnings).toEqual([expect.stringContaining('cluster.yaml')]);
+  expect(plan({}, { 'heddle.compatt': 'hadoop' }).warnings).toContainEqual(expect.stringContaining('heddle.compatt'));
 });
 
 test('-D may not set what keeps nodes apart', () => {
