@@ -4,10 +4,7 @@ import type { NodeMessage, NodeOrder } from './generated/heddle/v1/heartbeat.ts'
 
 export * from './generated/heddle/v1/allocate.ts';
 export * from './generated/heddle/v1/applications.ts';
-export {
-  ApplicationReport_State as ApplicationState,
-  AttemptReport_State as AttemptState,
-} from './generated/heddle/v1/applications.ts';
+export { ApplicationReport_State as ApplicationState } from './generated/heddle/v1/applications.ts';
 export * from './generated/heddle/v1/cluster.ts';
 export * from './generated/heddle/v1/common.ts';
 export { Node_State as NodeState } from './generated/heddle/v1/common.ts';
@@ -15,7 +12,7 @@ export * from './generated/heddle/v1/container.ts';
 export { ContainerStatus_State as ContainerState } from './generated/heddle/v1/container.ts';
 export * from './generated/heddle/v1/heartbeat.ts';
 export * from './generated/heddle/v1/job.ts';
-export { JobEvent_Kind as JobEventKind, JobOutcome_Status as FinalStatus } from './generated/heddle/v1/job.ts';
+export { JobOutcome_Status as FinalStatus } from './generated/heddle/v1/job.ts';
 export * from './generated/heddle/v1/nodemanager.ts';
 export * from './generated/heddle/v1/store.ts';
 export * from './generated/heddle/v1/stream.ts';

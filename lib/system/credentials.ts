@@ -39,7 +39,7 @@ export function openCredentials(stateDirectory: string): Credentials {
 }
 
 /** The account that runs this process. One that the system does not know, as in some containers, is "heddle". */
-export function accountName(): string {
+function accountName(): string {
   try {
     const { username } = userInfo();
     return isUserName(username) ? username : 'heddle';

@@ -7,7 +7,7 @@ import type { Arguments } from './arguments.ts';
 import type { Commands, Stage } from './stage.ts';
 
 /** `a=2 b=1`, in order of name. */
-export function tally(names: readonly string[]): string {
+function tally(names: readonly string[]): string {
   const counts = new Map<string, number>();
   for (const name of [...names].sort()) counts.set(name, (counts.get(name) ?? 0) + 1);
   return Array.from(counts, ([name, count]) => `${name}=${count}`).join(' ') || 'none';

@@ -173,7 +173,7 @@ function end(
 }
 
 /** Once nothing of a finished application runs, its nodes clean up and its history leaves memory. */
-export function retireIfDone(state: State, application: Application): void {
+function retireIfDone(state: State, application: Application): void {
   if (!isFinished(application) || application.live.size > 0 || state.retired.has(application)) return;
   save(state, application);
   endSession(state, application);
