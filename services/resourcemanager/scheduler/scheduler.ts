@@ -92,9 +92,12 @@ export class Scheduler {
     this.nodes.delete(name);
   }
 
-  addTenant({ queuePath, master, ...given }: NewTenant): Tenant {
+  addTenant({ id, user, priority, nextContainerId, queuePath, master }: NewTenant): Tenant {
     const tenant: Tenant = {
-      ...given,
+      id,
+      user,
+      priority,
+      nextContainerId,
       arrival: ++this.sequence,
       queue: this.leaf(queuePath),
       state: 'inactive',
@@ -159,7 +162,20 @@ export class Scheduler {
   /** Books a container that is already on a node. */
   adopt(tenant: Tenant, nodeName: string, placement: Placement): Allocation {
     const node = this.nodes.get(nodeName) as Node;
-    const allocation: Allocation = { ...placement, tenant, node, isLeaving: false, sequence: ++this.sequence };
+    const { containerId, size, askId, priority, isMaster, borrowed } = placement;
+    // Spelt out, here and for nodes: an object made by spreading is several times slower to make and to read.
+    const allocation: Allocation = {
+      containerId,
+      size,
+      askId,
+      priority,
+      isMaster,
+      borrowed,
+      tenant,
+      node,
+      isLeaving: false,
+      sequence: ++this.sequence,
+    };
     node.lastGrant = allocation.sequence;
     node.allocations.add(allocation);
     tenant.allocations.add(allocation);
@@ -334,12 +350,18 @@ export class Scheduler {
     this.admissionsDue = true;
   }
 
-  private newNode(traits: NodeTraits, partition: Partition): Node {
-    const empty = { total: resource(), free: resource(), masters: resource(), allocations: new Set<Allocation>() };
+  private newNode({ name, rack, attributes, localStorage, logStorage }: NodeTraits, partition: Partition): Node {
     return {
-      ...traits,
-      ...empty,
+      name,
+      rack,
+      attributes,
+      localStorage,
+      logStorage,
       partition,
+      total: resource(),
+      free: resource(),
+      masters: resource(),
+      allocations: new Set(),
       open: false,
       reservation: undefined,
       lastGrant: ++this.sequence,
