@@ -2,19 +2,18 @@ import { once } from 'node:events';
 import { mkdirSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { startCluster } from '../../client/start-cluster.ts';
-import { type Benchmark, millisecondsOf } from '../measure.ts';
+import { type Benchmark, besideBareNode, millisecondsOf } from '../measure.ts';
 import { heddle, LABELS_EXAMPLE } from '../programs.ts';
 
 export const benchmark: Benchmark = {
   about: 'from starting `heddle shell` until its task creates a file',
-  aim: 10,
-  async run(sample) {
+  async run() {
     const cluster = await startCluster({ folder: LABELS_EXAMPLE });
     const marks = join(cluster.home, 'marks');
     mkdirSync(marks);
     const watcher = watch(marks);
     try {
-      await sample(async () => {
+      return await besideBareNode(10, async () => {
         const marked = once(watcher, 'change');
         const args = ['shell', '-shell_env', `MARKS=${marks}`, '-shell_command', ': > "$MARKS/$CONTAINER_ID"'];
         const timed = millisecondsOf(() => marked);
