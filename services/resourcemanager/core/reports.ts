@@ -128,6 +128,8 @@ export function nodeReport(state: State, node: ClusterNode): NodeReport {
     used,
     containers: node.containers.size,
     lastHeardMs: node.heardMs,
+    blamedBy: [],
+    setAside: false,
     reasons: [...nodeWarnings(state, node), ...causes.map(explain)],
   };
 }
