@@ -1,7 +1,7 @@
 import { Option } from 'commander';
 import { NodeDescription, type NodeReport, NodeState } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
-import { amountOf, amountsOf, formatResource, NOTHING } from '../../lib/resources.ts';
+import { formatResource, NOTHING } from '../../lib/resources.ts';
 import { chosenAction, parse, stateList, typed } from '../arguments.ts';
 import {
   type Column,
@@ -15,6 +15,7 @@ import {
   say,
   table,
 } from '../output.ts';
+import { namedUse, USE_COLUMNS } from '../reports/amounts.ts';
 import { healthDate } from '../reports/dates.ts';
 import { clientCommand, type SessionFlags, withClient } from '../session.ts';
 
@@ -46,10 +47,9 @@ const TERMINAL_COLUMNS: Column<Node>[] = [
   { title: 'STATE', cell: ({ state }) => state },
   { title: 'LABEL', cell: ({ partition }) => partition || '-' },
   { title: 'CONTAINERS', cell: ({ containers }) => containers },
-  { title: 'MB', cell: ({ used, resource }) => `${used.memoryMb}/${resource.memoryMb}` },
-  { title: 'VCORES', cell: ({ used, resource }) => `${used.vcores}/${resource.vcores}` },
   { title: 'DISKS', cell: ({ localDirectories }) => localDirectories.map(({ type }) => type).join(',') },
-  { title: 'OTHER', cell: namedResources },
+  ...USE_COLUMNS,
+  { title: 'ATTRIBUTES', cell: attributesOf },
 ];
 
 export async function run(args: string[]): Promise<undefined> {
@@ -105,7 +105,6 @@ function showStatus(nodes: readonly Node[], name: string, { json }: Flags): void
 }
 
 function nodeReport(node: Node): string[] {
-  const attributes = Object.entries(node.attributes).map(([name, value]) => `${name}=${value}`);
   return report('Node Report', {
     'Node-Id': node.id,
     Rack: node.rack,
@@ -119,10 +118,10 @@ function nodeReport(node: Node): string[] {
     'CPU-Used': `${node.used.vcores} vcores`,
     'CPU-Capacity': `${node.resource.vcores} vcores`,
     'Node-Labels': node.partition,
-    'Node Attributes': attributes.join(','),
+    'Node Attributes': attributesOf(node),
     'Resource Utilization by Node': '',
     'Resource Utilization by Containers': '',
-    ...(onTerminal() && { 'Other Resources': namedResources(node), ...directories(node) }),
+    ...(onTerminal() && { 'Other Resources': namedUse(node.used, node.resource), ...directories(node) }),
   });
 }
 
@@ -131,7 +130,6 @@ function directories({ localDirectories, logDirectories }: Node): Record<string,
   return { 'Local Directories': shown(localDirectories), 'Log Directories': shown(logDirectories) };
 }
 
-function namedResources({ used, resource }: Node): string {
-  const named = amountsOf(resource).slice(2);
-  return named.map(([name, amount]) => `${name} ${amountOf(used, name)}/${amount}`).join(', ');
+function attributesOf({ attributes }: Node): string {
+  return Object.entries(attributes).map(([name, value]) => `${name}=${value}`).join(',');
 }

@@ -12,6 +12,8 @@ import { type Started, startMissing } from '../local/start.ts';
 import { stopClusterIn, stopProcesses } from '../local/stop.ts';
 import { print, printJson, say } from '../output.ts';
 
+const NOTHING_MISSING =
+  'Everything was running already. `heddle rmadmin -refreshQueues` applies changes to the queues; others need `heddle down`.';
 const WATCH_INTERVAL_MS = 250;
 
 interface Flags {
@@ -66,7 +68,7 @@ function describe({ record, plan, file: { rpc, web, pids }, names }: Started, { 
     printJson({ rpc, web, pids, folder: record.folder, logs, started: names });
     return;
   }
-  if (names.length === 0) say('Everything was running already. Changes to its files apply after `heddle down`.');
+  if (names.length === 0) say(NOTHING_MISSING);
   else if (names.length < record.daemons.length) say(`Started what was missing: ${listed(names)}.`);
   const partitions = [...new Set(plan.nodes.map(({ label }) => label))].map((label) => {
     const members = plan.nodes.filter((node) => node.label === label).map(({ name }) => name);

@@ -1,68 +1,90 @@
-import type { HeddleClient } from '../../client/client.ts';
-import { shellSubmission } from '../../client/shell-job.ts';
-import { Configuration } from '../../lib/config/configuration.ts';
-import type { ContainerReport, NodeReport } from '../../lib/protocol/messages.ts';
-import { HeddleError } from '../../lib/reasons/reasons.ts';
-import { counted, listed } from '../../lib/reasons/wording.ts';
-import { resource } from '../../lib/resources.ts';
-import { type Column, print, table } from '../output.ts';
-import type { Demo } from './demo.ts';
-
-const LABEL = 'X';
-const JOB = { command: 'sleep 1', taskCount: 8, resource: resource(1536, 1) };
-/** A job this small that takes longer is stuck. */
-const LIFETIME_MS = 120_000;
-
-const nameOf = (node: NodeReport) => node.description?.name ?? '';
-
-const NODE_COLUMNS: Column<NodeReport>[] = [
-  { title: 'Node', cell: nameOf },
-  { title: 'Label', cell: (node) => node.partition || '-' },
-  { title: 'Memory', cell: (node) => `${node.description?.resource?.memoryMb} MB` },
-];
-
-const CONTAINER_COLUMNS: Column<ContainerReport>[] = [
-  { title: 'Container', cell: (container) => container.id },
-  { title: 'Role', cell: (container) => (container.isAppMaster ? 'AppMaster' : 'task') },
-  { title: 'Node', cell: (container) => container.node },
-  { title: 'Label', cell: (container) => container.partition || '-' },
-  { title: 'Exit', cell: (container) => container.exitStatus },
-];
+// Guarantees, elastic growth, borrowing and preemption, on three queues and three partitions.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { hasCode, HeddleError } from '../../lib/reasons/reasons.ts';
+import { print } from '../output.ts';
+import type { Demo, Venue } from './demo.ts';
+import { StandingJobs } from './standing-jobs.ts';
 
 export const labelsDemo: Demo = {
   example: 'labels',
-  async show(client, signal) {
-    const { nodes } = await client.cluster.listNodes({});
-    nodes.sort((a, b) => nameOf(a).localeCompare(nameOf(b)));
-    print('', ...table(NODE_COLUMNS, nodes), '', `Running a job on label ${LABEL}, as this command would:`);
+  async show(venue) {
     print(
-      `  heddle shell -num_containers ${JOB.taskCount} -container_memory ${JOB.resource.memoryMb} ` +
-        `-node_label_expression ${LABEL} -shell_command "${JOB.command}"`,
-    );
-    const containers = await runJob(client, signal);
-    print('', ...table(CONTAINER_COLUMNS, containers), '');
-
-    const labelled = nodes.filter((node) => node.partition === LABEL).map(nameOf);
-    const stray = containers.find((container) => !labelled.includes(container.node));
-    if (stray) {
-      const expected = `every container on ${listed(labelled)}`;
-      throw new HeddleError({ code: 'DEMO_WENT_WRONG', expected, found: `${stray.id} on ${stray.node}` });
-    }
-    print(
-      `The job succeeded. All ${containers.length} containers ran on the nodes labelled ${LABEL}: ${listed(labelled)}.`,
       '',
+      'X, Y and the default partition have room for 20 containers each. X is exclusive, and Y lends what is idle.',
+      'Queue A is guaranteed all of X, half of Y and 40% of the default partition; B half of Y and 30%; C 30%.',
+      'Each count below is read from the cluster, and includes the AppMasters.',
     );
+    const jobs = new StandingJobs(venue);
+    await showRefusal(jobs);
+    const { onX, ofAOnY, ofBOnY, ofB, app3, app4 } = await showGuarantees(jobs);
+    await jobs.end(onX, ofB);
+
+    print('', '3. Y falls idle, so the jobs that asked for the default partition borrow it.');
+    await jobs.end(ofAOnY, ofBOnY);
+    await jobs.show('App_3 in A', [app3], { '': 8, Y: 10 });
+    await jobs.show('App_4 in C', [app4], { '': 6, Y: 10 });
+
+    print('', '4. With preemption on, two users in A ask for Y. The borrowers give it back, and A grows past its half.');
+    await setPreemption(venue, true);
+    const [first, second] = [await jobs.submit('alice', 'A', 'Y', 10), await jobs.submit('bob', 'A', 'Y', 10)];
+    await jobs.show('alice and bob in A', [first, second], { Y: 20 });
+    await jobs.show('App_3 and App_4', [app3, app4], { '': 14 });
+    await jobs.end(app3, app4);
+
+    await showReclaiming(venue, jobs, first, second);
+    print('', 'Every figure was as the queues promise.', '');
   },
 };
 
-async function runJob(client: HeddleClient, signal: AbortSignal): Promise<ContainerReport[]> {
-  const submission = { ...shellSubmission(JOB, new Configuration()), labelExpression: LABEL, lifetimeMs: LIFETIME_MS };
-  const { id } = await client.submit(submission);
-  const { finalStatus, diagnostics } = await client.waitFor(id, { signal, patienceMs: 0 });
-  const containers: ContainerReport[] = [];
-  for await (const container of client.applications.listContainers({ applicationId: id })) containers.push(container);
-  const done = containers.filter((container) => !container.isAppMaster && container.exitStatus === 0).length;
-  if (finalStatus === 'SUCCEEDED' && done === JOB.taskCount) return containers;
-  const found = `${finalStatus} after ${counted(done, 'task')}. ${diagnostics}`.trim();
-  throw new HeddleError({ code: 'DEMO_WENT_WRONG', expected: `${JOB.taskCount} tasks to succeed`, found });
+async function showRefusal(jobs: StandingJobs): Promise<void> {
+  print('', '1. B asks for X, and is refused.');
+  try {
+    const found = await jobs.submit('carol', 'B', 'X', 2);
+    throw new HeddleError({ code: 'DEMO_WENT_WRONG', expected: 'a refusal', found });
+  } catch (error) {
+    if (!hasCode(error, 'NO_LABEL_ACCESS')) throw error;
+    print(`  ${error.message}`);
+  }
+}
+
+async function showGuarantees(jobs: StandingJobs) {
+  print('', "2. One application asks for more than its queue's guarantee, and gets just that.");
+  const hold = async (user: string, queue: string, label: string, guarantee: number) => {
+    const id = await jobs.submit(user, queue, label, guarantee + 10);
+    await jobs.show(`${queue} asks for ${guarantee + 10} on "${label}"`, [id], { [label]: guarantee });
+    return id;
+  };
+  // Y is filled first, or the last three would borrow it.
+  return {
+    onX: await hold('alice', 'A', 'X', 20),
+    ofAOnY: await hold('alice', 'A', 'Y', 10),
+    ofBOnY: await hold('carol', 'B', 'Y', 10),
+    app3: await hold('alice', 'A', '', 8),
+    ofB: await hold('carol', 'B', '', 6),
+    app4: await hold('dave', 'C', '', 6),
+  };
+}
+
+async function showReclaiming(venue: Venue, jobs: StandingJobs, first: string, second: string): Promise<void> {
+  print('', '5. B asks for Y. Preemption takes its half back from A.');
+  const preempting = await jobs.submit('carol', 'B', 'Y', 10);
+  await jobs.show('carol in B', [preempting], { Y: 10 });
+  await jobs.show('alice and bob in A', [first, second], { Y: 10 });
+
+  print('', "6. With preemption off, B waits until A's containers end.");
+  await setPreemption(venue, false);
+  await jobs.end(preempting);
+  await jobs.show('alice and bob in A', [first, second], { Y: 20 });
+  const waiting = await jobs.submit('carol', 'B', 'Y', 10);
+  await jobs.show('carol in B', [waiting], {});
+  await jobs.end(second);
+  await jobs.show("carol, once bob's job ends", [waiting], { Y: 10 });
+}
+
+/** As an admin would: by editing the file and refreshing the queues. */
+async function setPreemption({ client, folder }: Venue, isOn: boolean): Promise<void> {
+  const path = join(folder, 'yarn-site.xml');
+  writeFileSync(path, readFileSync(path, 'utf8').replace(/(?<=monitor\.enable<\/name>\s*<value>)\w+/, String(isOn)));
+  await client.admin.refreshQueues();
 }

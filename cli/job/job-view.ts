@@ -4,6 +4,8 @@ import type { OutputFile } from '../../client/follow-output.ts';
 import { parseTaskAttemptId } from '../../lib/ids.ts';
 import type { ApplicationReport, ContainerReport, JobEvent, JobProgress, Reason } from '../../lib/protocol/messages.ts';
 import { explain } from '../../lib/reasons/reasons.ts';
+import { firstSentence } from '../../lib/reasons/waits.ts';
+import { describeEvent, describeMasterEnd } from '../reports/events.ts';
 import { counted } from '../../lib/reasons/wording.ts';
 import { type Destination, LineWriter, type Terminal } from './terminal.ts';
 
@@ -11,7 +13,7 @@ import { type Destination, LineWriter, type Terminal } from './terminal.ts';
 const NOTABLE_WAIT_MS = 500;
 const FIRST_PROGRESS_MS = 2000;
 const PROGRESS_EVERY_MS = 10_000;
-const LONGEST_DETAIL = 200;
+const TOLD_EVENTS = new Set<JobEvent['kind']>(['ATTEMPT_FAILED', 'ATTEMPT_KILLED', 'NODE_LISTED', 'NODE_RELEASED']);
 
 export interface ViewOptions {
   /** Where tasks' stdout goes. */
@@ -40,21 +42,16 @@ export class JobView implements JobListener {
 
   report(application: ApplicationReport): void {
     const known = this.application?.attempts.length ?? 1;
-    for (const { id, diagnostics } of application.attempts.slice(Math.max(known, 1) - 1, -1)) {
-      this.terminal.say(`The AppMaster (${id}) ended, and another takes over${detailOf(diagnostics)}`);
+    for (const attempt of application.attempts.slice(Math.max(known, 1) - 1, -1)) {
+      this.terminal.say(`${describeMasterEnd(attempt)}\nAnother takes over.`);
     }
     this.application = application;
     const since = (code: string) => this.waitingSinceMs.get(code) ?? this.now();
     this.waitingSinceMs = new Map(application.reasons.map(({ code }) => [code, since(code)]));
   }
 
-  event({ kind, task, taskAttemptId, node, exitStatus, message }: JobEvent): void {
-    if (kind === 'NODE_LISTED' || kind === 'NODE_RELEASED') this.terminal.say(message);
-    if (kind !== 'ATTEMPT_FAILED' && kind !== 'ATTEMPT_KILLED') return;
-    const attempt = (parseTaskAttemptId(taskAttemptId)?.attempt ?? 0) + 1;
-    const how = kind === 'ATTEMPT_FAILED' ? `failed on ${node} with exit code ${exitStatus}` : `was stopped on ${node}`;
-    const onlyRepeatsCode = message.trimEnd().endsWith(`exit code ${exitStatus}.`);
-    this.terminal.say(`Task ${task}, attempt ${attempt}, ${how}${detailOf(onlyRepeatsCode ? '' : message)}`);
+  event(event: JobEvent): void {
+    if (TOLD_EVENTS.has(event.kind)) this.terminal.say(describeEvent(event));
   }
 
   output(container: ContainerReport, file: OutputFile, data: Buffer): Promise<void> {
@@ -77,7 +74,7 @@ export class JobView implements JobListener {
   /** Call a few times a second. */
   refresh(): void {
     if (!this.application) return;
-    this.tellReasons(this.application.reasons);
+    this.tellReasons(this.application);
     const progress = describeProgress(this.application.progress);
     if (this.terminal.error.isTTY) this.terminal.showStatus(progress || 'Starting');
     else if (progress !== this.toldProgress && progress !== '' && this.now() >= this.nextProgressMs) {
@@ -87,11 +84,12 @@ export class JobView implements JobListener {
     }
   }
 
-  private tellReasons(reasons: readonly Reason[]): void {
+  private tellReasons({ id, reasons }: ApplicationReport): void {
     const notable = reasons.filter(({ code }) => this.now() - (this.waitingSinceMs.get(code) ?? 0) >= NOTABLE_WAIT_MS);
     const news = notable.filter(({ code }) => !this.toldCodes.has(code));
     if (news.length === 0) return;
-    for (const { message } of news) this.terminal.say(`Waiting: ${message}`);
+    for (const { message } of news) this.terminal.say(`Waiting: ${firstSentence(message)}`);
+    if (this.toldCodes.size === 0) this.terminal.say(`For the cause and the remedy: heddle explain ${id}`);
     this.toldCodes = new Set(notable.map(({ code }) => code));
   }
 
@@ -107,10 +105,4 @@ export function describeProgress(progress: JobProgress | undefined): string {
   const { succeeded, total, running, failed } = progress;
   const others = [running > 0 ? `, ${running} running` : '', failed > 0 ? `, ${failed} failed` : ''];
   return `${succeeded} of ${counted(total, 'task')} succeeded${others.join('')}`;
-}
-
-/** The last line of a container's diagnostics is the last of its stderr, if it wrote any. */
-function detailOf(diagnostics: string): string {
-  const line = diagnostics.trim().split('\n').at(-1) ?? '';
-  return line === '' ? '.' : `: ${line.length > LONGEST_DETAIL ? `${line.slice(0, LONGEST_DETAIL)}…` : line}`;
 }

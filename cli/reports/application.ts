@@ -67,4 +67,4 @@ export function applicationReport(application: ApplicationReport): string[] {
   return [...lines, `\tTimeoutType : LIFETIME\tExpiryTime : ${expiry}\tRemainingTime : ${remaining}seconds`, ''];
 }
 
-const shownLabel = (label: string): string => label || '<DEFAULT_PARTITION>';
+export const shownLabel = (label: string): string => label || '<DEFAULT_PARTITION>';

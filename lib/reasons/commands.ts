@@ -89,6 +89,15 @@ export const commandReasons = {
   NO_SUCH_NODE: (f: { node: string; known: string[] }) => ({
     message: `Could not find the node report for node id : ${printable(f.node)}. The nodes are: ${listed(f.known)}.`,
   }),
+  NO_SUCH_QUEUE: (f: { queue: string; known: string[] }) => ({
+    message: `Cannot get queue from RM by queueName = ${printable(f.queue)}, please check. The queues are: ${listed(f.known)}.`,
+  }),
+  QUEUES_UNCHANGED: (f: { detail: string }) => ({
+    message: `${f.detail}\nNothing was applied: the queues are as they were.`,
+  }),
+  LABEL_AWAITS_NODE: (f: { node: string; known: string[] }) => ({
+    message: `No node is called ${quoted(f.node)}, so its label applies when one registers.${suggestion(f.node, f.known)}`,
+  }),
   NO_LOG_TARGET: () => ({
     message: 'Say whose logs to print, with -applicationId, -applicationAttemptId or -containerId.',
   }),

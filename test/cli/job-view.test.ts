@@ -22,7 +22,7 @@ function setUp({ prefix = false, isTTY = false } = {}) {
   let nowMs = 0;
   const view = new JobView(terminal, { stdout: out, isPrefixed: () => prefix }, () => nowMs);
   const show = (fields, forMs) => {
-    view.report(ApplicationReport.create(fields));
+    view.report(ApplicationReport.create({ id: 'app', ...fields }));
     nowMs += forMs;
     view.refresh();
     return terminal.flushed();
@@ -60,10 +60,10 @@ test("one task's bytes pass unchanged, and a line without end is not held withou
 test('a reason is told once it has lasted, and again only when its code changes', async () => {
   const { error, show } = setUp();
   await show({ reasons: [{ code: 'BRIEF', message: 'brief' }] }, 50);
-  await show({ reasons: [{ code: 'FULL', message: '1 MB free' }] }, 600);
+  await show({ reasons: [{ code: 'FULL', message: '1 MB free. Add a node.' }] }, 600);
   await show({ reasons: [{ code: 'FULL', message: '2 MB free' }] }, 600);
   await show({ reasons: [{ code: 'NO_NODE', message: 'no \x1b[31mnode' }] }, 600);
-  expect(error.text()).toBe('Waiting: 1 MB free\nWaiting: no \\u001b[31mnode\n');
+  expect(error.text()).toBe('Waiting: 1 MB free.\nFor the cause and the remedy: heddle explain app\nWaiting: no \\u001b[31mnode\n');
 });
 
 test('the live progress line appears only on a terminal, and makes way for output', async () => {

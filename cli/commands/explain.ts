@@ -1,0 +1,51 @@
+import { hasEnded } from '../../client/client.ts';
+import { parseApplicationId } from '../../lib/ids.ts';
+import type { ApplicationReport, JobEvent } from '../../lib/protocol/messages.ts';
+import { counted, quoted } from '../../lib/reasons/wording.ts';
+import { parse } from '../arguments.ts';
+import { containersIn } from '../containers.ts';
+import { describeHoldings, holdingsOf, labelLines, reasonLines, summaryOf } from '../explain/situation.ts';
+import { type Entry, timelineLines, timelineOf } from '../explain/timeline.ts';
+import { print, printableLines, printJson } from '../output.ts';
+import { applicationJson } from '../reports/application.ts';
+import { clientCommand, type SessionFlags, withClient } from '../session.ts';
+
+export async function run(args: string[]): Promise<undefined> {
+  const example = 'heddle explain application_1700000000000_0002';
+  const command = clientCommand('explain', 'Says why an application waits, or how it ended.', example);
+  const { flags, operands } = parse<SessionFlags>(command.argument('<application>', 'its id'), args);
+  const [applicationId = ''] = operands;
+  parseApplicationId(applicationId);
+  await withClient(flags, async (client) => {
+    const application = await client.applications.getApplication({ applicationId });
+    const holdings = holdingsOf(await containersIn(client, { applicationId }));
+    const events: JobEvent[] = [];
+    for await (const event of client.applications.listEvents({ applicationId })) events.push(event);
+    const timeline = timelineOf(application, events);
+    if (flags.json) printJson({ ...applicationJson(application), summary: summaryOf(application), holdings, timeline });
+    else print(printableLines(explanation(application, holdings, timeline)));
+  });
+}
+
+function explanation(application: ApplicationReport, holdings: Record<string, number>, timeline: Entry[]): string {
+  const { id, name, user, queue, reasons, preemptedContainers } = application;
+  const head = [`${id}: ${quoted(name)}, of ${user} in ${queue}`, summaryOf(application)];
+  if (Object.keys(holdings).length > 0) head.push(`Containers, the AppMaster's included: ${describeHoldings(holdings)}.`);
+  if (preemptedContainers > 0) head.push(`Preemption has taken ${counted(preemptedContainers, 'container')} from it.`);
+  const sections = [
+    head,
+    ...reasons.map(reasonLines),
+    failureLines(application),
+    labelLines(application),
+    ['Timeline:', ...timelineLines(timeline)],
+  ];
+  return sections.flatMap((lines) => lines.join('\n') || []).join('\n\n');
+}
+
+function failureLines(application: ApplicationReport): string[] {
+  const { id, finalStatus, diagnostics, attempts } = application;
+  if (!hasEnded(application) || finalStatus === 'SUCCEEDED') return [];
+  const lines = diagnostics.trim().split('\n');
+  if (attempts.some(({ node }) => node !== '')) lines.push(`Its logs: heddle logs -applicationId ${id}`);
+  return ['Why:', ...lines.map((line) => `  ${line}`)];
+}

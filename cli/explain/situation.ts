@@ -1,0 +1,70 @@
+// What an application is doing, why it waits or how it ended, and where its labels came from.
+import { hasEnded } from '../../client/client.ts';
+import { jobKeys } from '../../lib/config/keys/job.ts';
+import { schedulerKeys } from '../../lib/config/keys/scheduler.ts';
+import type { ApplicationReport, ContainerReport, LabelChoice, Reason } from '../../lib/protocol/messages.ts';
+import { queueKey } from '../../lib/reasons/requests.ts';
+import { firstSentence } from '../../lib/reasons/waits.ts';
+import { counted, partitionName, quoted } from '../../lib/reasons/wording.ts';
+import { describeProgress } from '../job/job-view.ts';
+
+export function summaryOf(application: ApplicationReport): string {
+  const { state, finalStatus, progress, reasons, startedMs, finishedMs, pendingContainers } = application;
+  const tally = describeProgress(progress);
+  const sentences = (first: string) => (tally ? `${first} ${tally}.` : first);
+  if (hasEnded(application)) {
+    const verb = { SUCCEEDED: 'succeeded', FAILED: 'failed', KILLED: 'was killed', UNDEFINED: 'ended' }[finalStatus];
+    return sentences(`It ${verb} after ${((finishedMs - startedMs) / 1000).toFixed(1)} s.`);
+  }
+  if (state !== 'RUNNING') {
+    return sentences(reasons.length > 0 ? 'It is waiting for its AppMaster.' : 'Its AppMaster is starting.');
+  }
+  const waiting = pendingContainers > 0 ? `, and waiting for ${counted(pendingContainers, 'more container')}` : '';
+  return sentences(`It is running${waiting}.`);
+}
+
+/** How many live containers it has in each partition. */
+export function holdingsOf(containers: readonly ContainerReport[]): Record<string, number> {
+  const counts = new Map<string, number>();
+  for (const { state, partition } of containers) {
+    if (state !== 'COMPLETE') counts.set(partition, (counts.get(partition) ?? 0) + 1);
+  }
+  return Object.fromEntries(counts);
+}
+
+export function describeHoldings(holdings: Record<string, number>): string {
+  const parts = Object.entries(holdings).sort(([a], [b]) => a.localeCompare(b));
+  return parts.map(([label, count]) => `${count} in ${partitionName(label)}`).join(', ') || 'none';
+}
+
+/** A sentence to a line, so that the limit, its holders and the remedy stand apart. */
+export function reasonLines({ code, message }: Reason): string[] {
+  const lines = [`Waiting (${code}):`];
+  for (let rest = message.trim(); rest !== ''; rest = rest.slice(firstSentence(rest).length).trim()) {
+    lines.push(`  ${firstSentence(rest)}`);
+  }
+  return lines;
+}
+
+export function labelLines({ labels, queue }: ApplicationReport): string[] {
+  const lines = labels.map((choice) => {
+    const where = choice.expression === '' ? partitionName('') : quoted(choice.expression);
+    return `  ${choice.isAppMaster ? 'AppMaster:' : 'Tasks:    '} ${where}, ${originOf(choice, queue)}`;
+  });
+  return ['Labels:', ...new Set(lines)];
+}
+
+function originOf({ source, isAppMaster }: LabelChoice, queue: string): string {
+  switch (source) {
+    case 'ASK':
+      return `from its own request${isAppMaster ? ` (${jobKeys.masterLabelExpression.name})` : ''}`;
+    case 'APPLICATION':
+      return `from the application (-node_label_expression or ${jobKeys.labelExpression.name})`;
+    case 'QUEUE':
+      return `from the queue (${queueKey(queue, 'default-node-label-expression')})`;
+    case 'CLUSTER':
+      return `from the cluster (${schedulerKeys.masterLabelExpression.name})`;
+    case 'NONE':
+      return 'as neither the application nor its queue names a label';
+  }
+}

@@ -1,0 +1,24 @@
+// One line for each thing that happens to a job.
+import { parseTaskAttemptId } from '../../lib/ids.ts';
+import type { AttemptReport, JobEvent } from '../../lib/protocol/messages.ts';
+import { detailOf } from './diagnostics.ts';
+
+export function describeEvent({ kind, task, taskAttemptId, node, exitStatus, message }: JobEvent): string {
+  const attempt = `Task ${task}, attempt ${(parseTaskAttemptId(taskAttemptId)?.attempt ?? 0) + 1},`;
+  switch (kind) {
+    case 'ATTEMPT_FAILED':
+      return `${attempt} failed on ${node} with exit code ${exitStatus}${detailOf(message, exitStatus)}`;
+    case 'ATTEMPT_KILLED':
+      return `${attempt} was stopped on ${node}${detailOf(message, exitStatus)}`;
+    case 'TASK_FAILED':
+      return `Task ${task} has no attempts left.`;
+    case 'JOB_FINISHED':
+      return `The job ended as ${message}.`;
+    default:
+      return message;
+  }
+}
+
+export function describeMasterEnd({ id, node, exitStatus, diagnostics }: AttemptReport): string {
+  return `The AppMaster (${id}) ended${node && ` on ${node}`} with exit code ${exitStatus}${detailOf(diagnostics, exitStatus)}`;
+}
