@@ -63,7 +63,8 @@ export function chosenAction<Action extends string>(target: Command, actions: re
   const given = actions.filter((action) => target.getOptionValue(action) !== undefined);
   if (given.length === 1) return given[0];
   if (Object.keys(target.opts()).length > 0) {
-    const flagOf = (action: string) => target.options.find((option) => option.attributeName() === action)?.long?.slice(1);
+    const flagOf = (action: string) =>
+      target.options.find((option) => option.attributeName() === action)?.long?.slice(1);
     const detail = `Give exactly one of ${actions.map(flagOf).join(', ')}`;
     throw new HeddleError({ code: 'BAD_USAGE', command: target.name(), detail });
   }

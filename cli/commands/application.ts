@@ -2,9 +2,14 @@ import { Option } from 'commander';
 import { type HeddleClient, hasEnded } from '../../client/client.ts';
 import { integer, list } from '../../lib/config/key.ts';
 import { parseApplicationId } from '../../lib/ids.ts';
-import { type ApplicationChangeRequest, type ApplicationReport, ApplicationState, type ListApplicationsRequest } from '../../lib/protocol/messages.ts';
-import { firstSentence } from '../../lib/reasons/waits.ts';
+import {
+  type ApplicationChangeRequest,
+  type ApplicationReport,
+  ApplicationState,
+  type ListApplicationsRequest,
+} from '../../lib/protocol/messages.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
+import { firstSentence } from '../../lib/reasons/waits.ts';
 import { printable } from '../../lib/reasons/wording.ts';
 import { chosenAction, parse, stateList, typed } from '../arguments.ts';
 import { hadoopTable, onTerminal, print, printJson, printLines, say, table } from '../output.ts';
@@ -34,7 +39,11 @@ interface Flags extends SessionFlags {
 export async function run(args: string[]): Promise<number | undefined> {
   const filter = (flag: string, about: string) => new Option(flag, about).conflicts(ACTIONS.slice(1));
   const states = typed(stateList(Object.values(ApplicationState)));
-  const command = clientCommand('application', 'Lists, inspects, moves or kills applications.', 'heddle application -list')
+  const command = clientCommand(
+    'application',
+    'Lists, inspects, moves or kills applications.',
+    'heddle application -list',
+  )
     .option('--list', 'list the applications that have not ended')
     .addOption(filter('--appStates <a,b>', 'list those in these states, or ALL').argParser(states))
     .addOption(filter('--appTypes <a,b>', 'list only these types').argParser(typed(list)))
@@ -77,11 +86,19 @@ function changeFrom(flags: Flags): ApplicationChangeRequest | undefined {
 async function applyChange(client: HeddleClient, change: ApplicationChangeRequest, { json }: Flags): Promise<void> {
   const { applicationId: id, queue, priority: asked } = change;
   const tell = json ? say : print;
-  tell(queue === undefined ? `Updating priority of an application ${id}` : `Moving application ${id} to queue ${printable(queue)}`);
+  tell(
+    queue === undefined
+      ? `Updating priority of an application ${id}`
+      : `Moving application ${id} to queue ${printable(queue)}`,
+  );
   const application = await client.applications.change(change);
   const given = application.priority;
   if (asked !== undefined && asked !== given) say(explain({ code: 'PRIORITY_LOWERED', asked, given }).message);
-  tell(queue === undefined ? `Successfully updated the application ${id} with priority '${given}'` : 'Successfully completed move.');
+  tell(
+    queue === undefined
+      ? `Successfully updated the application ${id} with priority '${given}'`
+      : 'Successfully completed move.',
+  );
   if (json) printJson(applicationJson(application));
 }
 

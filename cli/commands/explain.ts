@@ -30,7 +30,8 @@ export async function run(args: string[]): Promise<undefined> {
 function explanation(application: ApplicationReport, holdings: Record<string, number>, timeline: Entry[]): string {
   const { id, name, user, queue, reasons, preemptedContainers } = application;
   const head = [`${id}: ${quoted(name)}, of ${user} in ${queue}`, summaryOf(application)];
-  if (Object.keys(holdings).length > 0) head.push(`Containers, the AppMaster's included: ${describeHoldings(holdings)}.`);
+  if (Object.keys(holdings).length > 0)
+    head.push(`Containers, the AppMaster's included: ${describeHoldings(holdings)}.`);
   if (preemptedContainers > 0) head.push(`Preemption has taken ${counted(preemptedContainers, 'container')} from it.`);
   const sections = [
     head,

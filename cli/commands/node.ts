@@ -131,5 +131,7 @@ function directories({ localDirectories, logDirectories }: Node): Record<string,
 }
 
 function attributesOf({ attributes }: Node): string {
-  return Object.entries(attributes).map(([name, value]) => `${name}=${value}`).join(',');
+  return Object.entries(attributes)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(',');
 }

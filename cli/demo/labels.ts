@@ -1,7 +1,7 @@
 // Guarantees, elastic growth, borrowing and preemption, on three queues and three partitions.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasCode, HeddleError } from '../../lib/reasons/reasons.ts';
+import { HeddleError, hasCode } from '../../lib/reasons/reasons.ts';
 import { print } from '../output.ts';
 import type { Demo, Venue } from './demo.ts';
 import { StandingJobs } from './standing-jobs.ts';
@@ -25,7 +25,10 @@ export const labelsDemo: Demo = {
     await jobs.show('App_3 in A', [app3], { '': 8, Y: 10 });
     await jobs.show('App_4 in C', [app4], { '': 6, Y: 10 });
 
-    print('', '4. With preemption on, two users in A ask for Y. The borrowers give it back, and A grows past its half.');
+    print(
+      '',
+      '4. With preemption on, two users in A ask for Y. The borrowers give it back, and A grows past its half.',
+    );
     await setPreemption(venue, true);
     const [first, second] = [await jobs.submit('alice', 'A', 'Y', 10), await jobs.submit('bob', 'A', 'Y', 10)];
     await jobs.show('alice and bob in A', [first, second], { Y: 20 });

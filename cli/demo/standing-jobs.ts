@@ -47,7 +47,9 @@ export class StandingJobs {
 
   private async look(ids: readonly string[]) {
     const { client } = this.venue;
-    const reports = await Promise.all(ids.map((applicationId) => client.applications.getApplication({ applicationId })));
+    const reports = await Promise.all(
+      ids.map((applicationId) => client.applications.getApplication({ applicationId })),
+    );
     const containers = await Promise.all(ids.map((applicationId) => containersIn(client, { applicationId })));
     return {
       found: describeHoldings(holdingsOf(containers.flat())),

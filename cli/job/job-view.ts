@@ -5,8 +5,8 @@ import { parseTaskAttemptId } from '../../lib/ids.ts';
 import type { ApplicationReport, ContainerReport, JobEvent, JobProgress, Reason } from '../../lib/protocol/messages.ts';
 import { explain } from '../../lib/reasons/reasons.ts';
 import { firstSentence } from '../../lib/reasons/waits.ts';
-import { describeEvent, describeMasterEnd } from '../reports/events.ts';
 import { counted } from '../../lib/reasons/wording.ts';
+import { describeEvent, describeMasterEnd } from '../reports/events.ts';
 import { type Destination, LineWriter, type Terminal } from './terminal.ts';
 
 /** A shorter wait is part of normal scheduling. */

@@ -70,7 +70,8 @@ const SHARE_COLUMNS: Column<ShareRow>[] = [
   { title: 'PENDING', cell: ({ pending }) => megabytes(pending) },
   {
     title: 'APPMASTERS',
-    cell: ({ mastersUsed, mastersLimit }) => (mastersLimit ? `${megabytes(mastersUsed)}/${mastersLimit.memoryMb}` : '-'),
+    cell: ({ mastersUsed, mastersLimit }) =>
+      mastersLimit ? `${megabytes(mastersUsed)}/${mastersLimit.memoryMb}` : '-',
   },
   { title: 'OTHER', cell: ({ used = NOTHING, ceiling = NOTHING }) => namedUse(used, ceiling) },
 ];

@@ -6,10 +6,10 @@
     <value>256</value>
   </property>
 
-  <!-- AppMasters stay on the workstation, so they take nothing from the GPU machine. The blank is the default partition. -->
+  <!-- AppMasters stay on the workstation, so they take nothing from the GPU machine. -->
   <property>
     <name>yarn.resourcemanager.node-labels.am.default-node-label-expression</name>
-    <value> </value>
+    <value>!gpu</value>
   </property>
 
   <!-- A queue takes its guarantee back from the other, after 30 s in which short tasks can finish. They run again later. -->

@@ -63,7 +63,9 @@ test('a reason is told once it has lasted, and again only when its code changes'
   await show({ reasons: [{ code: 'FULL', message: '1 MB free. Add a node.' }] }, 600);
   await show({ reasons: [{ code: 'FULL', message: '2 MB free' }] }, 600);
   await show({ reasons: [{ code: 'NO_NODE', message: 'no \x1b[31mnode' }] }, 600);
-  expect(error.text()).toBe('Waiting: 1 MB free.\nFor the cause and the remedy: heddle explain app\nWaiting: no \\u001b[31mnode\n');
+  expect(error.text()).toBe(
+    'Waiting: 1 MB free.\nFor the cause and the remedy: heddle explain app\nWaiting: no \\u001b[31mnode\n',
+  );
 });
 
 test('the live progress line appears only on a terminal, and makes way for output', async () => {

@@ -75,9 +75,17 @@ describe('heddle demo', () => {
     expect(leftovers()).toEqual([]);
   });
 
+  test('labels goes through guarantees, borrowing and preemption', async () => {
+    const { result, leftovers } = startDemo('labels');
+    const { status, stdout, stderr } = await result;
+    expect(status, stderr).toBe(0);
+    expect(stdout).toMatch(/App_4 in C +6 in the default partition, 10 in partition Y/);
+    expect(leftovers()).toEqual([]);
+  });
+
   test('cleans up on Ctrl-C', async () => {
     const { child, output, result, leftovers } = startDemo('labels');
-    await expect.poll(() => output.stdout).toContain('Running a job');
+    await expect.poll(() => output.stdout).toContain('20 in partition X');
     child.kill('SIGINT');
     expect((await result).status).toBe(130);
     expect(leftovers()).toEqual([]);

@@ -1,0 +1,53 @@
+// Jobs whose tasks end when a file appears, submitted and counted as a user would.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { containersIn } from '../../cli/containers.ts';
+import { holdingsOf } from '../../cli/explain/situation.ts';
+
+export function heldJobs(cluster) {
+  const gates = new Map();
+  let submitted = 0;
+  const report = (applicationId) => cluster.client.applications.getApplication({ applicationId });
+
+  /** Resolves to the application's id. `label` may be undefined. */
+  async function hold(user, queue, label, tasks, ...flags) {
+    const gate = join(cluster.root, `gate${submitted++}`);
+    const stdout = await cluster.succeed(
+      ...['shell', '--detach', '-user', user, '-queue', queue, '-num_containers', String(tasks), ...flags],
+      ...(label === undefined ? [] : ['-node_label_expression', label]),
+      ...['-shell_command', `until [ -e ${gate} ]; do sleep 0.5; done`],
+    );
+    gates.set(stdout.trim(), gate);
+    return stdout.trim();
+  }
+
+  /** Live containers by partition, AppMasters included. Undefined while the scheduler may yet give more. */
+  async function holdings(...ids) {
+    const reports = await Promise.all(ids.map(report));
+    if (reports.some(({ pendingContainers, reasons }) => pendingContainers > 0 && reasons.length === 0)) return;
+    const containers = await Promise.all(ids.map((applicationId) => containersIn(cluster.client, { applicationId })));
+    return holdingsOf(containers.flat());
+  }
+
+  /** Opens their gates, and expects them to succeed. */
+  async function finish(...ids) {
+    for (const id of ids) writeFileSync(gates.get(id), '');
+    for (const id of ids) expect((await cluster.client.waitFor(id)).finalStatus).toBe('SUCCEEDED');
+  }
+
+  async function kill(...ids) {
+    for (const applicationId of ids) await cluster.client.applications.kill({ applicationId });
+    for (const id of ids) await cluster.client.waitFor(id);
+  }
+
+  return {
+    hold,
+    report,
+    finish,
+    kill,
+    killAll: () => kill(...gates.keys()),
+    holding: (...ids) => expect.poll(() => holdings(...ids), { interval: 100 }),
+    reasons: (id) => expect.poll(async () => (await report(id)).reasons.map(({ code }) => code)),
+  };
+}
