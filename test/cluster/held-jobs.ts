@@ -5,6 +5,8 @@ import { expect } from 'vitest';
 import { containersIn } from '../../cli/containers.ts';
 import { holdingsOf } from '../../cli/explain/situation.ts';
 
+export type HeldJobs = ReturnType<typeof heldJobs>;
+
 export function heldJobs(cluster) {
   const gates = new Map();
   let submitted = 0;

@@ -1,14 +1,14 @@
 import { resolve } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { startTestCluster } from './harness.ts';
-import { heldJobs } from './held-jobs.ts';
+import { startTestCluster, type TestCluster } from './harness.ts';
+import { type HeldJobs, heldJobs } from './held-jobs.ts';
 
 const folder = resolve('examples/lab');
 const PREEMPTION = 'yarn.resourcemanager.monitor.capacity.preemption.';
 const ONE_GPU = ['-container_resources', 'memory-mb=8Gi,gpu=1'];
 
-let cluster;
-let jobs;
+let cluster: TestCluster;
+let jobs: HeldJobs;
 beforeAll(async () => {
   const settings = { [`${PREEMPTION}max_wait_before_kill`]: '0', [`${PREEMPTION}monitoring_interval`]: '200' };
   cluster = await startTestCluster({ folder, settings });

@@ -2,8 +2,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { LABELS_EXAMPLE, startTestCluster } from './harness.ts';
-import { heldJobs } from './held-jobs.ts';
+import { LABELS_EXAMPLE, startTestCluster, type TestCluster } from './harness.ts';
+import { type HeldJobs, heldJobs } from './held-jobs.ts';
 
 const files = Object.fromEntries(
   readdirSync(LABELS_EXAMPLE).map((name) => [name, readFileSync(join(LABELS_EXAMPLE, name), 'utf8')]),
@@ -12,8 +12,8 @@ const PREEMPTING = { 'yarn-site.xml': files['yarn-site.xml'].replace('>false<', 
 const USUAL_MASTER_LIMIT = { 'capacity-scheduler.xml': files['capacity-scheduler.xml'].replace('>0.5<', '>0.1<') };
 const MASTER_ON_X = ['-D', 'mapreduce.job.am.node-label-expression=X'];
 
-let cluster;
-let jobs;
+let cluster: TestCluster;
+let jobs: HeldJobs;
 beforeAll(async () => {
   cluster = await startTestCluster({ files });
   jobs = heldJobs(cluster);

@@ -1,7 +1,7 @@
 // rmadmin, queue, cluster and explain, and moving an application.
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { hadoopXml, startTestCluster } from './harness.ts';
-import { heldJobs } from './held-jobs.ts';
+import { hadoopXml, startTestCluster, type TestCluster } from './harness.ts';
+import { type HeldJobs, heldJobs } from './held-jobs.ts';
 
 const CAPACITY = 'yarn.scheduler.capacity.';
 const QUEUES = {
@@ -26,8 +26,8 @@ function queueFile(changes = {}) {
   return { 'capacity-scheduler.xml': hadoopXml(Object.fromEntries(entries)) };
 }
 
-let cluster;
-let jobs;
+let cluster: TestCluster;
+let jobs: HeldJobs;
 beforeAll(async () => {
   const files = { ...queueFile(), 'cluster.yaml': CLUSTER_YAML };
   cluster = await startTestCluster({ files, settings: { 'yarn.cluster.max-application-priority': '5' } });
