@@ -35,6 +35,7 @@ export async function run(args: string[]): Promise<undefined> {
   const [{ labels }, { nodes }] = await withClient(flags, ({ cluster }) =>
     Promise.all([cluster.getCluster(), cluster.listNodes()]),
   );
+  labels.sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
   const running = nodes.filter(({ state }) => state === 'RUNNING');
   const partitions = [{ name: DEFAULT_PARTITION, exclusive: false }, ...labels].map((label) => ({
     ...label,
