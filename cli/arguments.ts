@@ -65,7 +65,7 @@ export function chosenAction<Action extends string>(target: Command, actions: re
   if (Object.keys(target.opts()).length > 0) {
     const flagOf = (action: string) =>
       target.options.find((option) => option.attributeName() === action)?.long?.slice(1);
-    const detail = `Give exactly one of ${actions.map(flagOf).join(', ')}`;
+    const detail = `Give ${actions.length > 1 ? 'exactly one of ' : ''}${actions.map(flagOf).join(', ')}`;
     throw new HeddleError({ code: 'BAD_USAGE', command: target.name(), detail });
   }
   target.outputHelp();

@@ -5,6 +5,7 @@ import { labelAssignments, labelList } from '../../lib/labels.ts';
 import type { NodeLabel } from '../../lib/protocol/messages.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { chosenAction, parse, typed } from '../arguments.ts';
+import { keyWarnings } from '../local/key-warnings.ts';
 import { printJson, say } from '../output.ts';
 import { clientCommand, type SessionFlags, withClient } from '../session.ts';
 
@@ -75,11 +76,19 @@ async function relabel(client: HeddleClient, labels: Record<string, string>, fai
 }
 
 async function refresh(client: HeddleClient): Promise<string[]> {
-  try {
-    return (await client.admin.refreshQueues()).warnings;
-  } catch (error) {
+  const { warnings } = await client.admin.refreshQueues().catch((error) => {
     // If the call was cut off, the refresh may have applied.
     if (!(error instanceof HeddleError) || error.reason.retryable) throw error;
     throw new HeddleError({ code: 'QUEUES_UNCHANGED', detail: error.message });
-  }
+  });
+  return [...new Set([...warnings, ...keyWarnings(client.address), ...(await labelWarnings(client))])];
+}
+
+/** `up` adds the labels that queues list, but a refresh does not. */
+async function labelWarnings({ cluster }: HeddleClient): Promise<string[]> {
+  const [{ labels }, { queues }] = await Promise.all([cluster.getCluster(), cluster.listQueues()]);
+  const known = ['*', ...labels.map(({ name }) => name)];
+  return queues
+    .flatMap(({ accessibleLabels }) => accessibleLabels.filter((label) => !known.includes(label)))
+    .map((label) => explain({ code: 'LISTED_LABEL_MISSING', label }).message);
 }

@@ -10,6 +10,8 @@ export function describeEvent({ kind, task, taskAttemptId, node, exitStatus, mes
       return `${attempt} failed on ${node} with exit code ${exitStatus}${detailOf(message, exitStatus)}`;
     case 'ATTEMPT_KILLED':
       return `${attempt} was stopped on ${node}${detailOf(message, exitStatus)}`;
+    case 'MASTER_STARTED':
+      return `AppMaster: ${message}.`;
     case 'TASK_FAILED':
       return `Task ${task} has no attempts left.`;
     case 'JOB_FINISHED':

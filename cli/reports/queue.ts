@@ -81,5 +81,6 @@ export function shareTable(queues: readonly QueueReport[]): string[] {
   const rows = queues
     .flatMap((queue) => queue.shares.map((share) => ({ ...share, queue })))
     .filter((row) => row.partition === DEFAULT_PARTITION || row.absoluteMaximumCapacity > 0 || megabytes(row.used) > 0);
+  if (rows.length === 0) return [];
   return ['Memory in MB, and as a share of the partition:', ...table(SHARE_COLUMNS, rows)];
 }

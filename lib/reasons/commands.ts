@@ -95,6 +95,9 @@ export const commandReasons = {
   QUEUES_UNCHANGED: (f: { detail: string }) => ({
     message: `${f.detail}\nNothing was applied: the queues are as they were.`,
   }),
+  LISTED_LABEL_MISSING: (f: { label: string }) => ({
+    message: `A queue lists the label ${quoted(f.label)}, which the cluster lacks. Add it with \`heddle rmadmin -addToClusterNodeLabels\`.`,
+  }),
   LABEL_AWAITS_NODE: (f: { node: string; known: string[] }) => ({
     message: `No node is called ${quoted(f.node)}, so its label applies when one registers.${suggestion(f.node, f.known)}`,
   }),

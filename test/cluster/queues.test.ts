@@ -92,6 +92,13 @@ test('a refresh lists every error and applies nothing; a good one prints its war
   expect(await cluster.heddle('queue', '-status', 'c')).toMatchObject(refusal('root, root.a, root.b'));
 });
 
+test('a refresh warns of a misspelt key, and of a label that has yet to be added', async () => {
+  cluster.write(queueFile({ 'root.a.user-limit-factr': 2, 'root.a.accessible-node-labels': 'X,Y,W' }));
+  const warnings = (await cluster.json('rmadmin', '-refreshQueues')).warnings.join('\n');
+  expect(warnings).toContain('root.a.user-limit-factor');
+  expect(warnings).toContain('"W", which the cluster lacks');
+});
+
 test('an application moves with its containers, and its priority changes up to the maximum given to up', async () => {
   const id = await jobs.hold('alice', 'a', '', 1);
   await jobs.holding(id).toEqual({ '': 2 });
