@@ -1,6 +1,5 @@
 // Copies tasks' stdout and stderr as they are written, each byte once, across restarts of any daemon.
 import pLimit from 'p-limit';
-import { ExitStatus } from '../lib/protocol/exit-status.ts';
 import type { ContainerReport, Reason } from '../lib/protocol/messages.ts';
 import { explain, reasonOf } from '../lib/reasons/reasons.ts';
 import { toBuffer } from '../lib/rpc/definitions.ts';
@@ -41,15 +40,15 @@ class Source {
     return this.container.state === 'COMPLETE' || this.orphaned;
   }
 
-  /** Only the node knows the size, so it is missing from an ending that the ResourceManager declared. */
   get isWhole(): boolean {
-    const { state, exitStatus, outputBytes, startedMs } = this.container;
-    const sizeIsKnown = exitStatus >= 0 || outputBytes > 0 || startedMs === 0;
-    return state === 'COMPLETE' && sizeIsKnown && this.offsets.stdout + this.offsets.stderr >= outputBytes;
+    const { state, outputBytes, startedMs } = this.container;
+    const size = startedMs === 0 ? 0 : (outputBytes ?? Number.POSITIVE_INFINITY);
+    return state === 'COMPLETE' && this.offsets.stdout + this.offsets.stderr >= size;
   }
 
+  /** Only the node knows the size, so it is missing from an ending that the ResourceManager had to declare. */
   get nodeIsLost(): boolean {
-    return this.container.exitStatus === ExitStatus.ABORTED;
+    return this.container.state === 'COMPLETE' && this.container.outputBytes === undefined;
   }
 
   /** Cut short when the container ends. */
@@ -89,8 +88,7 @@ export class OutputFollower {
     if (container.isAppMaster || container.state === 'NEW' || this.copied.has(container.id)) return;
     const known = this.sources.get(container.id);
     if (known?.ended || known?.container.state === container.state) return;
-    // Only a node that is alive can report a task's own exit code.
-    if (container.state === 'COMPLETE' && container.exitStatus >= 0) this.failingSinceMs.delete(container.node);
+    if (container.outputBytes !== undefined) this.failingSinceMs.delete(container.node);
     if (!known) this.begin(new Source(container));
     else {
       known.container = container;
@@ -153,10 +151,10 @@ export class OutputFollower {
   }
 
   private async copyRest(source: Source): Promise<Reason | undefined> {
-    if (source.nodeIsLost && source.container.outputBytes === 0) return silenceOf(source);
+    if (source.nodeIsLost) return silenceOf(source);
     for (;;) {
       const failure = await this.inTurn(() => this.readEnded(source));
-      if (!failure?.retryable || source.nodeIsLost || this.hasGivenUpOn(source)) return failure;
+      if (!failure?.retryable || this.hasGivenUpOn(source)) return failure;
       await source.pause(this.limits.pollMs / 4);
     }
   }

@@ -30,3 +30,9 @@ export function every(clock: Clock, periodMs: number, work: () => void): Cancel 
   let cancel = clock.after(periodMs, run);
   return () => cancel();
 }
+
+// The last moment that a Date can hold. It is also below what a message can carry exactly.
+const LAST_MOMENT_MS = 8.64e15;
+
+/** A span that people give as "for ever" must still make a time that can be sent, stored and printed. */
+export const deadline = (nowMs: number, spanMs: number): number => Math.min(nowMs + spanMs, LAST_MOMENT_MS);

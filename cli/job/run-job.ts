@@ -15,7 +15,7 @@ const REFRESH_MS = 100;
 /** How long an interrupted command waits for the job's containers to go. */
 const KILL_PATIENCE_MS = 10_000;
 const JOB_FAILED = 2;
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export interface RunFlags {
   detach?: boolean;

@@ -8,7 +8,7 @@ import { issueToken } from '../../lib/auth/tokens.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { nodeManagerKeys } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
-import { HeddleError } from '../../lib/reasons/reasons.ts';
+import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { openCredentials } from '../../lib/system/credentials.ts';
 import { type Launched, launch } from './launch.ts';
 import { type Plan, planCluster } from './plan.ts';
@@ -50,10 +50,14 @@ export async function startMissing(request: StartRequest): Promise<Started> {
   const record = recordFor(request, earlier, survivors.length > 0);
   const plan = planCluster(home, record.folder, record.settings);
   for (const warning of plan.warnings) request.warn(warning);
+  const strays = survivors.filter(
+    (name) => name !== RESOURCE_MANAGER && !plan.nodes.some((node) => node.name === name),
+  );
+  if (strays.length > 0) request.warn(explain({ code: 'NODES_NOT_IN_FOLDER', nodes: strays }).message);
   // Another folder's daemons are dead, but their containers may not be.
   if (earlier && earlier.id !== record.id) await stopCluster(home, earlier);
   const names = [RESOURCE_MANAGER, ...plan.nodes.map(({ name }) => name)].filter((name) => !survivors.includes(name));
-  const start = new ClusterStart(home, record, plan, survivors.length > 0);
+  const start = new ClusterStart(home, record, plan);
   try {
     signal.throwIfAborted();
     const interrupted = once(signal, 'abort').then(() => Promise.reject(signal.reason));
@@ -61,7 +65,8 @@ export async function startMissing(request: StartRequest): Promise<Started> {
   } catch (error) {
     start.release();
     // A repair that fails leaves alone the work that was running.
-    if (survivors.length === 0) await stopCluster(home, record);
+    const isRepair = earlier?.id === record.id;
+    if (!isRepair) await stopCluster(home, record);
     throw error;
   }
 }
@@ -97,7 +102,6 @@ class ClusterStart {
     private readonly home: string,
     private readonly record: ClusterRecord,
     private readonly plan: Plan,
-    private readonly hasSurvivors: boolean,
   ) {}
 
   async run(names: readonly string[]): Promise<ClusterFile> {
@@ -144,7 +148,8 @@ class ClusterStart {
       ...(old && { [clusterKeys.resourceManagerAddress.name]: old.rpc }),
       ...(old && { [resourceManagerKeys.webAddress.name]: addressOf(old.web) }),
     });
-    if (old && this.hasSurvivors && addresses.rpc !== old.rpc) {
+    // Even with every daemon dead, AppMasters may live on and dial the old address.
+    if (old && addresses.rpc !== old.rpc) {
       await stopDaemon(daemon);
       throw new HeddleError({ code: 'OLD_PORT_TAKEN', address: old.rpc });
     }

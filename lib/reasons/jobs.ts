@@ -27,6 +27,13 @@ export const jobReasons = {
     ),
     key: 'heddle.job.start-timeout-ms',
   }),
+  MASTER_SILENT: (f: { node: string; address: string; masterExpiryMs: number }) => ({
+    message:
+      `Its AppMaster on ${f.node} is not connected. It must be able to reach the ResourceManager, now at ${f.address}; ` +
+      `after ${f.masterExpiryMs / 1000} s of silence another takes over.`,
+    key: 'yarn.am.liveness-monitor.expiry-interval-ms',
+    retryable: true,
+  }),
   QUEUE_GONE: (f: { queue: string }) => ({
     message: `Its queue ${f.queue} was gone when the ResourceManager restarted, and no other would take it. Submit it again.`,
   }),

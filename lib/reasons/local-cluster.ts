@@ -56,9 +56,12 @@ export const localClusterReasons = {
   START_CUT_SHORT: () => ({
     message: 'An earlier `heddle up` was cut short while the cluster started. Run `heddle down`, then try again.',
   }),
+  NODES_NOT_IN_FOLDER: (f: { nodes: string[] }) => ({
+    message: `Still running, but no longer in the folder: ${f.nodes.join(', ')}. \`heddle down\` stops them with the rest.`,
+  }),
   OLD_PORT_TAKEN: (f: { address: string }) => ({
     message:
-      `The nodes expect the ResourceManager at ${f.address}, but that port is now in use. ` +
+      `Nodes and jobs expect the ResourceManager at ${f.address}, but that port is now in use. ` +
       'Stop what holds it, or run `heddle down` first to get a new one.',
   }),
   DAEMON_DIED: (f: { name: string; logs: string }) => ({

@@ -64,8 +64,12 @@ export class RpcChannel {
     const calls = Object.entries(service.methods).map(([name, method]) => {
       const definition = grpcMethod(service, method);
       if (method.requestStream) return [name, this.duplex(definition, metadata)];
-      const call = (method.responseStream ? this.streaming : this.unary).bind(this, definition, metadata);
-      return [name, (given: never, cancel?: AbortSignal) => call(method.requestType.create(given), cancel)];
+      const request = (given: never) => method.requestType.create(given);
+      if (!method.responseStream) return [name, (given: never) => this.unary(definition, metadata, request(given))];
+      return [
+        name,
+        (given: never, cancel?: AbortSignal) => this.streaming(definition, metadata, request(given), cancel),
+      ];
     });
     return Object.fromEntries(calls) as Stub<S>;
   }
@@ -74,7 +78,7 @@ export class RpcChannel {
     this.client.close();
   }
 
-  private unary(method: Definition, metadata: grpc.Metadata, request: unknown, _cancel?: AbortSignal): unknown {
+  private unary(method: Definition, metadata: grpc.Metadata, request: unknown): Promise<unknown> {
     const { path, requestSerialize, responseDeserialize } = method;
     const options = { deadline: Date.now() + CALL_TIMEOUT_MS };
     return new Promise((resolve, reject) => {
@@ -140,6 +144,8 @@ export class RpcChannel {
     if (code === grpc.status.RESOURCE_EXHAUSTED && details.includes('larger than max')) {
       return explain({ code: 'MESSAGE_TOO_LARGE', limitBytes: MOST_MESSAGE_BYTES });
     }
+    if (code === grpc.status.INTERNAL && /parsing|serializ/i.test(details))
+      return explain({ code: 'INTERNAL_ERROR', detail: details });
     return explain({ code: 'UNREACHABLE', service, address, detail: transportTrouble(code, details) });
   }
 }

@@ -46,6 +46,7 @@ export class StreamServer<Out, In> {
             session = this.open(wire, frame.header);
           }
         } catch (error) {
+          // Anything else is a bug that may have left the books half changed. A restart rebuilds them; going on would not.
           if (!(error instanceof HeddleError)) throw error;
           if (session) this.end(peer, error.reason);
           else wire.close(error.reason);

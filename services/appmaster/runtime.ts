@@ -76,7 +76,7 @@ export class MasterRuntime {
       if (!(error instanceof HeddleError)) throw error;
       this.carryOut({
         kind: 'finish',
-        outcome: { status: 'FAILED', diagnostics: error.message, unfinishedIndices: '' },
+        outcome: { status: 'FAILED', diagnostics: error.message },
       });
     }
   }

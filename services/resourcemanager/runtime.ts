@@ -7,7 +7,7 @@ import { StreamServer } from '../../lib/stream/server.ts';
 import type { Wire, WireListener } from '../../lib/stream/wire.ts';
 import { schedule, tick } from './core/core.ts';
 import type { ApplicationChange, Effect } from './core/effects.ts';
-import { onMasterMessages, onMasterSession } from './core/masters.ts';
+import { onMasterConnection, onMasterMessages, onMasterSession } from './core/masters.ts';
 import { onNodeConnection, onNodeMessages, onNodeSession } from './core/nodes.ts';
 import type { State } from './core/state.ts';
 import type { Store, Write } from './store/store.ts';
@@ -52,6 +52,7 @@ export class Runtime {
     });
     this.masters = new StreamServer(options, {
       sessionStarted: (attemptId) => this.run(() => onMasterSession(state, attemptId)),
+      connectionChanged: (attemptId, connected) => this.run(() => onMasterConnection(state, attemptId, connected)),
       received: (attemptId, messages) => this.run(() => onMasterMessages(state, attemptId, messages)),
     });
     this.turnSoon = coalesced(ports.clock, () => this.turn());

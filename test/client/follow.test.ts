@@ -202,7 +202,7 @@ test('stops following a task at once when its node is declared lost', async () =
   manager.print('a', 'unread\n');
   const done = follow({ nodePatienceMs: 600_000 });
   await expect.poll(() => manager.reads.length).toBe(1);
-  manager.end('a', { exitStatus: ExitStatus.ABORTED, outputBytes: 0 });
+  manager.end('a', { exitStatus: ExitStatus.ABORTED, outputBytes: undefined });
   manager.finish();
   await done;
   expect(seen.losses).toEqual({ a: 'NODE_SILENT' });

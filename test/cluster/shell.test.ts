@@ -123,6 +123,7 @@ test('a job that waits says why, once, and -timeout ends it', async () => {
 test.each([
   ['SIGINT', 130],
   ['SIGTERM', 143],
+  ['SIGHUP', 129],
 ])('%s kills the job and leaves no process, and a rerun takes up the rest', async (signal, status) => {
   const command =
     '[ -n "$AGAIN" ] || (( HEDDLE_TASK_INDEX == 1 )) || { sleep 600 & echo started; sleep 600; }; echo $HEDDLE_TASK_INDEX';
@@ -133,6 +134,7 @@ test.each([
   expect(processesOf(id).length).toBeGreaterThanOrEqual(5);
   child.kill(signal);
   expect((await result).status).toBe(status);
+  expect(output.stderr).not.toMatch(/may be missing/);
   expect(processesOf(id)).toEqual([]);
   expect(await cluster.json('application', '-status', id)).toMatchObject({ state: 'KILLED' });
   expect(sortedLines(await cluster.succeed('shell', '--rerun', id, '-shell_env', 'AGAIN=1'))).toEqual(['0', '2']);

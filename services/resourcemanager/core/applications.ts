@@ -1,6 +1,8 @@
 // How an application enters: by submission, or from the store after a restart.
+
 import { requireOwner } from '../../../lib/auth/access.ts';
 import type { Principal } from '../../../lib/auth/tokens.ts';
+import { deadline } from '../../../lib/clock.ts';
 import { formatApplicationId, formatContainerId, isUserName, parseApplicationId } from '../../../lib/ids.ts';
 import { ApplicationRecord, Ask, Submission } from '../../../lib/protocol/messages.ts';
 import { placeApplication } from '../../../lib/queues/placement.ts';
@@ -59,7 +61,7 @@ export function submit(state: State, principal: Principal, submission: Submissio
     queue: queue.path,
     priority: Math.min(submission.priority ?? queue.defaultApplicationPriority, config.maximumApplicationPriority),
     startedMs: state.now(),
-    expiresMs: lifetimeMs > 0 ? state.now() + lifetimeMs : 0,
+    expiresMs: lifetimeMs > 0 ? deadline(state.now(), lifetimeMs) : 0,
     masterLabelExpression: masterLabel.expression,
     masterLabelSource: masterLabel.source,
   });
@@ -99,6 +101,7 @@ function enter(state: State, { record, submission, containers, events }: StoredA
     nodeTokens: new Map(),
     lastContainerSequence: 0,
     masterHeardAwakeMs: state.awake.now,
+    isMasterConnected: false,
     session: undefined,
   };
   state.applications.set(record.id, application);

@@ -146,7 +146,6 @@ export function endFor(state: State, application: Application, status: 'FAILED' 
 
 /** YARN's FINISHED means only that the AppMaster said how the job ended. */
 export function endByMaster(state: State, application: Application, outcome: JobOutcome): void {
-  application.record.endedByMaster = true;
   end(state, application, 'FINISHED', outcome);
 }
 
@@ -165,7 +164,7 @@ function end(
   if (tenant) state.scheduler.endTenant(tenant);
   save(state, application);
   for (const container of [...application.live]) {
-    const exitsByItself = record.endedByMaster && container.report.id === attempt.masterContainerId;
+    const exitsByItself = how === 'FINISHED' && container.report.id === attempt.masterContainerId;
     if (exitsByItself) state.leavingMasters.set(container, state.awake.now);
     else stopContainer(state, container, aborted('Container of a completed application'));
   }

@@ -1,5 +1,7 @@
 // A container's life: granted, running, complete. What an ending means for its application is in attempts.ts.
+
 import { grantSignature, issueToken } from '../../../lib/auth/tokens.ts';
+import { deadline } from '../../../lib/clock.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import { ContainerReport, type ContainerStatus, type Grant } from '../../../lib/protocol/messages.ts';
 import { NOTHING } from '../../../lib/resources.ts';
@@ -60,7 +62,7 @@ export function grantContainer(state: State, application: Application, allocatio
     user: application.record.user,
     isAppMaster: allocation.isMaster,
     borrowed: allocation.borrowed,
-    expiresMs: state.now() + state.settings.grantExpiryMs,
+    expiresMs: deadline(state.now(), state.settings.grantExpiryMs),
     signature: '',
     nodeToken: nodeTokenFor(application, node),
   };

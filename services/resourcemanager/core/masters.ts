@@ -22,6 +22,7 @@ import {
   tellMaster,
 } from './state.ts';
 
+const MOST_ASKED = 1_000_000;
 const MOST_ASK_IDS = 100_000;
 const MOST_BLACKLISTED = 100_000;
 const MOST_MESSAGE_CHARACTERS = 10_000;
@@ -40,7 +41,13 @@ export function onMasterSession(state: State, attemptId: string): void {
   const application = applicationOf(state, attemptId);
   if (isFinished(application) || !application.tenant) throw new HeddleError({ code: 'ATTEMPT_OVER', attemptId });
   state.scheduler.clearAsks(application.tenant);
+  application.isMasterConnected = true;
   application.session = { attemptId, opening: [], asks: new Map(), lastView: '' };
+}
+
+export function onMasterConnection(state: State, attemptId: string, connected: boolean): void {
+  const application = state.applications.get(parseAttemptId(attemptId).applicationId);
+  if (application?.session?.attemptId === attemptId) application.isMasterConnected = connected;
 }
 
 export function onMasterMessages(state: State, attemptId: string, messages: readonly FromMaster[]): void {
@@ -151,7 +158,8 @@ class Master {
   private onAsk(ask: Ask): void {
     const { state, application, tenant } = this;
     const { asks } = this.session;
-    if (ask.id < 0 || ask.count < 0) throw badRequest('an ask has a negative id or count');
+    if (ask.id < 0 || ask.count < 0 || ask.count > MOST_ASKED)
+      throw badRequest(`an ask needs an id from 0, and a count from 0 to ${MOST_ASKED}`);
     if (asks.size >= MOST_ASK_IDS && !asks.has(ask.id)) throw badRequest(`it uses over ${MOST_ASK_IDS} ask ids`);
     const wording = JSON.stringify({ ...ask, count: 0, grantsSeen: 0 });
     let known = asks.get(ask.id);

@@ -1,4 +1,5 @@
 // A round of preemption: a container that is chosen is warned, and killed if it is still chosen when the warning has run.
+import { deadline } from '../../../lib/clock.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import { unreserve } from '../scheduler/books.ts';
 import type { Allocation } from '../scheduler/model.ts';
@@ -50,6 +51,6 @@ function choose(state: State): Allocation[] {
 
 function warn(state: State, container: Container, warningMs: number): void {
   state.warned.set(container, state.awake.now);
-  const value = { containerId: container.report.id, killAtMs: state.now() + warningMs };
+  const value = { containerId: container.report.id, killAtMs: deadline(state.now(), warningMs) };
   tellMaster(state, container.application, { $case: 'preemption', value });
 }

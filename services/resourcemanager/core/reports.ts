@@ -17,6 +17,7 @@ import { nodeWarnings, partitionOf } from './nodes.ts';
 import {
   type Application,
   type ClusterNode,
+  currentAttempt,
   isFinished,
   isInService,
   isRecovering,
@@ -48,7 +49,7 @@ export function applicationReport(state: State, application: Application): Appli
     reasons,
     blacklistedNodes: record.blacklistedNodes,
     progress: isFinished(application) ? { ...progress, fraction: 1, running: 0 } : progress,
-    unfinishedIndices: record.endedByMaster && submission.job ? record.outcome?.unfinishedIndices : undefined,
+    unfinishedIndices: record.outcome?.unfinishedIndices,
     startedMs: record.startedMs,
     finishedMs: record.finishedMs,
     expiresMs: record.expiresMs,
@@ -91,6 +92,15 @@ function causesOf(state: State, application: Application): Cause[] {
   const silent = new Set([...live].filter(({ node }) => !node.connected).map(({ report }) => report.node));
   const { nodeExpiryMs } = state.settings;
   const silences: Cause[] = silent.size > 0 ? [{ code: 'NODES_SILENT', nodes: [...silent], nodeExpiryMs }] : [];
+  const { state: progress, node } = currentAttempt(application);
+  if (progress === 'RUNNING' && !application.isMasterConnected && !silent.has(node)) {
+    silences.push({
+      code: 'MASTER_SILENT',
+      node,
+      address: state.address,
+      masterExpiryMs: state.settings.masterExpiryMs,
+    });
+  }
   if (tenant.outstanding === 0) return silences;
   if (isRecovering(state)) return [recoveryWait(state)];
   if (state.scheduler.nodes.size === 0) return [{ code: 'NO_NODES', address: state.address }];

@@ -89,6 +89,7 @@ export interface Application {
   nodeTokens: Map<string, string>;
   lastContainerSequence: number;
   masterHeardAwakeMs: number;
+  isMasterConnected: boolean;
   session: MasterSession | undefined;
 }
 

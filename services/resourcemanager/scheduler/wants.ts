@@ -29,7 +29,8 @@ export interface ClusterShape {
 /** Throws if the configuration rules the ask out. What only lacks a node right now passes. */
 export function checkAsk(rules: Rules, cluster: ClusterShape, queue: QueueConfig, ask: Ask, expression: string): void {
   for (const [type, asked] of amountsOf(ask.resource ?? NOTHING)) {
-    if (asked < 0) throw new HeddleError({ code: 'BAD_REQUEST', detail: `it asks for ${asked} ${type}` });
+    if (asked < 0 || asked >= 2 ** 31)
+      throw new HeddleError({ code: 'BAD_REQUEST', detail: `it asks for ${asked} ${type}` });
     const known = [MEMORY, VCORES, ...rules.config.resourceTypes, ...Object.keys(cluster.largestNode.named)];
     if (!known.includes(type))
       throw new HeddleError({ code: 'UNKNOWN_RESOURCE_TYPE', type, known: [...new Set(known)] });

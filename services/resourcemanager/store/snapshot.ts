@@ -9,7 +9,7 @@ import type {
   NodeSettingsRecord,
   Submission,
 } from '../../../lib/protocol/messages.ts';
-import { HeddleError } from '../../../lib/reasons/reasons.ts';
+import { HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
 import { FORMAT_VERSION, records } from './records.ts';
 import type { Store } from './store.ts';
 
@@ -43,6 +43,15 @@ export function readHistory(store: Store, applicationId: string): History {
 
 /** `path` names the store in errors. */
 export function readSnapshot(store: Store, path: string): Snapshot {
+  try {
+    return decodeSnapshot(store, path);
+  } catch (error) {
+    if (error instanceof HeddleError) throw error;
+    throw new HeddleError({ code: 'STORE_DAMAGED', path, detail: `a record cannot be read (${messageOf(error)})` });
+  }
+}
+
+function decodeSnapshot(store: Store, path: string): Snapshot {
   const [cluster] = records.cluster.read(store);
   if (cluster && cluster.formatVersion > FORMAT_VERSION) {
     throw new HeddleError({ code: 'STORE_TOO_NEW', path, found: cluster.formatVersion, known: FORMAT_VERSION });

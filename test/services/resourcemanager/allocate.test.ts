@@ -73,6 +73,28 @@ test('a submission that is sent again after a restart is the same application', 
   expect(cluster.submit(job({ requestId: 'r', user: 'another' }))).not.toBe(first);
 });
 
+test('a lifetime or expiry of "for ever" can still be stored and read back', () => {
+  const forEver = Number.MAX_SAFE_INTEGER;
+  const cluster = clusterOfOne({ 'yarn.resourcemanager.rm.container-allocation.expiry-interval-ms': `${forEver}` });
+  const id = cluster.submit(job({ lifetimeMs: forEver }));
+  cluster.clock.advance(0);
+  cluster.startResourceManager();
+  cluster.clock.advance(2000);
+  expect(cluster.report(id)).toMatchObject({ state: 'RUNNING', liveContainers: 2, expiresMs: 8.64e15 });
+});
+
+test('an AppMaster that has not come back after a restart is the reason given', () => {
+  const cluster = clusterOfOne();
+  const { id } = scripted(cluster);
+  cluster.masters.get(id).process.pause();
+  cluster.startResourceManager();
+  cluster.clock.advance(2000);
+  expect(cluster.report(id).reasons.map(({ code }) => code)).toEqual(['MASTER_SILENT']);
+  cluster.masters.get(id).process.resume();
+  cluster.clock.advance(2000);
+  expect(cluster.report(id).reasons).toEqual([]);
+});
+
 test('the event log keeps the newest events, each once, across a restart', () => {
   const cluster = clusterOfOne();
   const { id, master } = scripted(cluster);
