@@ -75,8 +75,8 @@ export const waitReasons = {
       retryable: true,
     };
   },
-  PARALLEL_LIMIT: (f: { holder: string; limit: number; key: string }) => ({
-    message: `${f.holder} may run ${counted(f.limit, 'application')} at once, and does.${toAdmit({ key: f.key, value: String(f.limit + 1) })}`,
+  PARALLEL_LIMIT: (f: Remedy & { holder: string; limit: number; running: number }) => ({
+    message: `${f.holder} may run ${counted(f.limit, 'application')} at once, and runs ${f.running}.${toAdmit(f)}`,
     key: f.key,
     retryable: true,
   }),
@@ -108,6 +108,12 @@ export const waitReasons = {
     key: queueKey(f.queue, 'maximum-am-resource-percent', f.label),
     retryable: true,
   }),
+  NO_ROOM_FOR_TASKS: (f: { label: string; askedMb: number; holders: Holder[] }) => ({
+    message:
+      `One more AppMaster in ${partitionName(f.label)} would leave no room for its task of ${f.askedMb} MB.${heldBy(f.holders, 'memory-mb')} ` +
+      'It will start as other applications end.',
+    retryable: true,
+  }),
   BEHIND_LARGER_ASK: (f: { label: string }) => ({
     message: `The free room in ${partitionName(f.label)} is being saved up for a larger container that is ahead in line. It will run as other containers end.`,
     retryable: true,
@@ -124,12 +130,14 @@ export const waitReasons = {
     /** How far the queue is below its guarantee, if this container would fit in that. */
     owed: number;
     preempts: boolean;
+    /** Whether preemption may take anything on the nodes that suit it. */
+    reclaims: boolean;
     isGuaranteed: boolean;
   }) => {
     const reserved = f.reservedNode ? ` ${f.reservedNode} is reserved for it.` : '';
     const owed = ` ${f.queue} is ${amountOfType(f.owed, f.type)} short of its guarantee`;
     const reclaim = f.preempts
-      ? `${owed}, which preemption will take back.`
+      ? `${owed}, ${f.reclaims ? 'which preemption takes back once that makes room for it' : 'but nothing there may be preempted'}.`
       : `${owed}: set ${PREEMPTION_KEY} to true to take it back at once.`;
     const capacityKey = queueKey(f.queue, 'capacity', f.label);
     const unguaranteed = f.isGuaranteed

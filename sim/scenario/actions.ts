@@ -58,6 +58,10 @@ function submit(stage: Stage, given: Arguments, submission: Submission, program:
   stage.applications.set(name, application);
 }
 
+function refresh(stage: Stage): undefined {
+  stage.cluster.call((state) => refreshQueues(state, schedulerConfigOf(stage.configuration).config));
+}
+
 export const actions: Commands = {
   /** `set KEY=VALUE…`: a key that starts with `root.` or `.` is the scheduler's. A later `refresh` or `restart rm` reads it. */
   set(stage, given) {
@@ -67,8 +71,15 @@ export const actions: Commands = {
       ] = value;
     }
   },
-  refresh(stage) {
-    stage.cluster.call((state) => refreshQueues(state, schedulerConfigOf(stage.configuration).config));
+  refresh,
+  /** `remedy APP`: sets the key that its first reason names to the value that it gives, prints both, and refreshes. */
+  remedy(stage, given) {
+    const [reason] = stage.cluster.report(stage.application(given.operand()).id).reasons;
+    const value = reason?.facts.value;
+    if (!reason || !value) return ['no value'];
+    stage.settings[reason.key] = value;
+    refresh(stage);
+    return [`${reason.code} ${reason.key.replace('yarn.scheduler.capacity.', '')}=${value}`];
   },
   /** `move APP queue= priority=` */
   move(stage, given) {

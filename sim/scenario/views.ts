@@ -3,6 +3,9 @@ import type { ContainerReport, Reason } from '../../lib/protocol/messages.ts';
 import { findApplication } from '../../services/resourcemanager/core/applications.ts';
 import { queueReports } from '../../services/resourcemanager/core/queue-reports.ts';
 import { nodeReport } from '../../services/resourcemanager/core/reports.ts';
+import { headroomOf } from '../../services/resourcemanager/scheduler/limits.ts';
+import type { Tenant } from '../../services/resourcemanager/scheduler/model.ts';
+import { accountOf } from '../../services/resourcemanager/scheduler/partitions.ts';
 import type { Arguments } from './arguments.ts';
 import type { Commands, Stage } from './stage.ts';
 
@@ -23,9 +26,11 @@ function liveContainers(stage: Stage, id: string): ContainerReport[] {
   return stage.cluster.call((state) => [...findApplication(state, id).live].map(({ report }) => report));
 }
 
-function formatReason({ code, key, facts }: Reason): string {
-  const shown = Object.entries(facts).filter(([name]) => name !== 'key');
-  return [code, ...shown.map(([name, value]) => `${name}=${value || '""'}`), ...(key ? [`key=${key}`] : [])].join(' ');
+function formatReason({ code, key, facts }: Reason, names: readonly string[]): string {
+  const all = { ...facts, ...(key ? { key } : {}) };
+  const shown = Object.entries(all).filter(([name]) => names.length === 0 || names.includes(name));
+  shown.sort(([a], [b]) => names.indexOf(a) - names.indexOf(b));
+  return [code, ...shown.map(([name, value]) => `${name}=${value || '""'}`)].join(' ');
 }
 
 export const views: Commands = {
@@ -44,8 +49,24 @@ export const views: Commands = {
         .filter(Boolean)
         .join(' ');
     }),
-  /** `explain APP`: each reason with its facts. */
-  explain: (stage, given) => stage.cluster.report(stage.application(given.operand()).id).reasons.map(formatReason),
+  /** `explain APP show=used,limit`: each reason with those facts, or with all of them. */
+  explain(stage, given) {
+    const names = given.list('show');
+    return stage.cluster
+      .report(stage.application(given.operand()).id)
+      .reasons.map((reason) => formatReason(reason, names));
+  },
+  /** `headroom APP… partition=`: how many more megabytes its user may take there. */
+  headroom(stage, given) {
+    const label = given.text('partition') ?? '';
+    return each(stage, given, (id) =>
+      stage.cluster.call((state) => {
+        const { queue, user } = findApplication(state, id).tenant as Tenant;
+        const partition = state.scheduler.partition(label);
+        return String(headroomOf(state.scheduler.rules, partition, accountOf(partition, queue), user).memoryMb);
+      }),
+    );
+  },
   /** `containers APP… by=node|partition`: live ones, the AppMaster's included. */
   containers(stage, given) {
     const by = given.text('by') ?? 'node';

@@ -3,7 +3,7 @@ import { deadline } from '../../../lib/clock.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import { unreserve } from '../scheduler/books.ts';
 import type { Allocation } from '../scheduler/model.ts';
-import { planFitting } from '../scheduler/preemption/fitting.ts';
+import { type Claim, handOver, planFitting } from '../scheduler/preemption/fitting.ts';
 import { planProportional } from '../scheduler/preemption/proportional.ts';
 import { stopContainer } from './attempts.ts';
 import { type Container, isRecovering, type State, tellMaster } from './state.ts';
@@ -13,7 +13,8 @@ export function preempt(state: State): void {
   const { enabled, intervalMs, warningMs, observeOnly } = scheduler.rules.config.preemption;
   if (!enabled || isRecovering(state) || awake.now - state.lastPreemptionAwakeMs < intervalMs) return;
   state.lastPreemptionAwakeMs = awake.now;
-  const chosen = new Set(choose(state).flatMap(({ containerId }) => state.containers.get(containerId) ?? []));
+  const { victims, claims } = choose(state);
+  const chosen = new Set(victims.flatMap(({ containerId }) => state.containers.get(containerId) ?? []));
   if (observeOnly) {
     if (chosen.size > 0)
       outbox.log('info', { containers: [...chosen].map(({ report }) => report.id) }, 'would preempt');
@@ -23,9 +24,14 @@ export function preempt(state: State): void {
   for (const [container, since] of warned) {
     if (!chosen.has(container) && awake.now - since > 2 * warningMs) warned.delete(container);
   }
-  for (const container of chosen) {
-    if (!warned.has(container)) warn(state, container, warningMs);
-    if (awake.now - (warned.get(container) ?? 0) < warningMs) continue;
+  for (const container of chosen) if (!warned.has(container)) warn(state, container, warningMs);
+  const due = [...chosen].filter((container) => awake.now - (warned.get(container) ?? 0) >= warningMs);
+  const dying = new Set(due.map(({ allocation }) => allocation));
+  handOver(
+    scheduler.rules,
+    claims.filter((claim) => claim.victims.every((victim) => dying.has(victim))),
+  );
+  for (const container of due) {
     warned.delete(container);
     outbox.log('info', { container: container.report.id }, 'preempted a container');
     stopContainer(state, container, {
@@ -35,18 +41,19 @@ export function preempt(state: State): void {
   }
 }
 
-function choose(state: State): Allocation[] {
+function choose(state: State): { victims: Allocation[]; claims: Claim[] } {
   const { scheduler } = state;
   scheduler.prepare();
   const { rules } = scheduler;
   const partitions = [...scheduler.partitions.values()];
-  if (rules.policy.preemption === 'proportional') return planProportional(rules, partitions);
+  if (rules.policy.preemption === 'proportional') return { victims: planProportional(rules, partitions), claims: [] };
   const warned = new Set(Array.from(state.warned.keys(), ({ allocation }) => allocation));
-  return partitions.flatMap((partition) => {
-    const { victims, reservations } = planFitting(rules, partition, (allocation) => warned.has(allocation));
-    if (!rules.config.preemption.observeOnly) for (const demand of reservations) unreserve(rules, demand);
-    return victims;
+  const claims = partitions.flatMap((partition) => {
+    const plan = planFitting(rules, partition, (allocation) => warned.has(allocation));
+    if (!rules.config.preemption.observeOnly) for (const demand of plan.reservations) unreserve(rules, demand);
+    return plan.claims;
   });
+  return { victims: claims.flatMap(({ victims }) => victims), claims };
 }
 
 function warn(state: State, container: Container, warningMs: number): void {

@@ -1,20 +1,25 @@
 // Whether an application may start its AppMaster. The limits keep AppMasters from crowding out their own tasks.
-import { NOTHING, plus, type Resource } from '../../../lib/resources.ts';
+import { queueKey } from '../../../lib/reasons/requests.ts';
+import { mapResource, minus, NOTHING, plus, type Resource } from '../../../lib/resources.ts';
 import { queueMasterLimit, userMasterLimit } from './limits.ts';
-import type { Partition, Queue, Rules, Tenant } from './model.ts';
-import { accountOf } from './partitions.ts';
+import type { NodeTest, Partition, Queue, Request, Rules, Tenant, Want } from './model.ts';
+import { accountOf, chainOf } from './partitions.ts';
 
 export type Bar =
-  | { kind: 'queue-parallel'; queue: Queue }
-  | { kind: 'user-parallel'; limit: number }
-  | { kind: 'queue-masters' | 'user-masters'; used: Resource; limit: Resource };
+  | { kind: 'parallel'; holder: string; key: string; limit: number; running: number }
+  | { kind: 'queue-masters' | 'user-masters'; used: Resource; limit: Resource }
+  | { kind: 'crowding'; task: Resource };
 
 export function parallelBar({ config }: Rules, tenant: Tenant, activeOfUser: number): Bar | undefined {
   for (let queue: Queue | undefined = tenant.queue; queue; queue = queue.parent) {
-    if (queue.activeCount >= queue.config.maxParallelApplications) return { kind: 'queue-parallel', queue };
+    const [running, { path, maxParallelApplications: limit }] = [queue.activeCount, queue.config];
+    if (running >= limit)
+      return { kind: 'parallel', holder: path, key: queueKey(path, 'max-parallel-apps'), limit, running };
   }
   const limit = config.maxParallelApplications.byUser.get(tenant.user) ?? config.maxParallelApplications.usual;
-  return activeOfUser >= limit ? { kind: 'user-parallel', limit } : undefined;
+  if (activeOfUser < limit) return undefined;
+  const key = `yarn.scheduler.capacity.user.${tenant.user}.max-parallel-apps`;
+  return { kind: 'parallel', holder: tenant.user, key, limit, running: activeOfUser };
 }
 
 /** Users with open asks, and those whose applications all wait for admission. */
@@ -27,7 +32,7 @@ export function masterBar(rules: Rules, partition: Partition, tenant: Tenant, us
   const account = accountOf(partition, tenant.queue);
   const used = account.admittedMasters;
   // However low the limits are, each queue runs one application in each partition.
-  if (used.memoryMb === 0) return undefined;
+  if (used.memoryMb === 0) return crowdingBar(rules, partition, tenant);
   const fits = (held: Resource, limit: Resource) => rules.calculator.fitsLimit(plus(held, tenant.master.size), limit);
 
   const limit = queueMasterLimit(rules, partition, account);
@@ -35,5 +40,50 @@ export function masterBar(rules: Rules, partition: Partition, tenant: Tenant, us
   const ofUser = account.users.get(tenant.user)?.admittedMasters ?? NOTHING;
   const userLimit = userMasterLimit(rules, account, tenant.user, users);
   if (!fits(ofUser, userLimit)) return { kind: 'user-masters', used: ofUser, limit: userLimit };
-  return undefined;
+  return crowdingBar(rules, partition, tenant);
+}
+
+/** An AppMaster whose expression spans partitions was admitted in one. Any other judges it afresh. */
+export function visitingBar(rules: Rules, partition: Partition, { tenant, want }: Request): Bar | undefined {
+  if (!want.isMaster || tenant.master.label === partition.label) return undefined;
+  return masterBar(rules, partition, tenant, competingUsers(tenant.queue));
+}
+
+type Task = Pick<Want, 'size'> & { accepts?: NodeTest | undefined };
+
+/** Its tasks that can run nowhere else. The built-in queue has no limit to keep room for unannounced ones, so assume one. */
+function tasksIn({ config }: Rules, { label }: Partition, { plannedTasks, queue }: Tenant): Task[] {
+  if (plannedTasks.length === 0 && queue.config.hasEveryPartition) return [{ size: config.minimumAllocation }];
+  return plannedTasks
+    .filter(({ targets }) => targets.every((target) => target.label === label))
+    .map(({ size, targets }) => ({ size, accepts: targets[0]?.accepts }));
+}
+
+/**
+ * An application is admitted only if its task fits beside every AppMaster admitted so far.
+ * The newest can then always finish, and after it the one before, so AppMasters never deadlock the partition.
+ */
+function crowdingBar(rules: Rules, partition: Partition, tenant: Tenant): Bar | undefined {
+  const { calculator, config } = rules;
+  const { admittedMasters, runningMasters } = partition.root;
+  const own = tenant.master.size;
+  const fits = ({ size, accepts }: Task, isAlone: boolean) => {
+    const unplaced = isAlone ? NOTHING : mapResource(minus(admittedMasters, runningMasters), (n) => Math.max(n, 0));
+    const isUnderCeilings = chainOf(accountOf(partition, tenant.queue)).every((account) =>
+      calculator.fitsLimit(plus(plus(size, own), isAlone ? NOTHING : account.admittedMasters), account.ceiling),
+    );
+    if (!isUnderCeilings) return false;
+    // Wherever the unplaced AppMasters land, a node is left if one holds them all too, or if there are more nodes than they.
+    let nodesNeeded = 2 + unplaced.memoryMb / config.minimumAllocation.memoryMb;
+    const withThem = plus(plus(size, own), unplaced);
+    for (const node of partition.nodes.values()) {
+      const room = isAlone ? node.total : minus(node.total, node.masters);
+      if (accepts?.(node) === false || !calculator.fitsNode(size, room)) continue;
+      if (calculator.fitsNode(withThem, room) || --nodesNeeded <= 0) return true;
+    }
+    return false;
+  };
+  // A task that would not fit even alone has another problem, which waiting here would hide.
+  const task = tasksIn(rules, partition, tenant).find((each) => !fits(each, false) && fits(each, true));
+  return task && { kind: 'crowding', task: task.size };
 }

@@ -55,6 +55,12 @@ function* auditPartition(rules: Rules, partition: Partition): Iterable<string> {
       node.free,
       minus(node.total, sum(claimsOn(node).map(({ size }) => size))),
     );
+    const masters = [...node.allocations].filter(({ isMaster }) => isMaster);
+    yield* differs(`the AppMasters on ${node.name}`, node.masters, sum(masters.map(({ size }) => size)));
+    if (node.reservation && (node.reservation.reservedNode !== node || !partition.reserving.has(node.reservation)))
+      yield `${node.name} is reserved for an ask that does not know it`;
+    if (!partition.lends && [...node.allocations].some(({ borrowed }) => borrowed))
+      yield `${node.name} is lent, but its partition does not lend`;
     if (node.open !== node.heapPosition >= 0)
       yield `${node.name} is ${node.open ? 'missing from' : 'closed but in'} the index`;
   }
@@ -78,7 +84,13 @@ function* auditAccount({ label }: Partition, account: Account, claims: readonly 
   yield* differs(
     `the AppMasters of ${subject}`,
     account.admittedMasters,
-    sum(admitted.map(({ master }) => master.size)),
+    sum([...admitted.map(({ master }) => master.size), ...children.map((child) => child.admittedMasters)]),
+  );
+  const masters = own.filter((claim) => claim.isMaster && 'containerId' in claim).map(({ size }) => size);
+  yield* differs(
+    `the running AppMasters of ${subject}`,
+    account.runningMasters,
+    sum([...masters, ...children.map((child) => child.runningMasters)]),
   );
   for (const borrowing of [false, true]) {
     const line = lineOf(account, borrowing);

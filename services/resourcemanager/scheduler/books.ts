@@ -2,7 +2,7 @@
 import { addTo, resource } from '../../../lib/resources.ts';
 import { enqueue, park } from './line.ts';
 import type { Account, Allocation, Demand, Node, Partition, Rules, Tenant, UserAccount } from './model.ts';
-import { accountOf, updateLoad } from './partitions.ts';
+import { accountOf, chainOf, updateLoad } from './partitions.ts';
 
 /** 1 to charge, -1 to refund. */
 type Sign = 1 | -1;
@@ -53,7 +53,7 @@ export function postAllocation(rules: Rules, allocation: Allocation, sign: Sign)
 
 export function postAdmittedMaster(partition: Partition, tenant: Tenant, sign: Sign): void {
   const account = accountOf(partition, tenant.queue);
-  addTo(account.admittedMasters, tenant.master.size, sign);
+  for (const each of chainOf(account)) addTo(each.admittedMasters, tenant.master.size, sign);
   changeUser(account, tenant.user, (entry) => addTo(entry.admittedMasters, tenant.master.size, sign));
 }
 

@@ -1,13 +1,14 @@
 // Why an application waits. It is worked out when someone asks, from the same rules that a pass applies.
 import type { Cause } from '../../../lib/reasons/reasons.ts';
-import { queueKey } from '../../../lib/reasons/requests.ts';
+import type { Holder } from '../../../lib/reasons/waits.ts';
 import { amountOf, amountsOf, MEMORY, minus, plus, type Resource } from '../../../lib/resources.ts';
-import { competingUsers, masterBar, parallelBar } from './admission.ts';
+import { type Bar, competingUsers, masterBar, parallelBar, visitingBar } from './admission.ts';
 import { applicationsHolding, mastersHolding } from './holders.ts';
 import { roomBesideMasters, usedBy, userJudge } from './limits.ts';
 import type { Account, Node, Partition, Request, Tenant, Want } from './model.ts';
 import { accountOf, chainOf } from './partitions.ts';
 import { fitsBesideMasters } from './placement.ts';
+import { isSurplus } from './preemption/victims.ts';
 import { ceilingRemedy, masterRemedy, userLimitFacts } from './remedies.ts';
 import { notShunned } from './requests.ts';
 import type { Scheduler } from './scheduler.ts';
@@ -49,7 +50,9 @@ class Inquiry {
     const { nodes, ruledOut } = this.sift();
     if (nodes.length === 0) return this.noNode(ruledOut);
     if (this.account.ceiling.memoryMb === 0) return { code: 'ZERO_CEILING', ...this.where };
-    if (this.tenant.state === 'inactive') return this.notAdmitted();
+    const bar = this.bar();
+    if (bar) return this.notAdmitted(bar);
+    if (this.tenant.state === 'inactive') return undefined;
     const isReserved = this.request.demands.some(({ reservedNode }) => reservedNode?.partition === this.partition);
     return (isReserved ? undefined : (this.atUserLimit() ?? this.atCeiling())) ?? this.noRoom(nodes);
   }
@@ -100,24 +103,27 @@ class Inquiry {
     };
   }
 
-  private notAdmitted(): Cause | undefined {
+  private bar(): Bar | undefined {
+    const { scheduler, tenant, partition } = this;
+    if (tenant.state !== 'inactive') return visitingBar(scheduler.rules, partition, this.request);
+    return (
+      parallelBar(scheduler.rules, tenant, scheduler.activeByUser.get(tenant.user) ?? 0) ??
+      masterBar(scheduler.rules, partition, tenant, competingUsers(tenant.queue))
+    );
+  }
+
+  private masters(): Holder[] {
+    return mastersHolding(this.scheduler.tenants, this.partition, MEMORY);
+  }
+
+  private notAdmitted(bar: Bar): Cause {
     const { scheduler, tenant, partition, account } = this;
     const users = competingUsers(tenant.queue);
-    const bar =
-      parallelBar(scheduler.rules, tenant, scheduler.activeByUser.get(tenant.user) ?? 0) ??
-      masterBar(scheduler.rules, partition, tenant, users);
-    if (!bar) return undefined;
-    if (bar.kind === 'queue-parallel') {
-      const { path, maxParallelApplications: limit } = bar.queue.config;
-      return { code: 'PARALLEL_LIMIT', holder: path, limit, key: queueKey(path, 'max-parallel-apps') };
-    }
-    if (bar.kind === 'user-parallel') {
-      return {
-        code: 'PARALLEL_LIMIT',
-        holder: tenant.user,
-        limit: bar.limit,
-        key: `yarn.scheduler.capacity.user.${tenant.user}.max-parallel-apps`,
-      };
+    if (bar.kind === 'crowding')
+      return { code: 'NO_ROOM_FOR_TASKS', label: partition.label, askedMb: bar.task.memoryMb, holders: this.masters() };
+    if (bar.kind === 'parallel') {
+      const { holder, key, limit, running } = bar;
+      return { code: 'PARALLEL_LIMIT', holder, limit, running, key, value: String(running + 1) };
     }
     const user = bar.kind === 'user-masters' ? tenant.user : undefined;
     const { size } = tenant.master;
@@ -130,7 +136,7 @@ class Inquiry {
       used: amountOf(bar.used, type),
       asked: amountOf(size, type),
       limit: amountOf(bar.limit, type),
-      holders: mastersHolding(tenant.queue, partition, type, user),
+      holders: mastersHolding(tenant.queue.tenants, partition, type, user),
       ...masterRemedy(scheduler.rules, partition, account, tenant, users),
     };
   }
@@ -197,15 +203,14 @@ class Inquiry {
     const hasHope =
       nodes.some((node) => fitsBesideMasters(rules, want.size, node)) &&
       rules.calculator.fitsLimit(want.size, roomBesideMasters(rules, account));
-    if (!hasHope) {
-      const holders = [...scheduler.queues.values()].flatMap((queue) => mastersHolding(queue, partition, MEMORY));
-      return { code: 'CROWDED_BY_MASTERS', ...this.where, askedMb: want.size.memoryMb, holders: holders.slice(0, 5) };
-    }
+    if (!hasHope)
+      return { code: 'CROWDED_BY_MASTERS', ...this.where, askedMb: want.size.memoryMb, holders: this.masters() };
     if (nodes.some((node) => rules.calculator.fitsNode(want.size, unreserved(node))))
       return { code: 'BEHIND_LARGER_ASK', label };
 
     const roomiest = nodes.map(unreserved).reduce((a, b) => (b.memoryMb > a.memoryMb ? b : a));
     const type = this.shortType(want.size, roomiest, true);
+    const hasSurplus = (node: Node) => [...node.allocations].some((allocation) => isSurplus(rules, allocation));
     const isOwed = rules.calculator.fitsLimit(plus(account.used, want.size), account.guarantee);
     return {
       code: 'PARTITION_FULL',
@@ -218,6 +223,7 @@ class Inquiry {
       reservedNode: reservedNode?.name,
       owed: isOwed ? amountOf(minus(account.guarantee, account.used), type) : 0,
       preempts: rules.config.preemption.enabled,
+      reclaims: rules.config.preemption.enabled && !rules.config.preemption.observeOnly && nodes.some(hasSurplus),
       isGuaranteed: account.guarantee.memoryMb > 0,
     };
   }

@@ -1,7 +1,7 @@
 // Who holds what an application is waiting for, largest first.
 import type { Holder } from '../../../lib/reasons/waits.ts';
 import { amountOf } from '../../../lib/resources.ts';
-import type { Partition, Queue, Tenant } from './model.ts';
+import type { Partition, Tenant } from './model.ts';
 
 const MOST_HOLDERS = 5;
 
@@ -28,8 +28,13 @@ export function applicationsHolding(tenants: Iterable<Tenant>, partition: Partit
   );
 }
 
-export function mastersHolding(queue: Queue, partition: Partition, type: string, onlyOf?: string): Holder[] {
-  const admitted = [...queue.tenants].filter(
+export function mastersHolding(
+  tenants: Iterable<Tenant>,
+  partition: Partition,
+  type: string,
+  onlyOf?: string,
+): Holder[] {
+  const admitted = [...tenants].filter(
     ({ state, master, user }) => state === 'active' && master.label === partition.label && user === (onlyOf ?? user),
   );
   return ranked(admitted.map(({ id, master }) => [id, amountOf(master.size, type)]));

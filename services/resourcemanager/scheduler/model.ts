@@ -95,7 +95,7 @@ export interface Account {
   /** The same with all that it has borrowed, for the order among borrowers. */
   borrowingLoad: number;
   runningMasters: Resource;
-  /** Charged at admission, before the container exists. Leaves only. */
+  /** Charged at admission, before the container exists. */
   admittedMasters: Resource;
   users: Map<string, UserAccount>;
   own: Line;
@@ -128,6 +128,8 @@ export interface Tenant {
   state: 'inactive' | 'active' | 'ended';
   /** The AppMaster's size, and the partition that it is charged to once admitted. */
   master: { size: Resource; label: string };
+  /** What it said at submission that it would ask for. */
+  plannedTasks: readonly Want[];
   requests: Map<number, Request>;
   outstanding: number;
   /** Node and rack names. */

@@ -1,10 +1,12 @@
 // One step of a scheduling pass: walk down from the root, and serve the first demand that can be served.
-import { combine, NOTHING, plus, type Resource } from '../../../lib/resources.ts';
+import { combine, minus, NOTHING, plus, type Resource } from '../../../lib/resources.ts';
+import { visitingBar } from './admission.ts';
 import { reserve, unreserve } from './books.ts';
 import { roomBesideMasters, roomOf, userJudge } from './limits.ts';
 import { enqueue, isEmpty, lineOf, park, parkForSpace } from './line.ts';
 import type { Account, Demand, Node, Partition, Rules } from './model.ts';
 import { compareDemands } from './ordering.ts';
+import { chainOf } from './partitions.ts';
 import { chooseNode, findNode, fitsBesideMasters } from './placement.ts';
 
 export type Step =
@@ -33,30 +35,45 @@ export class Pass {
     return this.walk(root, without(roomOf(this.rules, root), step.held), true);
   }
 
-  /** A reservation is already charged, so it takes the first node with room and passes no limit again. */
+  /** A reservation is already charged, so it takes the first node with room, ahead of the line. */
   private useFreedNodes(): Step | undefined {
     const { freed, reserving, lackingSpace } = this.partition;
     for (const node of freed) {
-      const claimant = node.open && reserving.size > 0 ? this.claimantOf(node) : undefined;
-      if (claimant) {
-        unreserve(this.rules, claimant);
-        return { kind: 'place', demand: claimant, node };
-      }
+      const step = reserving.size > 0 ? this.redeemReservation(node) : undefined;
+      if (step) return step;
       freed.delete(node);
       if (node.open && lackingSpace.size > 0) this.wakeFor(node);
     }
     return undefined;
   }
 
-  private claimantOf(node: Node): Demand | undefined {
-    const { calculator, config } = this.rules;
-    const own = node.reservation?.request.want.size;
-    if (own && calculator.fitsNode(own, plus(node.free, own))) return node.reservation;
-    if (node.free.memoryMb < config.minimumAllocation.memoryMb) return undefined;
+  private redeemReservation(freed: Node): Step | undefined {
+    const { calculator } = this.rules;
     for (const demand of this.partition.reserving) {
-      if (calculator.fitsNode(demand.request.want.size, node.free) && demand.accepts(node)) return demand;
+      const { size } = demand.request.want;
+      const own = demand.reservedNode as Node;
+      const fitsOwn = calculator.fitsNode(size, plus(own.free, size));
+      const fits = fitsOwn || (freed.open && calculator.fitsNode(size, freed.free) && demand.accepts(freed));
+      if (!fits || !this.isWithinCeilings(demand)) continue;
+      unreserve(this.rules, demand);
+      return { kind: 'place', demand, node: fitsOwn ? own : freed };
     }
     return undefined;
+  }
+
+  /** False only for room that preemption has handed over, while the losers are still running. */
+  private isWithinCeilings(demand: Demand): boolean {
+    const { fitsLimit } = this.rules.calculator;
+    return chainOf(demand.account).every((account) => {
+      if (fitsLimit(account.used, account.ceiling)) return true;
+      const others = [...this.partition.reserving].filter(
+        (other) => other !== demand && chainOf(other.account).includes(account),
+      );
+      return fitsLimit(
+        others.reduce((used, { request }) => minus(used, request.want.size), account.used),
+        account.ceiling,
+      );
+    });
   }
 
   private wakeFor(node: Node): void {
@@ -102,6 +119,7 @@ export class Pass {
     let [room, held]: [Resource, Resource] = [given, NOTHING];
     for (let demand = takeFirst(cursors); demand && !this.isSpent(room); demand = takeFirst(cursors)) {
       const { size } = demand.request.want;
+      if (visitingBar(this.rules, this.partition, demand.request)) continue;
       if (this.rules.calculator.fitsLimit(size, room)) return this.place(demand);
       if (borrowing || held !== NOTHING) continue;
       if (!this.rules.calculator.fitsLimit(size, roomBesideMasters(this.rules, account))) continue;

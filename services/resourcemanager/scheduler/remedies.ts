@@ -53,7 +53,7 @@ export function userLimitFacts(
   const basis = userBasis(rules, partition, account);
   const factor = Math.min(
     calculator.share(withWholeRequest(used, request), basis),
-    calculator.share(account.ceiling, basis),
+    calculator.share(partition.total, basis),
   );
   return { limit, key: queueKey(path, 'user-limit-factor'), value: String(upToHundredths(factor)) };
 }

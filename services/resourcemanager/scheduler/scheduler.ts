@@ -1,7 +1,7 @@
 import type { Policy } from '../../../lib/policy.ts';
 import type { SchedulerConfig } from '../../../lib/queues/queue-config.ts';
 import { addTo, copyOf, type Resource, resource, takeFrom } from '../../../lib/resources.ts';
-import { competingUsers, masterBar, parallelBar } from './admission.ts';
+import { Backlog } from './backlog.ts';
 import { postAdmittedMaster, postAllocation, unreserve } from './books.ts';
 import { CALCULATORS } from './calculator.ts';
 import { reweigh, wakeAll } from './line.ts';
@@ -9,7 +9,6 @@ import type { Allocation, Demand, Node, NodeTraits, Partition, Queue, Request, R
 import { buildAccounts, buildQueues, newPartition, shareOut } from './partitions.ts';
 import { Pass } from './pass.ts';
 import { lodge, withdraw } from './requests.ts';
-import { MASTER_ASK_ID } from './wants.ts';
 
 export interface NodeOffer extends NodeTraits {
   label: string;
@@ -20,6 +19,7 @@ export interface NodeOffer extends NodeTraits {
 export type NewTenant = Pick<Tenant, 'id' | 'user' | 'priority' | 'nextContainerId'> & {
   queuePath: string;
   master: Want;
+  plannedTasks?: readonly Want[];
 };
 
 export type Placement = Pick<Allocation, 'containerId' | 'size' | 'askId' | 'priority' | 'isMaster' | 'borrowed'>;
@@ -35,9 +35,7 @@ export class Scheduler {
   lenders: Partition[] = [];
   /** Rises whenever the nodes or the queues change. */
   version = 0;
-  /** Leaves with applications that wait for admission, and whether anything has happened that could admit one. */
-  private readonly admitting = new Set<Queue>();
-  private admissionsDue = false;
+  private readonly backlog = new Backlog(this);
   private sequence = 0;
 
   constructor(config: SchedulerConfig, policy: Policy) {
@@ -92,7 +90,7 @@ export class Scheduler {
     this.nodes.delete(name);
   }
 
-  addTenant({ id, user, priority, nextContainerId, queuePath, master }: NewTenant): Tenant {
+  addTenant({ id, user, priority, nextContainerId, queuePath, master, plannedTasks = [] }: NewTenant): Tenant {
     const tenant: Tenant = {
       id,
       user,
@@ -102,6 +100,7 @@ export class Scheduler {
       queue: this.leaf(queuePath),
       state: 'inactive',
       master: { size: master.size, label: master.targets[0]?.label ?? '' },
+      plannedTasks,
       requests: new Map(),
       outstanding: 0,
       blacklist: new Set(),
@@ -122,6 +121,8 @@ export class Scheduler {
   /** Moves it, with all that it holds, to another queue or priority. */
   moveTenant(tenant: Tenant, queuePath: string, priority: number): void {
     this.rearranging([tenant], () => Object.assign(tenant, { queue: this.leaf(queuePath), priority }));
+    // Reservations in its new queue passed limits that they may now exceed.
+    for (const { node } of tenant.allocations) node.partition.reshaped = true;
   }
 
   /** Its containers stay charged until each is released. */
@@ -147,6 +148,10 @@ export class Scheduler {
     tenant.requests.set(want.askId, request);
     this.recount(request, count);
     if (tenant.state === 'active') lodge(this, request);
+    if (tenant.state !== 'inactive') return;
+    // Its AppMaster's ask decides what kind of application it is.
+    this.backlog.delete(tenant);
+    this.backlog.add(tenant);
   }
 
   clearAsks(tenant: Tenant): void {
@@ -189,15 +194,14 @@ export class Scheduler {
     node.allocations.delete(allocation);
     tenant.allocations.delete(allocation);
     // In the default partition, the AppMaster limit grows with idle capacity.
-    if (node.partition.label === '') this.admissionsDue = true;
+    if (allocation.isMaster || node.partition.label === '') this.backlog.isDue = true;
     this.forgetIfGone(tenant);
   }
 
   /** Brings shares and admissions up to date. Whatever reads limits calls this first. */
   prepare(): void {
     for (const partition of this.partitions.values()) if (partition.reshaped) this.reshape(partition);
-    if (this.admissionsDue && this.nodes.size > 0) for (const queue of [...this.admitting]) this.admit(queue);
-    this.admissionsDue = false;
+    this.backlog.admitDue();
   }
 
   /** Takes at most `mostSteps` steps, each a grant, a reservation or a parking. `done` is false if more remain. */
@@ -239,11 +243,11 @@ export class Scheduler {
   }
 
   private chargeMasterTo(tenant: Tenant, partition: Partition): void {
+    this.backlog.isDue = true;
     if (tenant.state !== 'active' || tenant.master.label === partition.label) return;
     postAdmittedMaster(this.partition(tenant.master.label), tenant, -1);
     tenant.master.label = partition.label;
     postAdmittedMaster(partition, tenant, 1);
-    this.admissionsDue = true;
   }
 
   private recount(request: Request, count: number): void {
@@ -263,34 +267,7 @@ export class Scheduler {
     if (queue.config.minimumUserLimitPercent >= 100 && queue.config.userWeights.size === 0) return;
     // Users' shares in every partition depend on how many of them are asking.
     for (const partition of this.partitions.values()) partition.dirty = true;
-    this.admissionsDue = true;
-  }
-
-  private admit(queue: Queue): void {
-    const users = competingUsers(queue);
-    // Applications alike in these ways get the same answer, so a long backlog costs few judgements.
-    const barred = new Set<string>();
-    for (const tenant of [...queue.inactive.items]) {
-      const want = tenant.requests.get(MASTER_ASK_ID)?.want;
-      const likeness = `${tenant.user} ${want?.size.memoryMb} ${want?.size.vcores} ${want?.expression}`;
-      if (!want || barred.has(likeness)) continue;
-      const label = this.admittingLabel(tenant, want, users);
-      if (label === undefined) {
-        barred.add(likeness);
-        continue;
-      }
-      tenant.master.label = label;
-      this.activate(tenant);
-    }
-  }
-
-  private admittingLabel(tenant: Tenant, want: Want, users: number): string | undefined {
-    if (parallelBar(this.rules, tenant, this.activeByUser.get(tenant.user) ?? 0)) return undefined;
-    const named = want.targets.map(({ label }) => this.partition(label));
-    const withNodes = named.filter(({ nodes }) => nodes.size > 0);
-    return (withNodes.length > 0 ? withNodes : named).find(
-      (partition) => !masterBar(this.rules, partition, tenant, users),
-    )?.label;
+    this.backlog.isDue = true;
   }
 
   /** Takes the applications off the books, makes a change, and puts them back. */
@@ -312,11 +289,8 @@ export class Scheduler {
   private enrol(tenant: Tenant, sign: 1 | -1): void {
     const { queue } = tenant;
     queue.tenants[sign > 0 ? 'add' : 'delete'](tenant);
-    this.admissionsDue = true;
-    if (tenant.state === 'inactive') {
-      queue.inactive[sign > 0 ? 'add' : 'delete'](tenant);
-      this.admitting[queue.inactive.items.length > 0 ? 'add' : 'delete'](queue);
-    }
+    this.backlog.isDue = true;
+    if (tenant.state === 'inactive') this.backlog[sign > 0 ? 'add' : 'delete'](tenant);
     if (tenant.state !== 'active') return;
     for (let above: Queue | undefined = queue; above; above = above.parent) above.activeCount += sign;
     addToCount(this.activeByUser, tenant.user, sign);
@@ -347,7 +321,7 @@ export class Scheduler {
     this.version++;
     partition.reshaped = false;
     partition.dirty = true;
-    this.admissionsDue = true;
+    this.backlog.isDue = true;
   }
 
   private newNode({ name, rack, attributes, localStorage, logStorage }: NodeTraits, partition: Partition): Node {

@@ -1,16 +1,34 @@
 // Heddle's planner. It takes a container only if a waiting request would then fit, and goes on until guarantees are met.
 import { addTo, amountOf, amountsOf, minus, plus, type Resource, resource } from '../../../../lib/resources.ts';
-import { isCounted } from '../books.ts';
+import { visitingBar } from '../admission.ts';
+import { isCounted, reserve, unreserve } from '../books.ts';
 import { userLimits } from '../limits.ts';
 import type { Account, Allocation, Demand, Node, Partition, Rules } from '../model.ts';
 import { compareAccounts, compareDemands } from '../ordering.ts';
 import { accountOf, chainOf } from '../partitions.ts';
-import { compareVictims, countsIn, stayingIn } from './victims.ts';
+import { findNode, fitsBesideMasters } from '../placement.ts';
+import { compareVictims, countsIn, isSurplus, stayingIn } from './victims.ts';
+
+/** One waiting container, where it will go, and what must end first. */
+export interface Claim {
+  demand: Demand;
+  node: Node;
+  victims: Allocation[];
+}
 
 export interface Plan {
-  victims: Allocation[];
+  claims: Claim[];
   /** Reservations that would take the room that is being made. */
   reservations: Demand[];
+}
+
+/** Reserves the room for those that it is made for. Else the loser, who now holds less, could be served first again. */
+export function handOver(rules: Rules, claims: readonly Claim[]): void {
+  // A node and a request have one reservation each, so the first claim is made last.
+  for (const { demand, node } of [...claims].reverse()) {
+    for (const other of [node.reservation, ...demand.request.demands]) if (other) unreserve(rules, other);
+    reserve(rules, demand, node);
+  }
 }
 
 /** `warned` go first, so that a warning is kept to. */
@@ -19,15 +37,21 @@ export function planFitting(rules: Rules, partition: Partition, warned: (allocat
     const demands = [...account.queue.tenants]
       .flatMap(({ requests }) => [...requests.values()].filter((request) => countsIn(request, partition)))
       .flatMap(({ demands: all }) => all.filter((demand) => demand.partition === partition && !demand.borrowing))
-      .filter((demand) => demand.parkedIn !== partition.unmatched);
+      .filter((demand) => demand.parkedIn !== partition.unmatched && !visitingBar(rules, partition, demand.request));
     return demands.length > 0 ? [{ account, demands: demands.sort(compareDemands) }] : [];
   });
-  if (waiting.length === 0) return { victims: [], reservations: [] };
+  const staying = waiting.length > 0 ? stayingIn(partition) : [];
+  const candidates = staying
+    .filter((allocation) => isSurplus(rules, allocation))
+    .sort((a, b) => Number(warned(b)) - Number(warned(a)) || compareVictims(a, b));
+  if (candidates.length === 0) return { claims: [], reservations: [] };
 
-  const draft = new Draft(rules, partition, warned);
+  const draft = new Draft(rules, partition, staying, candidates);
+  const savesRoom = (demand: Demand) =>
+    findNode(demand, (node) => fitsBesideMasters(rules, demand.request.want.size, node));
   for (const { demands } of waiting.sort((a, b) => compareAccounts(a.account, b.account))) {
     // A pass saves room up for the first demand that lacks it, so making room for those behind would be in vain.
-    for (const demand of demands) if (draft.serve(demand) === 'no-room') break;
+    for (const demand of demands) if (draft.serve(demand) === 'no-room' && savesRoom(demand)) break;
   }
   return draft.plan();
 }
@@ -35,61 +59,64 @@ export function planFitting(rules: Rules, partition: Partition, warned: (allocat
 /** The partition as it would be once the chosen containers had gone, and the waiting ones had taken their place. */
 class Draft {
   private readonly used = new Map<Account | Node | string, Resource>();
-  private readonly candidates: Allocation[];
+  private readonly claims: Claim[] = [];
   private readonly chosen = new Set<Allocation>();
   private readonly served = new Set<Account>();
 
   constructor(
     private readonly rules: Rules,
     private readonly partition: Partition,
-    warned: (allocation: Allocation) => boolean,
+    staying: readonly Allocation[],
+    private readonly candidates: readonly Allocation[],
   ) {
-    const staying = stayingIn(partition);
     for (const allocation of staying) this.post(allocation, 1);
-    this.candidates = staying
-      .filter(({ tenant }) => !tenant.queue.config.preemptionDisabled)
-      .filter(
-        (allocation) => allocation.borrowed || this.isOverGuarantee(accountOf(partition, allocation.tenant.queue)),
-      )
-      .sort((a, b) => Number(warned(b)) - Number(warned(a)) || compareVictims(a, b));
   }
 
   plan(): Plan {
     const isInTheWay = ({ account }: Demand) =>
       !this.served.has(account) && !this.rules.calculator.fitsLimit(account.used, account.guarantee);
     return {
-      victims: [...this.chosen],
+      claims: this.claims,
       reservations: this.served.size > 0 ? [...this.partition.reserving].filter(isInTheWay) : [],
     };
   }
 
   serve(demand: Demand): 'done' | 'no-room' {
-    const { size } = demand.request.want;
     let wanted = demand.request.count;
-    const fill = (node: Node, victims: Allocation[]) => {
-      let pile = victims;
-      while (wanted > 0 && this.isUnderUserLimit(demand) && this.claim(demand, node, pile))
-        [wanted, pile] = [wanted - 1, []];
-      return pile;
-    };
-    for (const node of this.partition.nodes.values()) if (node.open && demand.accepts(node)) fill(node, []);
-
+    const isDone = () => wanted === 0 || !this.isUnderUserLimit(demand);
+    if (isDone()) return 'done';
     const piles = new Map<Node, Allocation[]>();
+    for (const node of this.offers(demand, piles)) {
+      let outcome = this.claim(demand, node, piles.get(node) ?? []);
+      for (; outcome === 'placed'; outcome = this.claim(demand, node, [])) {
+        piles.delete(node);
+        wanted--;
+        if (isDone()) return 'done';
+      }
+      // No other node would help.
+      if (outcome === 'at-ceiling') break;
+    }
+    return 'no-room';
+  }
+
+  /** Each node as it is, and then again whenever one more victim has been put on its pile. */
+  private *offers(demand: Demand, piles: Map<Node, Allocation[]>): Iterable<Node> {
+    for (const node of this.partition.nodes.values()) if (node.open && demand.accepts(node)) yield node;
     for (const victim of this.candidates) {
-      if (wanted === 0 || !this.isUnderUserLimit(demand)) return 'done';
       const { node } = victim;
       const pile = piles.get(node) ?? [];
       if (!node.open || !this.mayTake(demand, victim) || !demand.accepts(node)) continue;
-      if (this.helps(victim, size, this.freeOn(node, pile))) piles.set(node, fill(node, [...pile, victim]));
+      if (!this.helps(victim, demand.request.want.size, this.freeOn(node, pile))) continue;
+      piles.set(node, [...pile, victim]);
+      yield node;
     }
-    return wanted === 0 || !this.isUnderUserLimit(demand) ? 'done' : 'no-room';
   }
 
   /** Takes `pile` and places one container on `node`, or changes nothing. */
-  private claim(demand: Demand, node: Node, pile: readonly Allocation[]): boolean {
+  private claim(demand: Demand, node: Node, pile: readonly Allocation[]): 'placed' | 'node-full' | 'at-ceiling' {
     const { calculator } = this.rules;
     const { tenant, want } = demand.request;
-    if (!calculator.fitsNode(want.size, this.freeOn(node, pile))) return false;
+    if (!calculator.fitsNode(want.size, this.freeOn(node, pile))) return 'node-full';
     const taken: Allocation[] = [];
     const take = (victim: Allocation) => {
       if (!this.mayTake(demand, victim)) return false;
@@ -100,23 +127,29 @@ class Draft {
     // An ancestor at its ceiling needs room made beneath it, on whichever node.
     const makeRoom = (account: Account) =>
       hasRoom(account) ||
-      this.candidates.some((victim) => this.accountsOf(victim).includes(account) && take(victim) && hasRoom(account));
-    if (pile.every(take) && chainOf(demand.account).every(makeRoom)) {
+      this.candidates.some(
+        (victim) =>
+          !this.chosen.has(victim) && this.accountsOf(victim).includes(account) && take(victim) && hasRoom(account),
+      );
+    const isTaken = pile.every(take);
+    if (isTaken && chainOf(demand.account).every(makeRoom)) {
       this.post({ tenant, node, size: want.size, borrowed: false }, 1);
       this.served.add(demand.account);
-      return true;
+      if (taken.length > 0) this.claims.push({ demand, node, victims: taken });
+      return 'placed';
     }
     for (const victim of taken) this.choose(victim, false);
-    return false;
+    return isTaken ? 'at-ceiling' : 'node-full';
   }
 
   /** A borrower yields to any labelled ask. Others yield only what is over their guarantee, to a queue within its own. */
   private mayTake(demand: Demand, victim: Allocation): boolean {
     if (this.chosen.has(victim)) return false;
     if (victim.borrowed) return true;
+    if (!this.isOwed(demand)) return false;
     const ours = chainOf(demand.account);
     const theirs = this.accountsOf(victim).filter((account) => !ours.includes(account));
-    return this.isOwed(demand) && theirs.length > 0 && theirs.every((account) => this.isOverGuarantee(account));
+    return theirs.length > 0 && theirs.every((account) => this.isOverGuarantee(account));
   }
 
   private helps(victim: Allocation, size: Resource, free: Resource): boolean {

@@ -1,6 +1,7 @@
 // What both planners share: who may lose a container, in what order, and who is owed one.
-import type { Allocation, Partition, Request, Tenant } from '../model.ts';
+import type { Allocation, Partition, Request, Rules, Tenant } from '../model.ts';
 import { compareTenants } from '../ordering.ts';
+import { accountOf } from '../partitions.ts';
 
 /** The reverse of the order in which they were served. Across queues, the newest application goes first. */
 function compareOwners(a: Tenant, b: Tenant): number {
@@ -14,6 +15,13 @@ export function compareVictims(a: Allocation, b: Allocation): number {
   return (
     rankOf(a) - rankOf(b) || compareOwners(a.tenant, b.tenant) || b.priority - a.priority || b.sequence - a.sequence
   );
+}
+
+/** Whether it is borrowed or its queue is over its guarantee, and the queue is not protected. */
+export function isSurplus({ calculator }: Rules, { tenant, node, borrowed }: Allocation): boolean {
+  if (tenant.queue.config.preemptionDisabled) return false;
+  const { used, guarantee } = accountOf(node.partition, tenant.queue);
+  return borrowed || !calculator.fitsLimit(used, guarantee);
 }
 
 /** Containers that are being stopped already are as good as gone. */

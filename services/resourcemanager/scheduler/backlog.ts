@@ -1,0 +1,72 @@
+// Applications that wait for admission, and when they deserve another look.
+import { formatResource } from '../../../lib/resources.ts';
+import { competingUsers, masterBar, parallelBar } from './admission.ts';
+import type { Queue, Tenant } from './model.ts';
+import type { Scheduler } from './scheduler.ts';
+import { MASTER_ASK_ID } from './wants.ts';
+
+/** Applications that are alike in these ways get the same answer. */
+function kindOf({ user, requests, plannedTasks }: Tenant): string {
+  const wants = [requests.get(MASTER_ASK_ID)?.want, ...plannedTasks];
+  return `${user} ${wants.map((want) => want && `${formatResource(want.size)}${want.expression}`)}`;
+}
+
+export class Backlog {
+  /** Something has happened that could admit an application. */
+  isDue = false;
+  /** For each leaf that has a backlog, each kind of application in it. A long backlog thus costs few judgements. */
+  private readonly kinds = new Map<Queue, Map<string, Set<Tenant>>>();
+  private readonly filedAs = new Map<Tenant, string>();
+
+  constructor(private readonly scheduler: Scheduler) {}
+
+  add(tenant: Tenant): void {
+    const { queue } = tenant;
+    const kind = kindOf(tenant);
+    const kinds = this.kinds.get(queue) ?? new Map<string, Set<Tenant>>();
+    this.kinds.set(queue, kinds.set(kind, (kinds.get(kind) ?? new Set()).add(tenant)));
+    this.filedAs.set(tenant, kind);
+    queue.inactive.add(tenant);
+    this.isDue = true;
+  }
+
+  delete(tenant: Tenant): void {
+    const { queue } = tenant;
+    const kind = this.filedAs.get(tenant) ?? '';
+    const kinds = this.kinds.get(queue);
+    const alike = kinds?.get(kind);
+    if (alike?.delete(tenant) && alike.size === 0) kinds?.delete(kind);
+    if (kinds?.size === 0) this.kinds.delete(queue);
+    this.filedAs.delete(tenant);
+    queue.inactive.delete(tenant);
+  }
+
+  admitDue(): void {
+    while (this.isDue && this.scheduler.nodes.size > 0) {
+      this.isDue = false;
+      for (const [queue, kinds] of this.kinds) this.admitFirst(queue, kinds);
+    }
+  }
+
+  private admitFirst(queue: Queue, kinds: ReadonlyMap<string, ReadonlySet<Tenant>>): void {
+    const labels = new Map<string | undefined, string>();
+    const users = competingUsers(queue);
+    for (const [kind, [sample]] of kinds) {
+      const label = sample && this.admittingLabel(sample, users);
+      if (label !== undefined) labels.set(kind, label);
+    }
+    const first = labels.size > 0 && queue.inactive.items.find((tenant) => labels.has(this.filedAs.get(tenant)));
+    if (!first) return;
+    first.master.label = labels.get(this.filedAs.get(first)) as string;
+    this.scheduler.activate(first);
+  }
+
+  private admittingLabel(tenant: Tenant, users: number): string | undefined {
+    const { rules, activeByUser, partition } = this.scheduler;
+    const want = tenant.requests.get(MASTER_ASK_ID)?.want;
+    if (!want || parallelBar(rules, tenant, activeByUser.get(tenant.user) ?? 0)) return undefined;
+    const named = want.targets.map(({ label }) => partition(label));
+    const withNodes = named.filter(({ nodes }) => nodes.size > 0);
+    return (withNodes.length > 0 ? withNodes : named).find((each) => !masterBar(rules, each, tenant, users))?.label;
+  }
+}

@@ -1,0 +1,109 @@
+// Judges a scheduler by brute force, from its containers and asks. It reads none of the lines or running totals.
+import { amountOf } from '../../../../lib/resources.ts';
+import { visitingBar } from '../../../../services/resourcemanager/scheduler/admission.ts';
+import { userJudge } from '../../../../services/resourcemanager/scheduler/limits.ts';
+
+const isUnder = (queue, ancestor) => queue === ancestor || (!!queue.parent && isUnder(queue.parent, ancestor));
+const ancestry = (queue) => (queue ? [queue, ...ancestry(queue.parent)] : []);
+const sum = (claims, type) => claims.reduce((total, { size }) => total + amountOf(size, type), 0);
+const claimOf = ({ tenant, want }) => ({ tenant, size: want.size, isMaster: want.isMaster });
+
+export class Oracle {
+  scheduler;
+  limitTypes;
+
+  constructor(scheduler) {
+    this.scheduler = scheduler;
+    this.limitTypes = scheduler.rules.config.calculator === 'dominant' ? ['memory-mb', 'vcores', 'gpu'] : ['memory-mb'];
+  }
+
+  claimsOn(node) {
+    return [...node.allocations, ...(node.reservation ? [claimOf(node.reservation.request)] : [])];
+  }
+
+  /** Whether `claims` fit in `limit`, in each of `types` that `size` uses. */
+  fits(size, claims, limit, types = this.limitTypes) {
+    return types.every((type) => amountOf(size, type) === 0 || sum(claims, type) <= amountOf(limit, type));
+  }
+
+  fitsNode(size, node, claims) {
+    return this.fits(size, claims, node.total, [...this.limitTypes, 'gpu']);
+  }
+
+  fitsQueue(size, partition, queue, more, only = (_claim) => true) {
+    const held = [...partition.nodes.values()]
+      .flatMap((node) => this.claimsOn(node))
+      .filter(({ tenant }) => isUnder(tenant.queue, queue))
+      .filter(({ borrowed }) => !borrowed || !queue.parent || this.scheduler.rules.policy.countsBorrowed);
+    return this.fits(size, [...held.filter(only), ...more], partition.accounts.get(queue).ceiling);
+  }
+
+  /** 'own', 'borrowed', or undefined if the ask may not run there. */
+  standing({ tenant, want }, node) {
+    if (!node.open || tenant.blacklist.has(node.name)) return undefined;
+    const names = (label) => want.targets.some((target) => target.label === label && target.accepts?.(node) !== false);
+    const { label } = node.partition;
+    if (names(label)) return 'own';
+    return label === 'y' && names('') && !want.isMaster && !want.excluded.includes('y') ? 'borrowed' : undefined;
+  }
+
+  *faultsOfGrant({ tenant, node, size, borrowed }, want) {
+    if (!this.fitsNode(size, node, [...node.allocations])) yield `${node.name} is over-committed`;
+    if (this.standing({ tenant, want }, node) !== (borrowed ? 'borrowed' : 'own'))
+      yield `${want.expression} may not run on ${node.name}`;
+    for (const queue of borrowed ? [] : ancestry(tenant.queue)) {
+      if (!this.fitsQueue(size, node.partition, queue, [], (claim) => 'containerId' in claim))
+        yield `${queue.config.path} passed its maximum`;
+    }
+  }
+
+  waiting() {
+    return [...this.scheduler.tenants]
+      .filter(({ state }) => state === 'active')
+      .flatMap(({ requests }) => [...requests.values()]);
+  }
+
+  isAllowed({ tenant, want }, partition, borrowing) {
+    const { rules } = this.scheduler;
+    const verdict = userJudge(rules, partition, partition.accounts.get(tenant.queue), borrowing)(tenant.user);
+    if (!want.isMaster) return verdict !== 'at-limit';
+    return verdict === 'under' && !visitingBar(rules, partition, { tenant, want });
+  }
+
+  /** Asks that `queue`'s own ceiling stops, and that would run once tasks had ended. Room may be saved for these. */
+  savedFor(partition, queue, except) {
+    const isMaster = (claim) => claim.isMaster && 'containerId' in claim;
+    return this.waiting()
+      .filter((request) => request !== except && isUnder(request.tenant.queue, queue))
+      .filter((request) => {
+        const claim = claimOf(request);
+        const hasHome = (node) =>
+          this.standing(request, node) === 'own' &&
+          this.fitsNode(claim.size, node, [claim, ...[...node.allocations].filter(isMaster)]);
+        const above = ancestry(request.tenant.queue);
+        return (
+          this.isAllowed(request, partition, false) &&
+          [...partition.nodes.values()].some(hasHome) &&
+          ancestry(queue).some((each) => !this.fitsQueue(claim.size, partition, each, [claim])) &&
+          above.every((each) => this.fitsQueue(claim.size, partition, each, [claim], isMaster))
+        );
+      })
+      .map(claimOf);
+  }
+
+  *placeable() {
+    for (const request of this.waiting()) {
+      const claim = claimOf(request);
+      for (const node of this.scheduler.nodes.values()) {
+        const { partition } = node;
+        const standing = this.standing(request, node);
+        if (!standing || !this.fitsNode(claim.size, node, [claim, ...this.claimsOn(node)])) continue;
+        if (!this.isAllowed(request, partition, standing === 'borrowed')) continue;
+        const queues = ancestry(request.tenant.queue).slice(standing === 'borrowed' ? -1 : 0);
+        const hasRoom = (queue) =>
+          this.fitsQueue(claim.size, partition, queue, [claim, ...this.savedFor(partition, queue, request)]);
+        if (queues.every(hasRoom)) yield `ask ${request.want.askId} of ${request.tenant.id} fits on ${node.name}`;
+      }
+    }
+  }
+}

@@ -1,0 +1,77 @@
+// `SCHEDULER_SEEDS=5000 npx vitest run scheduler/properties` searches further.
+import { expect, test } from 'vitest';
+import { auditScheduler } from '../../../../services/resourcemanager/scheduler/audit.ts';
+import { unreserve } from '../../../../services/resourcemanager/scheduler/books.ts';
+import { diagnose } from '../../../../services/resourcemanager/scheduler/diagnosis.ts';
+import { handOver, planFitting } from '../../../../services/resourcemanager/scheduler/preemption/fitting.ts';
+import { Oracle } from './oracle.ts';
+import { World } from './world.ts';
+
+const SEEDS = Number(process.env.SCHEDULER_SEEDS ?? 60);
+const CHANGES = 120;
+const MOST_STEPS = 2000;
+
+/** Schedules a step at a time, judging each grant. */
+function* settle(scheduler) {
+  const oracle = new Oracle(scheduler);
+  for (let steps = 0; steps < MOST_STEPS; steps++) {
+    const wants = [...scheduler.tenants].flatMap(({ requests }) => [...requests.values()]);
+    const { granted, done } = scheduler.schedule(1);
+    for (const grant of granted) {
+      const { want } = wants.find((each) => each.tenant === grant.tenant && each.want.askId === grant.askId);
+      yield* oracle.faultsOfGrant(grant, want);
+    }
+    if (done) return;
+  }
+  yield 'scheduling never settles';
+}
+
+function* faultsAtRest(scheduler) {
+  yield* auditScheduler(scheduler);
+  yield* new Oracle(scheduler).placeable();
+  for (const tenant of scheduler.tenants) {
+    const reasons = [...tenant.requests.values()].reduce((count, { want }) => count + want.targets.length, 0);
+    if (diagnose(scheduler, tenant).length !== reasons) yield `${tenant.id} waits without a reason`;
+  }
+}
+
+/** With no other change, rounds of preemption must come to an end. */
+function* faultsOfPreemption(world) {
+  const { scheduler } = world;
+  for (let round = 0; round < 30; round++) {
+    const plans = [...scheduler.partitions.values()].map((each) => planFitting(scheduler.rules, each, () => false));
+    const claims = plans.flatMap((plan) => plan.claims);
+    const victims = claims.flatMap((claim) => claim.victims);
+    if (victims.length === 0) return;
+    for (const demand of plans.flatMap((plan) => plan.reservations)) unreserve(scheduler.rules, demand);
+    handOver(scheduler.rules, claims);
+    for (const victim of victims) {
+      const { tenant, askId } = victim;
+      world.release(victim);
+      const request = tenant.requests.get(askId);
+      if (request) scheduler.ask(tenant, request.want, request.count + 1);
+    }
+    yield* settle(scheduler);
+  }
+  yield 'preemption never ends';
+}
+
+function firstFault(seed) {
+  const world = new World(seed);
+  for (let change = 0; change < CHANGES; change++) {
+    world.change();
+    if (world.random.chance(0.3)) continue;
+    const preempts = world.scheduler.rules.policy.preemption === 'fitting' && change % 20 === 19;
+    const [fault] = [
+      ...settle(world.scheduler),
+      ...(preempts ? faultsOfPreemption(world) : []),
+      ...faultsAtRest(world.scheduler),
+    ];
+    if (fault) return [`seed ${seed}, change ${change}: ${fault}`];
+  }
+  return [];
+}
+
+test('grants keep every rule, the books balance, and what waits cannot be placed and has a reason', () => {
+  expect(Array.from({ length: SEEDS }, (_, seed) => firstFault(seed)).flat()).toEqual([]);
+}, 600_000);
