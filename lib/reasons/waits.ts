@@ -146,7 +146,7 @@ export const waitReasons = {
     return {
       message:
         `${capitalised(partitionName(f.label))} is full: this needs ${amountOfType(f.asked, f.type)}, and the most free on a node that suits it ` +
-        `is ${f.free}.${heldBy(f.holders, f.type)}${reserved} It will run as containers end.${f.owed > 0 ? reclaim : unguaranteed}`,
+        `is ${amountOfType(f.free, f.type)}.${heldBy(f.holders, f.type)}${reserved} It will run as containers end.${f.owed > 0 ? reclaim : unguaranteed}`,
       key: f.owed > 0 ? PREEMPTION_KEY : capacityKey,
       retryable: true,
     };

@@ -1,7 +1,17 @@
 // Why an application waits. It is worked out when someone asks, from the same rules that a pass applies.
 import type { Cause } from '../../../lib/reasons/reasons.ts';
 import type { Holder } from '../../../lib/reasons/waits.ts';
-import { amountOf, amountsOf, MEMORY, minus, plus, type Resource } from '../../../lib/resources.ts';
+import {
+  addTo,
+  amountOf,
+  amountsOf,
+  combine,
+  MEMORY,
+  minus,
+  NOTHING,
+  plus,
+  type Resource,
+} from '../../../lib/resources.ts';
 import { type Bar, competingUsers, masterBar, parallelBar, visitingBar } from './admission.ts';
 import { applicationsHolding, mastersHolding } from './holders.ts';
 import { roomBesideMasters, usedBy, userJudge } from './limits.ts';
@@ -149,7 +159,10 @@ class Inquiry {
     const used = usedBy(account, tenant.user);
     if (!scheduler.rules.calculator.fitsLimit(plus(used, this.want.size), account.ceiling)) return undefined;
     const { limit, ...remedy } = userLimitFacts(scheduler.rules, partition, account, this.request);
-    const type = this.shortType(plus(used, this.want.size), limit);
+    // The limit is a share of the partition, so it is shown in the type of which the user holds the largest share.
+    const shareOf = (amount: Resource) => scheduler.rules.calculator.share(amount, partition.total);
+    const isDominant = ([name, amount]: [string, number]) => amount / amountOf(partition.total, name) === shareOf(used);
+    const type = amountsOf(used).find(isDominant)?.[0] ?? MEMORY;
     const holders = applicationsHolding(
       [...tenant.queue.tenants].filter(({ user }) => user === tenant.user),
       partition,
@@ -161,7 +174,7 @@ class Inquiry {
       user: tenant.user,
       type,
       used: amountOf(used, type),
-      limit: amountOf(limit, type),
+      limit: Math.floor(shareOf(limit) * amountOf(partition.total, type) + 1e-6),
       holders,
       ...remedy,
     };
@@ -172,7 +185,7 @@ class Inquiry {
     const { calculator } = scheduler.rules;
     const full = chainOf(this.account).find(
       (account) =>
-        account.ceiling.memoryMb < partition.total.memoryMb &&
+        !calculator.fitsLimit(partition.total, account.ceiling) &&
         !calculator.fitsLimit(plus(account.used, want.size), account.ceiling),
     );
     if (!full) return undefined;
@@ -196,8 +209,11 @@ class Inquiry {
     const { rules } = scheduler;
     const { label } = partition;
     const reservedNode = this.request.demands.find((demand) => demand.partition === partition)?.reservedNode;
+    // A change of calculator can over-commit some nodes, and then the partition has less free than others of them do.
+    const left = minus(partition.total, partition.root.used);
+    for (const { request } of partition.reserving) addTo(left, request.want.size);
     const unreserved = (node: Node) =>
-      node.reservation ? plus(node.free, node.reservation.request.want.size) : node.free;
+      combine(plus(node.free, node.reservation?.request.want.size ?? NOTHING), left, Math.min);
     if (partition.dirty && nodes.some((node) => rules.calculator.fitsNode(want.size, node.free))) return undefined;
 
     const hasHope =

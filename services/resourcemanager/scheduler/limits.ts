@@ -71,6 +71,17 @@ export function userLimits(rules: Rules, partition: Partition, account: Account,
   return (user: string): Resource => roundDown(rules, times(rules, roundUp(rules, base), weightOf(account, user)));
 }
 
+/** Hadoop grants at the limit too. Otherwise the dominant share must be below it, however small the lesser ones are. */
+export function isUnderLimit(
+  { calculator, policy }: Rules,
+  { total }: Partition,
+  used: Resource,
+  limit: Resource,
+): boolean {
+  if (policy.grantsAtUserLimit) return calculator.compare(used, limit, total) <= 0;
+  return used.memoryMb === 0 || calculator.share(used, total) < calculator.share(limit, total);
+}
+
 export type UserVerdict = 'under' | 'one-task' | 'at-limit';
 
 /** Judges users of one account. The size of their next container plays no part, as in Hadoop. */
@@ -82,9 +93,8 @@ export function userJudge(rules: Rules, partition: Partition, account: Account, 
   return (user: string): UserVerdict => {
     const entry = account.users.get(user);
     const limit = limitOf?.(user) ?? (borrowing ? partition.total : account.userCap);
-    const lead = rules.calculator.compare(entry?.used ?? NOTHING, limit, partition.total);
-    if (rules.policy.grantsAtUserLimit) return lead <= 0 ? 'under' : 'at-limit';
-    if (lead < 0 || !entry || entry.used.memoryMb === 0) return 'under';
+    if (!entry || isUnderLimit(rules, partition, entry.used, limit)) return 'under';
+    if (rules.policy.grantsAtUserLimit) return 'at-limit';
     return entry.tasks === 0 ? 'one-task' : 'at-limit';
   };
 }

@@ -2,7 +2,7 @@
 import { queueKey } from '../../../lib/reasons/requests.ts';
 import type { Remedy } from '../../../lib/reasons/waits.ts';
 import { addTo, amountOf, copyOf, NOTHING, plus, type Resource } from '../../../lib/resources.ts';
-import { masterBasis, usedBy, userBasis, userLimits, userMasterFactor } from './limits.ts';
+import { isUnderLimit, masterBasis, usedBy, userBasis, userLimits, userMasterFactor } from './limits.ts';
 import type { Account, Partition, Request, Rules, Tenant } from './model.ts';
 
 const upToHundredths = (value: number) => Math.ceil(value * 100 - 1e-9) / 100;
@@ -44,17 +44,15 @@ export function userLimitFacts(
   const { user } = request.tenant;
   const used = usedBy(account, user);
   const limit = userLimits(rules, partition, account)(user);
-  if (calculator.compare(used, account.userCap, partition.total) < 0) {
+  if (isUnderLimit(rules, partition, used, account.userCap)) {
     const isLight = (account.queue.config.userWeights.get(user) ?? 1) < 1;
     return isLight
       ? { limit, key: queueKey(path, `user-settings.${user}.weight`), value: '1' }
       : { limit, key: queueKey(path, 'minimum-user-limit-percent'), value: '100' };
   }
   const basis = userBasis(rules, partition, account);
-  const factor = Math.min(
-    calculator.share(withWholeRequest(used, request), basis),
-    calculator.share(partition.total, basis),
-  );
+  const wanted = Math.min(calculator.share(withWholeRequest(used, request), partition.total), 1);
+  const factor = wanted / calculator.share(basis, partition.total);
   return { limit, key: queueKey(path, 'user-limit-factor'), value: String(upToHundredths(factor)) };
 }
 

@@ -193,8 +193,6 @@ export class Scheduler {
     this.post(allocation, -1);
     node.allocations.delete(allocation);
     tenant.allocations.delete(allocation);
-    // In the default partition, the AppMaster limit grows with idle capacity.
-    if (allocation.isMaster || node.partition.label === '') this.backlog.isDue = true;
     this.forgetIfGone(tenant);
   }
 
@@ -217,6 +215,8 @@ export class Scheduler {
         partition.dirty = step.kind !== 'settled';
         if (partition.dirty) steps++;
       }
+      // Admission depends on where AppMasters are and, in the default partition, on what is idle.
+      this.backlog.isDue = true;
     }
     return { granted, done: true };
   }
@@ -243,7 +243,6 @@ export class Scheduler {
   }
 
   private chargeMasterTo(tenant: Tenant, partition: Partition): void {
-    this.backlog.isDue = true;
     if (tenant.state !== 'active' || tenant.master.label === partition.label) return;
     postAdmittedMaster(this.partition(tenant.master.label), tenant, -1);
     tenant.master.label = partition.label;

@@ -2,7 +2,7 @@
 import { addTo, amountOf, amountsOf, minus, plus, type Resource, resource } from '../../../../lib/resources.ts';
 import { visitingBar } from '../admission.ts';
 import { isCounted, reserve, unreserve } from '../books.ts';
-import { userLimits } from '../limits.ts';
+import { isUnderLimit, userLimits } from '../limits.ts';
 import type { Account, Allocation, Demand, Node, Partition, Rules } from '../model.ts';
 import { compareAccounts, compareDemands } from '../ordering.ts';
 import { accountOf, chainOf } from '../partitions.ts';
@@ -40,7 +40,12 @@ export function planFitting(rules: Rules, partition: Partition, warned: (allocat
       .filter((demand) => demand.parkedIn !== partition.unmatched && !visitingBar(rules, partition, demand.request));
     return demands.length > 0 ? [{ account, demands: demands.sort(compareDemands) }] : [];
   });
-  const staying = waiting.length > 0 ? stayingIn(partition) : [];
+  // A busy partition in which nobody is owed anything is the usual case, and must not cost a look at every container.
+  const mayBeOwed = ({ account, request, reservedNode }: Demand) =>
+    partition.lends ||
+    reservedNode ||
+    rules.calculator.fitsLimit(plus(account.used, request.want.size), account.guarantee);
+  const staying = waiting.some(({ demands }) => demands.some(mayBeOwed)) ? stayingIn(partition) : [];
   const candidates = staying
     .filter((allocation) => isSurplus(rules, allocation))
     .sort((a, b) => Number(warned(b)) - Number(warned(a)) || compareVictims(a, b));
@@ -170,7 +175,7 @@ class Draft {
     const { rules, partition } = this;
     const isShared = account.queue.config.minimumUserLimitPercent < 100 || account.queue.config.userWeights.size > 0;
     const limit = isShared ? userLimits(rules, partition, account)(tenant.user) : account.userCap;
-    return rules.calculator.compare(this.usedBy(userKey(tenant)), limit, partition.total) < 0;
+    return isUnderLimit(rules, partition, this.usedBy(userKey(tenant)), limit);
   }
 
   private freeOn(node: Node, pile: readonly Allocation[]): Resource {

@@ -91,6 +91,18 @@ export class Oracle {
       .map(claimOf);
   }
 
+  /** Whether a reason's own figures, or the nodes, bear it out. */
+  isTrue(tenant, cause) {
+    const partition = this.scheduler.partitions.get(cause.label);
+    if (cause.code === 'AM_LIMIT' || cause.code === 'QUEUE_MAXIMUM') return cause.used + cause.asked > cause.limit;
+    if (cause.code === 'PARTITION_FULL') return cause.asked > cause.free;
+    if (cause.code === 'PARALLEL_LIMIT') return cause.running >= cause.limit;
+    if (cause.code === 'USER_LIMIT') return cause.used >= cause.limit;
+    if (cause.code !== 'BEHIND_LARGER_ASK') return true;
+    const isSaving = (queue) => this.savedFor(partition, queue, undefined).length > 0;
+    return [...partition.nodes.values()].some((node) => node.reservation) || ancestry(tenant.queue).some(isSaving);
+  }
+
   *placeable() {
     for (const request of this.waiting()) {
       const claim = claimOf(request);

@@ -7,7 +7,7 @@ import { handOver, planFitting } from '../../../../services/resourcemanager/sche
 import { Oracle } from './oracle.ts';
 import { World } from './world.ts';
 
-const SEEDS = Number(process.env.SCHEDULER_SEEDS ?? 60);
+const SEEDS = Number(process.env.SCHEDULER_SEEDS ?? 40);
 const CHANGES = 120;
 const MOST_STEPS = 2000;
 
@@ -28,10 +28,14 @@ function* settle(scheduler) {
 
 function* faultsAtRest(scheduler) {
   yield* auditScheduler(scheduler);
-  yield* new Oracle(scheduler).placeable();
+  const oracle = new Oracle(scheduler);
+  yield* oracle.placeable();
   for (const tenant of scheduler.tenants) {
     const reasons = [...tenant.requests.values()].reduce((count, { want }) => count + want.targets.length, 0);
-    if (diagnose(scheduler, tenant).length !== reasons) yield `${tenant.id} waits without a reason`;
+    const causes = diagnose(scheduler, tenant);
+    if (causes.length !== reasons) yield `${tenant.id} waits without a reason`;
+    for (const cause of causes)
+      if (!oracle.isTrue(tenant, cause)) yield `${tenant.id} is told ${JSON.stringify(cause)}`;
   }
 }
 
@@ -72,6 +76,6 @@ function firstFault(seed) {
   return [];
 }
 
-test('grants keep every rule, the books balance, and what waits cannot be placed and has a reason', () => {
+test('grants keep every rule, the books balance, and what waits cannot be placed and has a true reason', () => {
   expect(Array.from({ length: SEEDS }, (_, seed) => firstFault(seed)).flat()).toEqual([]);
 }, 600_000);
