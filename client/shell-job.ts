@@ -1,5 +1,5 @@
 import type { Configuration } from '../lib/config/configuration.ts';
-import { jobKeys } from '../lib/config/keys/job.ts';
+import { jobKeys, jobSettings } from '../lib/config/keys/job.ts';
 import { Ask, type Resource, ShellJob, Submission } from '../lib/protocol/messages.ts';
 import { resource } from '../lib/resources.ts';
 
@@ -37,17 +37,4 @@ export function shellSubmission(
     plannedAsks: [Ask.create({ count: shell.taskCount, resource: shell.resource })],
     job: { configuration: jobSettings(configuration), shell },
   });
-}
-
-/** Reading each key here refuses a bad value before the job is submitted. */
-function jobSettings(configuration: Configuration): Record<string, string> {
-  const settings: Record<string, string> = {};
-  for (const key of Object.values(jobKeys)) {
-    configuration.get<unknown>(key);
-    const value = [key.name, ...key.oldNames]
-      .map((name) => configuration.text(name))
-      .find((text) => text !== undefined);
-    if (value !== undefined) settings[key.name] = value;
-  }
-  return settings;
 }

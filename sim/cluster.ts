@@ -56,6 +56,8 @@ export interface Program {
   exited?(run: TaskRun, exitCode: number): void;
   /** Without it, the AppMaster is Heddle's own. */
   master?: ScriptedMaster;
+  /** Whether the AppMaster exits at once on this node. */
+  masterFailsOn?(node: string): boolean;
   log?(line: LogLine): void;
 }
 
@@ -161,6 +163,7 @@ export class SimulatedCluster {
   private run(node: string, { grant, spec }: ContainerStart, exit: (code: number, stderr?: string) => void): Cancel {
     const id = parseContainerId(grant?.containerId ?? '');
     const program = this.programs.get(id.applicationId) ?? {};
+    if (grant?.isAppMaster && program.masterFailsOn?.(node)) return this.clock.after(1, () => exit(1));
     if (grant?.isAppMaster) return this.runMaster(node, id, spec?.literalEnvironment.HEDDLE_TOKEN ?? '', program, exit);
     const run = { node, task: parseTaskAttemptId(spec?.tag ?? '')?.task ?? -1 };
     const result = program.task?.(run);

@@ -21,10 +21,10 @@ export interface Inheritance {
   events: JobEvent[];
 }
 
-export type News = Exclude<ToMaster, { $case: 'pastContainer' | 'pastEvent' | 'registered' | 'finished' }>;
+export type News = Exclude<ToMaster, { $case: 'pastContainer' | 'pastEvent' | 'finished' }>;
 
 export interface MasterHandler {
-  /** Called once, before any news. */
+  /** Called once, before any news. Each later session's registration is news. */
   registered(registration: MasterRegistered, inheritance: Inheritance): void;
   news(news: News): void;
   /** The ResourceManager has been out of reach for `downMs`. */
@@ -74,7 +74,7 @@ export class MasterClient {
   ask(wanted: Ask): void {
     const known = this.asks.get(wanted.id);
     const ask = { ...wanted, grantsSeen: known?.grantsSeen ?? 0 };
-    if (known ? JSON.stringify(known) === JSON.stringify(ask) : ask.count === 0) return;
+    if (known ? JSON.stringify(known) === JSON.stringify(ask) : ask.count === 0 && !ask.listsNodes) return;
     this.asks.set(ask.id, ask);
     this.stream.send({ $case: 'ask', value: ask });
   }
@@ -131,7 +131,8 @@ export class MasterClient {
         this.inheritance?.events.push(message.value);
         return;
       case 'registered':
-        this.handOver(message.value);
+        if (!this.inheritance) break;
+        this.handOver(message.value, this.inheritance);
         return;
       case 'finished':
         this.close();
@@ -153,9 +154,7 @@ export class MasterClient {
     if (ask) this.asks.set(askId, { ...ask, count: Math.max(ask.count - 1, 0), grantsSeen: ask.grantsSeen + 1 });
   }
 
-  private handOver(registration: MasterRegistered): void {
-    const { inheritance } = this;
-    if (!inheritance) return;
+  private handOver(registration: MasterRegistered, inheritance: Inheritance): void {
     this.inheritance = undefined;
     for (const { id, node, state } of inheritance.containers) if (state !== 'COMPLETE') this.held.set(id, node);
     this.nextEventIndex = (inheritance.events.at(-1)?.index ?? -1) + 1;

@@ -1,5 +1,6 @@
 // Every wait, refusal and error is a code with its facts. This folder alone turns them into sentences.
 import type { Reason } from '../protocol/messages.ts';
+import { blacklistReasons } from './blacklist.ts';
 import { callReasons } from './calls.ts';
 import { checkReasons } from './check.ts';
 import { commandReasons } from './commands.ts';
@@ -16,6 +17,7 @@ import { waitReasons } from './waits.ts';
 import type { Wording } from './wording.ts';
 
 const catalog = {
+  ...blacklistReasons,
   ...callReasons,
   ...checkReasons,
   ...commandReasons,

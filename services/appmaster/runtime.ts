@@ -6,8 +6,11 @@ import { parseAttemptId } from '../../lib/ids.ts';
 import type { FromMaster, Grant, JobSpec, LaunchSpec, Reason, ToMaster } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import type { Dial } from '../../lib/stream/wire.ts';
+import { chooseBlacklist } from './core/blacklist/choose.ts';
+import { blacklistRulesOf } from './core/blacklist/policy.ts';
 import { type Effect, LOGGERS, type LogLine } from './core/effects.ts';
 import { Job } from './core/job.ts';
+import { Outbox } from './core/outbox.ts';
 import { shellWork } from './core/shell-work.ts';
 import { retryRulesOf } from './core/work.ts';
 
@@ -25,6 +28,7 @@ export class MasterRuntime {
   private job: Job | undefined;
   private configuration = Configuration.of({});
   private cancelWake: Cancel = () => {};
+  private wakeMs = Number.POSITIVE_INFINITY;
   private isFinishing = false;
   private stopped = false;
   private readonly planSoon: () => void;
@@ -34,7 +38,10 @@ export class MasterRuntime {
     private readonly ports: Ports,
   ) {
     this.planSoon = coalesced(ports.clock, () => {
-      if (!this.stopped) for (const effect of this.job?.plan() ?? []) this.carryOut(effect);
+      if (this.stopped) return;
+      this.cancelWake();
+      this.wakeMs = Number.POSITIVE_INFINITY;
+      for (const effect of this.job?.plan() ?? []) this.carryOut(effect);
     });
     this.client = new MasterClient(attemptId, ports.dial, ports.clock, {
       registered: ({ job }, inheritance) => this.begin(job, inheritance),
@@ -63,14 +70,10 @@ export class MasterRuntime {
       if (!spec?.shell) throw new HeddleError({ code: 'BAD_JOB', detail: 'it is of no kind that this version knows' });
       this.configuration = Configuration.of(spec.configuration, 'the job');
       const kept = this.configuration.get(jobKeys.recovers) ? inheritance : { containers: [], events: [] };
-      const { now } = this.ports.clock;
-      this.job = new Job(
-        parseAttemptId(this.attemptId),
-        shellWork(spec.shell),
-        retryRulesOf(this.configuration),
-        kept,
-        now,
-      );
+      const id = parseAttemptId(this.attemptId);
+      const outbox = new Outbox(this.ports.clock.now);
+      const blacklist = chooseBlacklist(blacklistRulesOf(id.applicationId, this.configuration), outbox);
+      this.job = new Job(id, shellWork(spec.shell), retryRulesOf(this.configuration), blacklist, kept, outbox);
       this.planSoon();
     } catch (error) {
       if (!(error instanceof HeddleError)) throw error;
@@ -109,6 +112,8 @@ export class MasterRuntime {
         ports.log(effect.line);
         return;
       case 'wake':
+        if (effect.atMs >= this.wakeMs) return;
+        this.wakeMs = effect.atMs;
         this.cancelWake();
         this.cancelWake = ports.clock.after(effect.atMs - ports.clock.now(), this.planSoon);
         return;

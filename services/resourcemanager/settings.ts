@@ -1,4 +1,5 @@
 import type { Configuration } from '../../lib/config/configuration.ts';
+import { jobKeys, jobSettings } from '../../lib/config/keys/job.ts';
 import { resourceManagerKeys as keys } from '../../lib/config/keys/resourcemanager.ts';
 import { type Policy, policyOf } from '../../lib/policy.ts';
 import type { NodeLabel } from '../../lib/protocol/messages.ts';
@@ -21,6 +22,9 @@ export interface Settings {
   masterAttempts: number;
   mostMasterAttempts: number;
   keptApplications: number;
+  setAside: { jobs: number; users: number; memoryMs: number; probeAfterMs: number };
+  /** For the keys that a job leaves unset. */
+  jobDefaults: Record<string, string>;
 }
 
 export function settingsOf(configuration: Configuration): Settings {
@@ -33,10 +37,11 @@ export function settingsOf(configuration: Configuration): Settings {
     Math.floor(Math.min(nodeExpiryMs, masterExpiryMs) / 4),
   );
   const masterAttempts = configuration.get(keys.masterAttempts);
+  const policy = policyOf(configuration);
   const scheduler = schedulerConfigOf(configuration).config;
   const { enabled, intervalMs } = scheduler.preemption;
   return {
-    policy: policyOf(configuration),
+    policy,
     scheduler,
     labels: configuration.get(keys.labels),
     labelAssignments: new Map(Object.entries(configuration.get(keys.labelAssignments))),
@@ -48,6 +53,13 @@ export function settingsOf(configuration: Configuration): Settings {
     recoveryWaitMs: configuration.get(keys.recoveryWaitMs),
     masterAttempts,
     mostMasterAttempts: configuration.get(keys.mostMasterAttempts) ?? masterAttempts,
+    setAside: {
+      jobs: configuration.get(keys.setAsideJobs),
+      users: configuration.get(keys.setAsideUsers),
+      memoryMs: configuration.get(keys.blameMemoryMs),
+      probeAfterMs: configuration.get(keys.probeAfterMs),
+    },
+    jobDefaults: { [jobKeys.blacklistPolicy.name]: policy.blacklist, ...jobSettings(configuration) },
     keptApplications: configuration.get(keys.keptApplications),
   };
 }

@@ -92,6 +92,7 @@ export const actions: Commands = {
   reset(stage) {
     Object.assign(stage, { settings: {}, started: undefined });
     stage.applications.clear();
+    stage.brokenNodes.clear();
   },
   /** `labels X,Y(exclusive=false)` */
   labels(stage, given) {
@@ -118,9 +119,10 @@ export const actions: Commands = {
     };
     for (const name of given.operands.splice(0)) stage.cluster.addNode({ name, ...description });
   },
-  /** `shell NAME tasks= time= memory= fail-on=NODES broken=TASKS keep-going= JOB.KEY=…`, run by Heddle's own AppMaster. */
+  /** `shell NAME tasks= time= memory= fail-on=NODES broken=TASKS fail-after= keep-going= JOB.KEY=…`, run by Heddle's own AppMaster. */
   shell(stage, given) {
     const [durationMs, badNodes, broken] = [given.number('time', 1000), given.list('fail-on'), given.list('broken')];
+    const failAfterMs = given.number('fail-after', durationMs / 10);
     const job = {
       taskCount: given.number('tasks', 1),
       resource: resourceOf(given, 1024, 1),
@@ -128,9 +130,10 @@ export const actions: Commands = {
     };
     const submission = shellSubmission({ ...job, command: 'pretend' }, stage.configuration.with(given.keys()));
     return submit(stage, given, submission, {
+      masterFailsOn: (node) => stage.brokenNodes.get(node)?.failsMasters ?? false,
       task: ({ node, task }) =>
-        badNodes.includes(node) || broken.includes(String(task))
-          ? { durationMs: durationMs / 10, exitCode: 1, stderr: 'it broke' }
+        badNodes.includes(node) || stage.brokenNodes.has(node) || broken.includes(String(task))
+          ? { durationMs: failAfterMs, exitCode: 1, stderr: 'it broke' }
           : { durationMs, exitCode: 0 },
     });
   },
@@ -181,19 +184,21 @@ export const actions: Commands = {
   wait(stage, given) {
     stage.cluster.clock.advance(amountOf(given.operand()));
   },
-  /** `crash rm|NODE|APP`: as `kill -9`. A node's containers live on. */
+  /** `crash rm|NODE|APP…`: as `kill -9`. A node's containers live on. */
   crash(stage, given) {
-    const name = given.operand();
-    if (name === 'rm') stage.cluster.crashResourceManager();
-    else if (stage.applications.has(name)) stage.cluster.masters.get(stage.application(name).id)?.crash();
-    else stage.node(name).crash();
+    for (const name of given.operands.splice(0)) {
+      if (name === 'rm') stage.cluster.crashResourceManager();
+      else if (stage.applications.has(name)) stage.cluster.masters.get(stage.application(name).id)?.crash();
+      else stage.node(name).crash();
+    }
   },
-  /** `restart rm|NODE` */
+  /** `restart rm|NODE…` */
   restart(stage, given) {
-    const name = given.operand();
     stage.cluster.configuration = stage.configuration;
-    if (name === 'rm') stage.cluster.startResourceManager();
-    else stage.node(name).restart();
+    for (const name of given.operands.splice(0)) {
+      if (name === 'rm') stage.cluster.startResourceManager();
+      else stage.node(name).restart();
+    }
   },
   'power-off'(stage, given) {
     stage.node(given.operand()).powerOff();

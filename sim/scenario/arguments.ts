@@ -6,7 +6,7 @@ export class Arguments {
   constructor(text: string) {
     for (const [word] of text.matchAll(/(?:[^\s"]|"[^"]*")+/g)) {
       const [, name, value = ''] = /^([^="(]+)=(.*)$/.exec(word) ?? [];
-      if (name === undefined) this.operands.push(word.replaceAll('"', ''));
+      if (name === undefined) this.operands.push(...expanded(word.replaceAll('"', '')));
       else this.values.set(name, value.replaceAll('"', ''));
     }
   }
@@ -25,7 +25,7 @@ export class Arguments {
   }
 
   list(name: string): string[] {
-    return this.text(name)?.split(',') ?? [];
+    return this.text(name)?.split(',').flatMap(expanded) ?? [];
   }
 
   number(name: string, fallback: number): number {
@@ -43,6 +43,13 @@ export class Arguments {
     this.values.clear();
     return rest;
   }
+}
+
+/** `h1..3` is h1, h2 and h3. */
+function expanded(word: string): string[] {
+  const [, stem, from, to] = /^(\D*)(\d+)\.\.(\d+)$/.exec(word) ?? [];
+  if (stem === undefined) return [word];
+  return Array.from({ length: Number(to) - Number(from) + 1 }, (_, step) => `${stem}${Number(from) + step}`);
 }
 
 const UNITS: Record<string, number> = { '': 1, ms: 1, s: 1000, m: 60_000, h: 3_600_000, G: 1024 };

@@ -20,6 +20,7 @@ export type Commands = Record<string, (stage: Stage, given: Arguments) => string
 export class Stage {
   settings: Record<string, string> = {};
   readonly applications = new Map<string, NamedApplication>();
+  readonly brokenNodes = new Map<string, { failsMasters: boolean }>();
   started: SimulatedCluster | undefined;
 
   /** It starts on first use, with the settings so far. */

@@ -1,5 +1,6 @@
 // Keys that belong to one job. The client reads them from its configuration and sends them with the job.
-import { boolean, integer, key, list, text, type ValueType } from '../key.ts';
+import type { Configuration } from '../configuration.ts';
+import { boolean, integer, key, list, oneOf, text, type ValueType } from '../key.ts';
 
 const exitCodes: ValueType<number[]> = {
   expected: 'exit codes with commas between them',
@@ -44,6 +45,31 @@ export const jobKeys = {
     fallback: '0',
     about: 'The pause before a failed task runs again.',
   }),
+  blacklistPolicy: key('heddle.blacklist.policy', oneOf('adaptive', 'hadoop'), {
+    about:
+      'How the job deals with nodes on which its tasks fail. The default is `adaptive`, or `hadoop` under `heddle.compat=hadoop`.',
+  }),
+  blacklists: key('yarn.app.mapreduce.am.job.node-blacklisting.enable', boolean, {
+    fallback: 'true',
+    about: 'Whether the job keeps off nodes on which its tasks fail.',
+  }),
+  failuresPerNode: key('mapreduce.job.maxtaskfailures.per.tracker', integer(), {
+    fallback: '3',
+    oldNames: ['mapred.max.tracker.failures'],
+    about: 'The failures that put a node on the list. `adaptive` counts distinct tasks.',
+  }),
+  ignorePercent: key('yarn.app.mapreduce.am.job.node-blacklisting.ignore-threshold-node-percent', integer(-1, 100), {
+    fallback: '33',
+    about: 'Under `hadoop`, the list is ignored once it holds this percentage of the nodes. -1 means never.',
+  }),
+  blacklistExpiryMs: key('heddle.blacklist.expiry-ms', integer(1), {
+    fallback: '300000',
+    about: 'Under `adaptive`, how long a first listing lasts. Each further one lasts twice as long.',
+  }),
+  lastAttemptWaitMs: key('heddle.blacklist.last-attempt-wait-ms', integer(0), {
+    fallback: '60000',
+    about: "Under `adaptive`, the longest that a task's last attempt waits for other tasks to prove a node.",
+  }),
   recovers: key('yarn.app.mapreduce.am.job.recovery.enable', boolean, {
     fallback: 'true',
     about: 'A new AppMaster attempt keeps finished tasks and adopts running ones.',
@@ -53,3 +79,16 @@ export const jobKeys = {
     about: 'How long the AppMaster outlives a ResourceManager that it cannot reach.',
   }),
 };
+
+/** The job keys that are set. Reading each here refuses a bad value before any job runs with it. */
+export function jobSettings(configuration: Configuration): Record<string, string> {
+  const settings: Record<string, string> = {};
+  for (const key of Object.values(jobKeys)) {
+    configuration.get<unknown>(key);
+    const value = [key.name, ...key.oldNames]
+      .map((name) => configuration.text(name))
+      .find((text) => text !== undefined);
+    if (value !== undefined) settings[key.name] = value;
+  }
+  return settings;
+}

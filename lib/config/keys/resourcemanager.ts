@@ -56,6 +56,22 @@ export const resourceManagerKeys = {
   mostMasterAttempts: key('yarn.resourcemanager.am.global.max-attempts', integer(1), {
     about: 'The most AppMaster attempts that an application may ask for. The default is the key above.',
   }),
+  setAsideJobs: key('heddle.blacklist.cluster.jobs', integer(0), {
+    fallback: '3',
+    about: 'How many jobs must blame a node for it to be set aside for all. 0 means never.',
+  }),
+  setAsideUsers: key('heddle.blacklist.cluster.users', integer(1), {
+    fallback: '2',
+    about: 'How many users those jobs must belong to. Set it to 1 on a cluster that has one user.',
+  }),
+  blameMemoryMs: key('heddle.blacklist.cluster.memory-ms', integer(1), {
+    fallback: '3600000',
+    about: "How long a job's blame stands, unless a task succeeds on the node first.",
+  }),
+  probeAfterMs: key('heddle.blacklist.cluster.probe-interval-ms', integer(1), {
+    fallback: '30000',
+    about: 'How long a node is set aside before it is probed. The wait doubles after each probe that fails.',
+  }),
   keptApplications: key('yarn.resourcemanager.max-completed-applications', integer(1), {
     fallback: '1000',
     about: 'How many finished applications are remembered.',

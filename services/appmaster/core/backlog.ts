@@ -1,42 +1,123 @@
 import type { Ask } from '../../../lib/protocol/messages.ts';
+import { ANYWHERE, type Order, type Steering } from './blacklist/policy.ts';
 import type { Task } from './task.ts';
 
-const FIRST_ATTEMPTS = 0;
-const RETRIES = 1;
+const BULK_ASK_ID = 0;
+
+interface OpenOrder {
+  order: Order;
+  /** How many more containers it may take before the next plan. */
+  left: number;
+}
+
+const accepts = ({ avoided, preferred, onlyPreferred }: Steering, node: string) =>
+  onlyPreferred ? preferred.includes(node) : !avoided.includes(node);
 
 /** The tasks that wait for a container, and the asks that stand for them. */
 export class Backlog {
   private next = 0;
-  private retries: Task[] = [];
+  private readonly retries = new Set<Task>();
+  /** By ask id. */
+  private open = new Map<number, OpenOrder>();
+  /** An order that stays the same keeps its id, and with it its place in line. */
+  private ids = new Map<string, number>();
 
   constructor(
-    private readonly firstAttempts: readonly Task[],
+    private readonly unstarted: readonly Task[],
     private readonly template: Ask,
   ) {}
 
+  get firstAttempts(): number {
+    return this.unstarted.length - this.next;
+  }
+
   addRetry(task: Task): void {
-    this.retries.push(task);
+    this.retries.add(task);
   }
 
-  /** The task that a grant for this ask is for. Undefined if it is no longer needed. */
-  take(askId: number, nowMs: number): Task | undefined {
-    if (askId === FIRST_ATTEMPTS)
-      return this.next < this.firstAttempts.length ? this.firstAttempts[this.next++] : undefined;
-    const place = this.retries.findIndex(({ notBeforeMs }) => notBeforeMs <= nowMs);
-    return place < 0 ? undefined : this.retries.splice(place, 1)[0];
-  }
-
-  /** Every ask, for at most `room` containers in all. Retries go first, so that a doomed job fails early. */
-  asks(room: number, nowMs: number): Ask[] {
-    const retries = Math.min(this.retries.filter(({ notBeforeMs }) => notBeforeMs <= nowMs).length, room);
-    return [
-      { ...this.template, id: RETRIES, priority: this.template.priority - 1, count: retries },
-      { ...this.template, id: FIRST_ATTEMPTS, count: Math.min(this.firstAttempts.length - this.next, room - retries) },
-    ];
+  dueRetries(nowMs: number): Task[] {
+    return [...this.retries].filter(({ notBeforeMs }) => notBeforeMs <= nowMs);
   }
 
   /** When the next retry that is pausing may run. */
   nextDueMs(nowMs: number): number | undefined {
-    return this.retries.find(({ notBeforeMs }) => notBeforeMs > nowMs)?.notBeforeMs;
+    for (const { notBeforeMs } of this.retries) if (notBeforeMs > nowMs) return notBeforeMs;
+    return undefined;
+  }
+
+  /** The orders may have changed since this container was granted, so it goes to any task that its node suits. */
+  take(askId: number, node: string): Task | undefined {
+    for (const open of [this.open.get(askId), ...this.open.values()]) {
+      if (!open || open.left === 0 || !accepts(open.order.steering, node)) continue;
+      const task = this.takeFor(open.order);
+      if (!task) continue;
+      open.left--;
+      return task;
+    }
+    return undefined;
+  }
+
+  /** Every ask that is open or has just closed, for at most `room` containers in all. */
+  asks([bulk, ...special]: readonly Order[], room: number, listsNodes: boolean): Ask[] {
+    const earlier = this.open;
+    const orders = special.filter((order) => countOf(order) > 0);
+    const ids = this.idsFor(orders);
+    this.open = new Map();
+    let roomLeft = room;
+    // Retries go first, so that a doomed job fails early.
+    for (const [place, order] of [...orders, ...(bulk ? [bulk] : [])].entries()) {
+      const left = Math.min(countOf(order), roomLeft);
+      roomLeft -= left;
+      this.open.set(ids[place] ?? BULK_ASK_ID, { order, left });
+    }
+    const closed = [...earlier.keys()]
+      .filter((id) => !this.open.has(id))
+      .map((id) => this.askOf(id, ANYWHERE, 0, false));
+    return [
+      ...closed,
+      ...Array.from(this.open, ([id, { order, left }]) => this.askOf(id, order.steering, left, listsNodes)),
+    ];
+  }
+
+  private askOf(id: number, { avoided, preferred, onlyPreferred }: Steering, count: number, listsNodes: boolean): Ask {
+    const isBulk = id === BULK_ASK_ID;
+    const priority = this.template.priority - (isBulk ? 0 : 1);
+    return {
+      ...this.template,
+      id,
+      count,
+      priority,
+      avoidedNodes: [...avoided],
+      preferredNodes: [...preferred],
+      onlyPreferred,
+      listsNodes: listsNodes && isBulk,
+    };
+  }
+
+  private idsFor(orders: readonly Order[]): number[] {
+    const seen = new Map<string, number>();
+    const keys = orders.map((order) => {
+      const { avoided, preferred, onlyPreferred } = order.steering;
+      const likeness = `${'retries' in order} ${onlyPreferred} ${onlyPreferred ? preferred : avoided}`;
+      seen.set(likeness, (seen.get(likeness) ?? 0) + 1);
+      return `${likeness} ${seen.get(likeness)}`;
+    });
+    const taken = new Set(keys.map((key) => this.ids.get(key)));
+    let spare = BULK_ASK_ID;
+    const unusedId = () => {
+      for (spare++; taken.has(spare); ) spare++;
+      return spare;
+    };
+    this.ids = new Map(keys.map((key) => [key, this.ids.get(key) ?? unusedId()]));
+    return [...this.ids.values()];
+  }
+
+  private takeFor(order: Order): Task | undefined {
+    if ('firstAttempts' in order) return this.firstAttempts > 0 ? this.unstarted[this.next++] : undefined;
+    const task = order.retries.shift();
+    if (task) this.retries.delete(task);
+    return task;
   }
 }
+
+const countOf = (order: Order) => ('retries' in order ? order.retries.length : order.firstAttempts);

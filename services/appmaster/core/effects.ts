@@ -30,6 +30,6 @@ export type Effect =
   | { kind: 'progress'; progress: JobProgress }
   | { kind: 'event'; event: JobEvent }
   | { kind: 'log'; line: LogLine }
-  /** Call `plan` again then, even if there is no news. */
+  /** Call `plan` again by then, even if there is no news. It holds until the next plan. */
   | { kind: 'wake'; atMs: number }
   | { kind: 'finish'; outcome: JobOutcome };

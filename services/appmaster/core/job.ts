@@ -2,17 +2,20 @@ import type { Inheritance, News } from '../../../client/master/master-client.ts'
 import { type AttemptIdParts, formatTaskAttemptId, parseTaskAttemptId } from '../../../lib/ids.ts';
 import { formatIndexRanges } from '../../../lib/index-ranges.ts';
 import { ExitStatus, endedByCluster } from '../../../lib/protocol/exit-status.ts';
-import {
-  type ContainerReport,
-  type FinalStatus,
-  type Grant,
+import type {
+  ContainerReport,
+  FinalStatus,
+  Grant,
   JobEvent,
-  type JobProgress,
-  type Reason,
+  JobProgress,
+  Reason,
 } from '../../../lib/protocol/messages.ts';
 import { explain } from '../../../lib/reasons/reasons.ts';
+import { counted } from '../../../lib/reasons/wording.ts';
 import { Backlog } from './backlog.ts';
-import { type Effect, LOGGERS, type LogLine } from './effects.ts';
+import type { BlacklistPolicy } from './blacklist/policy.ts';
+import { type Effect, LOGGERS } from './effects.ts';
+import type { Outbox } from './outbox.ts';
 import { type Attempt, type Failure, newTask, type Task } from './task.ts';
 import type { RetryRules, Work } from './work.ts';
 
@@ -33,14 +36,14 @@ export class Job {
   private firstFailure: { attempt: Attempt; failure: Failure } | undefined;
   private finished = false;
   private lastProgress = '';
-  private effects: Effect[] = [];
 
   constructor(
     private readonly id: AttemptIdParts,
     private readonly work: Work,
     private readonly rules: RetryRules,
+    private readonly blacklist: BlacklistPolicy,
     inheritance: Inheritance,
-    private readonly now: () => number,
+    private readonly outbox: Outbox,
   ) {
     this.tasks = work.indices.map(newTask);
     this.inherit(inheritance.containers);
@@ -52,25 +55,28 @@ export class Job {
     for (const task of waiting) if (task.failedOn.length > 0) this.backlog.addRetry(task);
     const kept = `${this.succeeded} finished and ${this.running.size} running tasks`;
     const message =
-      id.attempt === 1 ? `Started with ${this.tasks.length} tasks` : `Attempt ${id.attempt} took over ${kept}`;
-    this.log('INFO', LOGGERS.master, message);
-    this.record({ kind: 'MASTER_STARTED', message });
+      id.attempt === 1
+        ? `Started with ${counted(this.tasks.length, 'task')}`
+        : `Attempt ${id.attempt} took over ${kept}`;
+    this.outbox.log('INFO', LOGGERS.master, message);
+    this.outbox.record({ kind: 'MASTER_STARTED', message });
   }
 
   onNews(news: News): void {
     if (this.finished) return;
+    this.blacklist.onNews(news);
     if (news.$case === 'grant') this.onGrant(news.value);
     if (news.$case === 'completion') this.onCompletion(news.value);
     if (news.$case === 'refusal') this.finish('FAILED', news.value.reason?.message ?? '');
     if (news.$case === 'preemption')
-      this.log('INFO', LOGGERS.allocator, `${news.value.containerId} is marked for preemption`);
+      this.outbox.log('INFO', LOGGERS.allocator, `${news.value.containerId} is marked for preemption`);
   }
 
   onLaunchRefused(containerId: string, { message }: Reason): void {
     const attempt = this.running.get(containerId);
     if (!attempt || this.finished) return;
     this.running.delete(containerId);
-    this.effects.push({ kind: 'release', containerId });
+    this.outbox.add({ kind: 'release', containerId });
     const ending = { node: attempt.node, exitStatus: ExitStatus.LAUNCH_FAILED, diagnostics: message };
     if (++attempt.task.refusedLaunches > FREE_REFUSED_LAUNCHES) this.onFailed(attempt, ending);
     else this.onKilled(attempt, ending);
@@ -78,15 +84,15 @@ export class Job {
 
   plan(): Effect[] {
     if (!this.finished) this.decide();
-    const { effects } = this;
-    this.effects = [];
-    return effects;
+    return this.outbox.take();
   }
 
   private decide(): void {
     const isDone = this.succeeded + this.failed === this.tasks.length;
     if (this.firstFailure && (isDone || !this.work.keepsGoing)) {
-      this.finish('FAILED', this.failureReport(this.firstFailure.attempt, this.firstFailure.failure));
+      const nodes = this.blacklist.conclude();
+      const verdict = nodes ? `\n${explain({ code: 'ALL_NODES_LISTED', nodes }).message}` : '';
+      this.finish('FAILED', this.failureReport(this.firstFailure.attempt, this.firstFailure.failure) + verdict);
       return;
     }
     if (isDone) {
@@ -95,43 +101,59 @@ export class Job {
     }
     const { runningLimit } = this.rules;
     const room = runningLimit > 0 ? Math.max(runningLimit - this.running.size, 0) : this.tasks.length;
-    for (const ask of this.backlog.asks(room, this.now())) this.effects.push({ kind: 'ask', ask });
-    const atMs = this.backlog.nextDueMs(this.now());
-    if (atMs !== undefined) this.effects.push({ kind: 'wake', atMs });
+    const { backlog, blacklist, running } = this;
+    const nowMs = this.outbox.now();
+    const orders = blacklist.direct({
+      firstAttempts: backlog.firstAttempts,
+      retries: backlog.dueRetries(nowMs),
+      running,
+    });
+    for (const ask of backlog.asks(orders, room, blacklist.needsNodes)) this.outbox.add({ kind: 'ask', ask });
+    const atMs = backlog.nextDueMs(nowMs);
+    if (atMs !== undefined) this.outbox.add({ kind: 'wake', atMs });
     this.reportProgress();
   }
 
   /** A container's tag names its task attempt, so earlier attempts' containers tell all that happened. */
   private inherit(containers: readonly ContainerReport[]): void {
     const byIndex = new Map(containers.length > 0 ? this.tasks.map((task) => [task.index, task]) : []);
-    const rank = ({ state, exitStatus }: ContainerReport) => (state !== 'COMPLETE' ? 1 : exitStatus === 0 ? 0 : 2);
-    for (const container of [...containers].sort((a, b) => rank(a) - rank(b))) {
-      const { id: containerId, node, tag, exitStatus } = container;
+    const attemptIn = ({ id: containerId, node, tag }: ContainerReport): Attempt | undefined => {
       const task = byIndex.get(parseTaskAttemptId(tag)?.task ?? -1);
-      const attempt = task && { id: tag, task, containerId, node };
-      if (container.state !== 'COMPLETE') {
-        if (attempt?.task.state === 'waiting') this.run(attempt);
-        else this.effects.push({ kind: 'release', containerId });
-      } else if (attempt?.task.state === 'waiting' && exitStatus === 0) {
-        this.onSucceeded(attempt);
-      } else if (attempt && exitStatus !== 0 && !endedByCluster(exitStatus)) {
-        if (!this.charge(attempt, container) && attempt.task.state === 'waiting') this.giveUp(attempt, container);
-      }
+      return task?.state === 'waiting' ? { id: tag, task, containerId, node } : undefined;
+    };
+    const witness = this.blacklist.remembers ? this.blacklist : undefined;
+    for (const container of containers.filter(({ state }) => state === 'COMPLETE')) {
+      const attempt = attemptIn(container);
+      if (!attempt || endedByCluster(container.exitStatus)) continue;
+      if (container.exitStatus === ExitStatus.SUCCESS) this.onSucceeded(attempt, witness);
+      else if (!this.charge(attempt, container, witness)) this.giveUp(attempt, container);
+    }
+    for (const container of containers.filter(({ state }) => state !== 'COMPLETE')) {
+      const attempt = attemptIn(container);
+      if (attempt) this.run(attempt);
+      else this.outbox.add({ kind: 'release', containerId: container.id });
     }
   }
 
   private onGrant(grant: Grant): void {
     const { containerId, node } = grant;
-    const task = this.backlog.take(grant.askId, this.now());
+    const isShunned = this.blacklist.shuns(node);
+    if (isShunned)
+      this.outbox.log(
+        'INFO',
+        LOGGERS.allocator,
+        `Got allocated container on a blacklisted  host ${node}. Releasing container ${containerId}`,
+      );
+    const task = isShunned ? undefined : this.backlog.take(grant.askId, node);
     if (!task) {
-      this.effects.push({ kind: 'release', containerId });
+      this.outbox.add({ kind: 'release', containerId });
       return;
     }
     const number = (this.id.attempt - 1) * ATTEMPT_NUMBERS_PER_MASTER + task.started++;
     const id = formatTaskAttemptId({ applicationId: this.id.applicationId, task: task.index, attempt: number });
     this.run({ id, task, containerId, node });
-    this.effects.push({ kind: 'launch', grant, spec: { ...this.work.launchSpec(task.index, number), tag: id } });
-    this.log('INFO', LOGGERS.allocator, `Assigned container ${containerId} to ${id}`);
+    this.outbox.add({ kind: 'launch', grant, spec: { ...this.work.launchSpec(task.index, number), tag: id } });
+    this.outbox.log('INFO', LOGGERS.allocator, `Assigned container ${containerId} to ${id}`);
   }
 
   private run(attempt: Attempt): void {
@@ -144,27 +166,28 @@ export class Job {
     if (!attempt) return;
     this.running.delete(container.id);
     if (container.startedMs > 0) attempt.task.refusedLaunches = 0;
-    if (container.exitStatus === ExitStatus.SUCCESS) this.onSucceeded(attempt);
+    if (container.exitStatus === ExitStatus.SUCCESS) this.onSucceeded(attempt, this.blacklist);
     else if (endedByCluster(container.exitStatus)) this.onKilled(attempt, container);
     else this.onFailed(attempt, container);
   }
 
-  private onSucceeded({ task }: Attempt): void {
-    task.state = 'succeeded';
+  private onSucceeded(attempt: Attempt, witness: BlacklistPolicy | undefined): void {
+    attempt.task.state = 'succeeded';
     this.succeeded++;
+    witness?.onSucceeded(attempt);
   }
 
   private onKilled(attempt: Attempt, ending: Failure): void {
-    this.log('INFO', LOGGERS.allocator, `${attempt.id} was killed, and will run again: ${ending.diagnostics}`);
+    this.outbox.log('INFO', LOGGERS.allocator, `${attempt.id} was killed, and will run again: ${ending.diagnostics}`);
     this.recordEnding('ATTEMPT_KILLED', attempt, ending);
     this.retry(attempt.task, 0);
   }
 
   private onFailed(attempt: Attempt, failure: Failure): void {
-    this.log('FATAL', LOGGERS.listener, `Task: ${attempt.id} - exited : ${failure.diagnostics}`);
+    this.outbox.log('FATAL', LOGGERS.listener, `Task: ${attempt.id} - exited : ${failure.diagnostics}`);
     this.recordEnding('ATTEMPT_FAILED', attempt, failure);
-    if (this.charge(attempt, failure)) {
-      this.retry(attempt.task, this.now() + this.rules.intervalMs);
+    if (this.charge(attempt, failure, this.blacklist)) {
+      this.retry(attempt.task, this.outbox.now() + this.rules.intervalMs);
       return;
     }
     this.giveUp(attempt, failure);
@@ -172,8 +195,10 @@ export class Job {
   }
 
   /** Counts a failure against its task, and says whether the task may run again. */
-  private charge({ task, node }: Attempt, { exitStatus }: Failure): boolean {
-    return task.failedOn.push(node) < this.rules.attempts && (this.rules.exitCodes?.includes(exitStatus) ?? true);
+  private charge(attempt: Attempt, { exitStatus }: Failure, witness: BlacklistPolicy | undefined): boolean {
+    const failures = attempt.task.failedOn.push(attempt.node);
+    witness?.onFailed(attempt);
+    return failures < this.rules.attempts && (this.rules.exitCodes?.includes(exitStatus) ?? true);
   }
 
   private giveUp(attempt: Attempt, failure: Failure): void {
@@ -199,12 +224,16 @@ export class Job {
     this.running.clear();
     this.reportProgress();
     const { succeeded, failed } = this;
-    this.log('INFO', LOGGERS.master, `The job ended as ${status}`);
-    this.record({ kind: 'JOB_FINISHED', message: status, counters: { tasks: this.tasks.length, succeeded, failed } });
+    this.outbox.log('INFO', LOGGERS.master, `The job ended as ${status}`);
+    this.outbox.record({
+      kind: 'JOB_FINISHED',
+      message: status,
+      counters: { tasks: this.tasks.length, succeeded, failed },
+    });
     const unfinishedIndices = formatIndexRanges(
       this.tasks.filter(({ state }) => state !== 'succeeded').map(({ index }) => index),
     );
-    this.effects.push({ kind: 'finish', outcome: { status, diagnostics, unfinishedIndices } });
+    this.outbox.add({ kind: 'finish', outcome: { status, diagnostics, unfinishedIndices } });
   }
 
   private reportProgress(): void {
@@ -218,20 +247,12 @@ export class Job {
       failed,
     };
     const wording = `${progress.running} ${succeeded} ${failed}`;
-    if (wording !== this.lastProgress) this.effects.push({ kind: 'progress', progress });
+    if (wording !== this.lastProgress) this.outbox.add({ kind: 'progress', progress });
     this.lastProgress = wording;
   }
 
   private recordEnding(kind: JobEvent['kind'], { id, task, containerId, node }: Attempt, ending: Failure): void {
     const { exitStatus, diagnostics: message } = ending;
-    this.record({ kind, task: task.index, taskAttemptId: id, containerId, node, exitStatus, message });
-  }
-
-  private record(event: Partial<JobEvent>): void {
-    this.effects.push({ kind: 'event', event: JobEvent.create({ ...event, timeMs: this.now() }) });
-  }
-
-  private log(level: LogLine['level'], logger: string, text: string): void {
-    this.effects.push({ kind: 'log', line: { level, logger, text } });
+    this.outbox.record({ kind, task: task.index, taskAttemptId: id, containerId, node, exitStatus, message });
   }
 }

@@ -9,7 +9,7 @@ import { placeApplication } from '../../../lib/queues/placement.ts';
 import type { QueueConfig } from '../../../lib/queues/queue-config.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { checkRoomInCluster, checkRoomInQueue } from '../scheduler/application-limits.ts';
-import { checkAsk, checkExpression } from '../scheduler/wants.ts';
+import { checkAsk, checkExpression, compileAsk } from '../scheduler/wants.ts';
 import { records } from '../store/records.ts';
 import type { StoredApplication } from '../store/snapshot.ts';
 import { askForMaster, endFor, masterWant, requestKey, save, startAttempt } from './attempts.ts';
@@ -111,13 +111,17 @@ function enter(state: State, { record, submission, containers, events }: StoredA
 }
 
 function schedule(state: State, application: Application, queue: QueueConfig): void {
-  const { id, user, priority, attempts } = application.record;
+  const { record, submission } = application;
+  const { id, user, priority, attempts } = record;
   application.tenant = state.scheduler.addTenant({
     id,
     user,
     priority,
     queuePath: queue.path,
     master: masterWant(state, application, queue),
+    plannedTasks: submission.plannedAsks.map((ask) =>
+      compileAsk(state.scheduler.rules, state, queue, ask, labelOf(ask, submission, queue).expression),
+    ),
     nextContainerId: () => {
       const sequence = ++application.lastContainerSequence;
       return formatContainerId({ epoch: state.epoch, applicationId: id, attempt: attempts.length, sequence });

@@ -15,11 +15,16 @@ import { type Cause, explain } from '../../../lib/reasons/reasons.ts';
 import type { Want } from '../scheduler/model.ts';
 import { compileAsk, MASTER_ASK_ID } from '../scheduler/wants.ts';
 import { records } from '../store/records.ts';
+import { weighEnding } from './blame.ts';
 import { aborted, closeContainer, type Ending } from './containers.ts';
+import { offer } from './offer.ts';
 import { type Application, type Container, currentAttempt, isFinished, type State } from './state.ts';
+import { usableNodes } from './usable-nodes.ts';
 
 /** How long an AppMaster has to exit by itself once it has finished its job. */
 export const MASTER_EXIT_GRACE_MS = 10_000;
+// A node on which an AppMaster ran before it died may be sound, and the job's own tasks may fill all the others.
+const CRASH_AVOIDED_MS = 5000;
 // Attempts that the cluster ended are free, so their number needs a bound of its own.
 const MOST_ATTEMPTS = 1000;
 
@@ -40,9 +45,26 @@ export function masterWant(state: State, { submission, record }: Application, qu
 /** The next AppMaster waits until it can be told exactly what its predecessor started, so that no task runs twice. */
 export function askForMaster(state: State, application: Application): void {
   const { tenant, live } = application;
-  if (!tenant || currentAttempt(application).state !== 'SCHEDULED' || tenant.requests.has(MASTER_ASK_ID)) return;
+  if (!tenant || currentAttempt(application).state !== 'SCHEDULED') return;
   for (const container of live) if (container.isRevoked && state.unstarted.has(container)) return;
-  state.scheduler.ask(tenant, masterWant(state, application, tenant.queue.config), 1);
+  const want = masterWant(state, application, tenant.queue.config);
+  const avoided = nodesToAvoid(state, application, want);
+  const asked = tenant.requests.get(MASTER_ASK_ID)?.want.avoided;
+  if (!asked || [...asked].join() !== avoided.join())
+    state.scheduler.ask(tenant, { ...want, avoided: new Set(avoided) }, 1);
+}
+
+/** The nodes on which its AppMasters have failed, or as many of the latest as leave a node to run on. */
+function nodesToAvoid(state: State, { record }: Application, want: Want): string[] {
+  const tellsAgainstNode = ({ exitStatus, registeredMs, finishedMs }: AttemptReport) =>
+    finishedMs > 0 &&
+    !endedByCluster(exitStatus) &&
+    (registeredMs === 0 || state.now() - finishedMs < CRASH_AVOIDED_MS);
+  const failedOn = record.attempts.filter(tellsAgainstNode).map(({ node }) => node);
+  const avoided = [...new Set(failedOn.reverse())];
+  const usable = avoided.length > 0 ? usableNodes(state, want) : [];
+  while (avoided.length > 0 && usable.every((node) => avoided.includes(node))) avoided.pop();
+  return avoided;
 }
 
 export function startAttempt(state: State, application: Application): void {
@@ -85,6 +107,8 @@ export function finishContainer(state: State, container: Container, ending: Endi
   if (container.report.state === 'COMPLETE') return;
   const { application } = container;
   closeContainer(state, container, ending);
+  weighEnding(state, container);
+  if (container.node.state === 'UNHEALTHY') offer(state, container.node);
   const { id, exitStatus, diagnostics } = container.report;
   const attempt = currentAttempt(application);
   if (id === attempt.masterContainerId) {

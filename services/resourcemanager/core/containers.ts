@@ -7,6 +7,7 @@ import { ContainerReport, type ContainerStatus, type Grant } from '../../../lib/
 import { NOTHING } from '../../../lib/resources.ts';
 import type { Allocation } from '../scheduler/model.ts';
 import { records } from '../store/records.ts';
+import { followNode } from './offer.ts';
 import { type Application, type ClusterNode, type Container, type State, tellMaster } from './state.ts';
 
 // Twice the largest job, so that every task's last attempt is normally still known.
@@ -104,13 +105,6 @@ export function confirmRunning(state: State, container: Container, status: Conta
   container.report = { ...container.report, ...factsOfStatus(status) };
   followNode(container);
   state.outbox.announce({ applicationId: record.id, container: container.report });
-}
-
-/** A live container's partition is its node's present one. */
-export function followNode(container: Container): void {
-  const { allocation, report } = container;
-  if (!allocation || allocation.node.partition.label === report.partition) return;
-  container.report = { ...report, partition: allocation.node.partition.label, borrowed: allocation.borrowed };
 }
 
 /** Takes the container off the books, stores its ending and tells the AppMaster. */

@@ -5,8 +5,9 @@ import { Scheduler } from '../scheduler/scheduler.ts';
 import { FORMAT_VERSION, records } from '../store/records.ts';
 import type { Snapshot } from '../store/snapshot.ts';
 import { recover } from './applications.ts';
-import { endFor, launchMaster, MASTER_EXIT_GRACE_MS, prune, stopContainer } from './attempts.ts';
+import { askForMaster, endFor, launchMaster, MASTER_EXIT_GRACE_MS, prune, stopContainer } from './attempts.ts';
 import { AwakeClock } from './awake-clock.ts';
+import { noteProbe, reviewBlame } from './blame.ts';
 import { aborted, grantContainer } from './containers.ts';
 import { Outbox } from './effects.ts';
 import { configureScheduler } from './labels.ts';
@@ -33,6 +34,7 @@ export function startCore(surroundings: Surroundings, snapshot: Snapshot): State
     awaited: new Set(),
     registering: new Map(),
     largestNode: NOTHING,
+    runningNodes: new Map(),
     applications: new Map(),
     unfinished: new Set(),
     retired: new Set(),
@@ -45,6 +47,7 @@ export function startCore(surroundings: Surroundings, snapshot: Snapshot): State
     lastPreemptionAwakeMs: 0,
     viewsDue: new Set(),
     nodesChanged: false,
+    namesDue: new Set(),
   };
   state.outbox.write(
     records.cluster.put({ formatVersion: FORMAT_VERSION, epoch: state.epoch, clusterId: state.clusterId }),
@@ -63,6 +66,7 @@ export function schedule(state: State, mostSteps: number): boolean {
   for (const allocation of granted) {
     const application = state.applications.get(allocation.tenant.id) as Application;
     const [container, grant] = grantContainer(state, application, allocation);
+    noteProbe(state, container);
     if (allocation.isMaster) {
       launchMaster(state, container, grant);
       continue;
@@ -92,7 +96,13 @@ export function tick(state: State): void {
       diagnostics: 'Container of a completed application',
     });
   }
-  for (const application of state.unfinished) expireApplication(state, application);
+  for (const application of state.unfinished) {
+    // Which nodes are usable also depends on where AppMasters are, which no one event announces.
+    if (application.session?.namedNodes.size) state.namesDue.add(application);
+    if (application.record.attempts.length > 1) askForMaster(state, application);
+    expireApplication(state, application);
+  }
+  reviewBlame(state);
   preempt(state);
 }
 

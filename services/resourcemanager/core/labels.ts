@@ -5,7 +5,7 @@ import type { SchedulerConfig } from '../../../lib/queues/queue-config.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { quoted } from '../../../lib/reasons/wording.ts';
 import { records } from '../store/records.ts';
-import { offer } from './nodes.ts';
+import { offer } from './offer.ts';
 import type { State } from './state.ts';
 
 export function configureScheduler(state: State, config: SchedulerConfig): void {

@@ -1,5 +1,6 @@
 // The ResourceManager's side of the Allocate stream.
 import { parseAttemptId, parseContainerId } from '../../../lib/ids.ts';
+import { endedByCluster } from '../../../lib/protocol/exit-status.ts';
 import { MOST_EVENTS } from '../../../lib/protocol/limits.ts';
 import type { Ask, BlacklistChange, FromMaster, HeldContainer, JobEvent } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
@@ -8,6 +9,7 @@ import type { Tenant } from '../scheduler/model.ts';
 import { checkAsk, compileAsk } from '../scheduler/wants.ts';
 import { eventKey, records } from '../store/records.ts';
 import { endByMaster, save, stopContainer } from './attempts.ts';
+import { blame } from './blame.ts';
 import { aborted } from './containers.ts';
 import { labelOf } from './label-choice.ts';
 import { expectContainer } from './reconcile.ts';
@@ -42,7 +44,7 @@ export function onMasterSession(state: State, attemptId: string): void {
   if (isFinished(application) || !application.tenant) throw new HeddleError({ code: 'ATTEMPT_OVER', attemptId });
   state.scheduler.clearAsks(application.tenant);
   application.isMasterConnected = true;
-  application.session = { attemptId, opening: [], asks: new Map(), lastView: '' };
+  application.session = { attemptId, opening: [], asks: new Map(), namedNodes: new Map(), lastView: '' };
 }
 
 export function onMasterConnection(state: State, attemptId: string, connected: boolean): void {
@@ -78,7 +80,7 @@ class Master {
     // Its history is on nodes that have yet to report. It will try again.
     if (wantsHistory && record.attempts.length > 1 && isRecovering(state)) throw new HeddleError(recoveryWait(state));
     this.session.opening = undefined;
-    currentAttempt(application).state = 'RUNNING';
+    this.noteRunning();
     record.state = 'RUNNING';
     this.setBlacklist([]);
 
@@ -89,9 +91,13 @@ class Master {
         if (!value.isAppMaster) tellMaster(state, application, { $case: 'pastContainer', value });
       for (const value of application.events.values()) tellMaster(state, application, { $case: 'pastEvent', value });
     }
+    const job = submission.job && {
+      ...submission.job,
+      configuration: { ...state.settings.jobDefaults, ...submission.job.configuration },
+    };
     tellMaster(state, application, {
       $case: 'registered',
-      value: { user: record.user, queue: record.queue, job: submission.job },
+      value: { user: record.user, queue: record.queue, job },
     });
     for (const container of held) this.confirmHeld(container);
     for (const message of opening) if (!isFinished(application)) this.receive(message);
@@ -129,6 +135,18 @@ class Master {
       case 'holds':
       case 'synced':
         return;
+    }
+  }
+
+  /** An AppMaster that could not even start on one node, and has on another, is work that succeeded elsewhere. */
+  private noteRunning(): void {
+    const { state, application } = this;
+    const attempt = currentAttempt(application);
+    attempt.state = 'RUNNING';
+    if (attempt.registeredMs > 0) return;
+    attempt.registeredMs = state.now();
+    for (const { node, registeredMs, exitStatus } of application.record.attempts) {
+      if (registeredMs === 0 && node !== attempt.node && !endedByCluster(exitStatus)) blame(state, application, node);
     }
   }
 
@@ -181,6 +199,12 @@ class Master {
       };
       asks.set(ask.id, known);
     }
+    const { namedNodes } = this.session;
+    if (!ask.listsNodes) namedNodes.delete(ask.id);
+    else if (!namedNodes.has(ask.id)) {
+      namedNodes.set(ask.id, undefined);
+      state.namesDue.add(application);
+    }
     const inFlight = Math.max(known.granted - ask.grantsSeen, 0);
     state.scheduler.ask(tenant, known.want, Math.max(ask.count - inFlight, 0));
     state.viewsDue.add(application);
@@ -210,6 +234,8 @@ class Master {
     events.set(event.index, event);
     outbox.write(records.events.put(event, record.id, eventKey(event.index)));
     outbox.announce({ applicationId: record.id, event });
+    if (event.kind === 'NODE_BLAMED' && this.application.nodeTokens.has(event.node))
+      blame(this.state, this.application, event.node);
     if (events.size <= MOST_EVENTS) return;
     const [oldest = 0] = events.keys();
     events.delete(oldest);

@@ -1,22 +1,18 @@
 // A node's life, as its Heartbeat stream and its silences tell it.
 import { nodeKey } from '../../../lib/auth/tokens.ts';
 import { isNodeName } from '../../../lib/ids.ts';
-import type {
-  FromNode,
-  NodeDescription,
-  NodeDirectory,
-  NodeRecord,
-  NodeState,
-  Reason,
-} from '../../../lib/protocol/messages.ts';
+import type { FromNode, NodeDescription, NodeRecord, NodeState } from '../../../lib/protocol/messages.ts';
 import { explain, HeddleError } from '../../../lib/reasons/reasons.ts';
 import { amountsOf, combine, NOTHING } from '../../../lib/resources.ts';
 import { MOST_UNACKNOWLEDGED } from '../../../lib/stream/session.ts';
 import { records } from '../store/records.ts';
-import { finishContainer } from './attempts.ts';
-import { aborted, followNode } from './containers.ts';
+import { finishContainer, stopContainer } from './attempts.ts';
+import { aborted } from './containers.ts';
+import { nodeWarnings, offer, partitionOf } from './offer.ts';
 import { onNeverStarted, onStatus, settleNode } from './reconcile.ts';
 import { type ClusterNode, isInService, type State, tellMaster } from './state.ts';
+
+const ON_LOST_NODE = aborted('Container released on a *lost* node');
 
 function enterNode(state: State, description: NodeDescription, initial: NodeState): ClusterNode {
   const node: ClusterNode = {
@@ -27,6 +23,8 @@ function enterNode(state: State, description: NodeDescription, initial: NodeStat
     heardAwakeMs: state.awake.now,
     heardMs: 0,
     containers: new Set(),
+    blames: new Map(),
+    aside: undefined,
   };
   state.nodes.set(description.name, node);
   state.largestNode = combine(state.largestNode, description.resource ?? NOTHING, Math.max);
@@ -73,7 +71,10 @@ const badOpening = (detail: string) => new HeddleError({ code: 'BAD_REQUEST', de
 function onNodeMessage(state: State, node: ClusterNode, message: FromNode): void {
   if (message.$case === 'status') onStatus(state, node, message.value);
   if (message.$case === 'neverStarted') onNeverStarted(state, node, message.value);
-  if (message.$case === 'describe') describe(state, node, message.value);
+  if (message.$case === 'describe') {
+    describe(state, node, message.value);
+    evictIfUnhealthy(state, node);
+  }
   if (message.$case === 'shutdown') {
     takeOut(state, node, 'SHUTDOWN');
     state.outbox.toNode(node.description.name, { $case: 'farewell', value: {} });
@@ -96,6 +97,7 @@ function register(state: State, name: string, opening: readonly FromNode[]): voi
   for (const status of statuses) onStatus(state, node, status);
   const held = opening.flatMap((message) => (message.$case === 'holdsApplication' ? [message.value] : []));
   settleNode(state, node, new Set(statuses.map(({ grant }) => grant?.containerId ?? '')), held);
+  evictIfUnhealthy(state, node);
 }
 
 function checkDescription(description: NodeDescription, name: string): void {
@@ -112,44 +114,17 @@ function describe(state: State, node: ClusterNode, description: NodeDescription)
     const sizes = [...state.nodes.values()].map((other) => other.description.resource ?? NOTHING);
     state.largestNode = sizes.reduce((largest, size) => combine(largest, size, Math.max), NOTHING);
   }
-  setState(state, node, 'RUNNING');
+  setState(state, node, description.healthReport === '' ? 'RUNNING' : 'UNHEALTHY');
   offer(state, node);
 }
 
-/** An admin's choice beats the ResourceManager's configuration, which beats the node's own. */
-function chosenLabel(state: State, { name, label }: NodeDescription): string {
-  return state.nodeSettings.get(name)?.label ?? state.settings.labelAssignments.get(name) ?? label;
-}
-
-/** A label that the cluster lacks is not taken. */
-export function partitionOf(state: State, description: NodeDescription): string {
-  const label = chosenLabel(state, description);
-  return state.labels.has(label) ? label : '';
-}
-
-export function nodeWarnings(state: State, { description }: ClusterNode): Reason[] {
-  const label = chosenLabel(state, description);
-  const isRefused = label !== partitionOf(state, description);
-  return isRefused ? [explain({ code: 'NODE_LABEL_UNKNOWN', node: description.name, label })] : [];
-}
-
-/** Tells the scheduler what the node is now. */
-export function offer(state: State, node: ClusterNode): void {
-  if (!isInService(node)) return;
-  const { name, rack, attributes, resource = NOTHING, localDirectories, logDirectories } = node.description;
-  const typesOf = (directories: NodeDirectory[]) => [...new Set(directories.map(({ type }) => type))];
-  state.scheduler.offerNode({
-    name,
-    rack,
-    attributes,
-    localStorage: typesOf(localDirectories),
-    logStorage: typesOf(logDirectories),
-    label: partitionOf(state, node.description),
-    total: resource,
-    open: node.connected && node.state === 'RUNNING',
-  });
-  for (const container of node.containers) followNode(container);
-  state.nodesChanged = true;
+/** Call after the node's containers are known. */
+function evictIfUnhealthy(state: State, node: ClusterNode): void {
+  if (node.state !== 'UNHEALTHY') return;
+  // One that has not started could still do so, on a node that is known to be broken.
+  const doomed = [...node.containers].filter((container) => !node.description.drains || state.unstarted.has(container));
+  for (const container of doomed) stopContainer(state, container, ON_LOST_NODE);
+  offer(state, node);
 }
 
 function setState(state: State, node: ClusterNode, next: NodeState): void {
@@ -169,8 +144,7 @@ function takeOut(state: State, node: ClusterNode, next: 'LOST' | 'SHUTDOWN'): vo
   node.connected = false;
   state.awaited.delete(node);
   setState(state, node, next);
-  for (const container of [...node.containers])
-    finishContainer(state, container, aborted('Container released on a *lost* node'));
+  for (const container of [...node.containers]) finishContainer(state, container, ON_LOST_NODE);
   state.scheduler.removeNode(name);
   state.nodesChanged = true;
 }

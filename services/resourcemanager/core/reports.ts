@@ -9,11 +9,11 @@ import {
   type Reason,
 } from '../../../lib/protocol/messages.ts';
 import { type Cause, explain } from '../../../lib/reasons/reasons.ts';
-import { addTo, copyOf, NOTHING, resource } from '../../../lib/resources.ts';
+import { copyOf, NOTHING } from '../../../lib/resources.ts';
 import { diagnose } from '../scheduler/diagnosis.ts';
 import { addUsage } from './containers.ts';
 import { labelOf } from './label-choice.ts';
-import { nodeWarnings, partitionOf } from './nodes.ts';
+import { nodeWarnings, partitionOf, usedOn } from './offer.ts';
 import {
   type Application,
   type ClusterNode,
@@ -26,6 +26,7 @@ import {
 } from './state.ts';
 
 const MOST_REASONS = 10;
+const MOST_TROUBLES = 3;
 const SHOWN_ATTEMPTS = 100;
 
 export function applicationReport(state: State, application: Application): ApplicationReport {
@@ -81,7 +82,7 @@ function reasonsOf(state: State, application: Application): Reason[] {
   const reasons = new Map(
     causesOf(state, application)
       .map(explain)
-      .map((reason) => [reason.message, reason]),
+      .map((reason) => [`${reason.code} ${reason.facts.label} ${reason.facts.node} ${reason.facts.type}`, reason]),
   );
   return [...reasons.values()].slice(0, MOST_REASONS);
 }
@@ -104,7 +105,24 @@ function causesOf(state: State, application: Application): Cause[] {
   if (tenant.outstanding === 0) return silences;
   if (isRecovering(state)) return [recoveryWait(state)];
   if (state.scheduler.nodes.size === 0) return [{ code: 'NO_NODES', address: state.address }];
-  return [...diagnose(state.scheduler, tenant), ...silences];
+  const waits = diagnose(state.scheduler, tenant);
+  const short = new Set(
+    waits.flatMap((wait) => (wait.code === 'NO_MATCHING_NODE' || wait.code === 'PARTITION_FULL' ? [wait.label] : [])),
+  );
+  const withheld = [...short].flatMap((label) =>
+    [...state.scheduler.partition(label).nodes.values()].filter(({ open }) => !open),
+  );
+  const troubles = withheld.flatMap(({ name }) => troublesOf(state.nodes.get(name) as ClusterNode));
+  return [...waits, ...troubles.slice(0, MOST_TROUBLES), ...silences];
+}
+
+/** What keeps containers off a node that is there. */
+function troublesOf({ description, state, aside, blames }: ClusterNode): Cause[] {
+  const { name: node, healthReport: report, drains } = description;
+  const causes: Cause[] = state === 'UNHEALTHY' ? [{ code: 'NODE_UNHEALTHY', node, report, drains }] : [];
+  if (aside)
+    causes.push({ code: 'NODE_SET_ASIDE', node, applications: [...blames.keys()], isProbing: aside.isProbing });
+  return causes;
 }
 
 export function applicationReports(
@@ -123,10 +141,9 @@ export function applicationReports(
 
 export function nodeReport(state: State, node: ClusterNode): NodeReport {
   const { description } = node;
-  const used = resource();
-  for (const { report } of node.containers) addTo(used, report.resource ?? NOTHING);
+  const used = usedOn(node);
   const { name, resource: total = NOTHING } = description;
-  const causes: Cause[] = [];
+  const causes = troublesOf(node);
   if (isInService(node) && !node.connected)
     causes.push({ code: 'NODES_SILENT', nodes: [name], nodeExpiryMs: state.settings.nodeExpiryMs });
   if (used.vcores > total.vcores)
@@ -138,8 +155,8 @@ export function nodeReport(state: State, node: ClusterNode): NodeReport {
     used,
     containers: node.containers.size,
     lastHeardMs: node.heardMs,
-    blamedBy: [],
-    setAside: false,
+    blamedBy: [...node.blames.keys()],
+    setAside: node.aside !== undefined,
     reasons: [...nodeWarnings(state, node), ...causes.map(explain)],
   };
 }

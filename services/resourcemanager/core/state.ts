@@ -42,6 +42,8 @@ export interface State {
   /** What each new session of a node has said before `synced`. */
   registering: Map<string, FromNode[]>;
   largestNode: Resource;
+  /** By partition, as last told to AppMasters. */
+  runningNodes: Map<string, number>;
   /** Oldest first. */
   applications: Map<string, Application>;
   unfinished: Set<Application>;
@@ -62,6 +64,8 @@ export interface State {
   viewsDue: Set<Application>;
   /** Every AppMaster may. */
   nodesChanged: boolean;
+  /** Their AppMasters may need the nodes of an ask named anew. */
+  namesDue: Set<Application>;
 }
 
 export interface ClusterNode {
@@ -72,6 +76,10 @@ export interface ClusterNode {
   heardAwakeMs: number;
   heardMs: number;
   containers: Set<Container>;
+  /** By application id, oldest first. */
+  blames: Map<string, { user: string; awakeMs: number }>;
+  /** Set while it is set aside for every job. */
+  aside: { sinceAwakeMs: number; failedProbes: number; isProbing: boolean; probe?: Container | undefined } | undefined;
 }
 
 export interface Application {
@@ -99,6 +107,8 @@ export interface MasterSession {
   opening: FromMaster[] | undefined;
   /** By ask id: how it was last worded and compiled, and its grants in this session. */
   asks: Map<number, { wording: string; want: Want; granted: number }>;
+  /** For each ask that wants its nodes named, the names last sent. */
+  namedNodes: Map<number, string | undefined>;
   lastView: string;
 }
 

@@ -4,9 +4,14 @@ import { headroomOf } from '../scheduler/limits.ts';
 import type { Tenant } from '../scheduler/model.ts';
 import { accountOf } from '../scheduler/partitions.ts';
 import { reachOf } from '../scheduler/reach.ts';
-import { isRecovering, type MasterSession, type State } from './state.ts';
+import { type Application, isRecovering, type MasterSession, type State, tellMaster } from './state.ts';
+import { usableNodes } from './usable-nodes.ts';
 
 export function sendViews(state: State): void {
+  if (!isRecovering(state))
+    for (const application of state.nodesChanged ? state.unfinished : state.namesDue) sendNames(state, application);
+  state.namesDue.clear();
+  if (state.nodesChanged) state.runningNodes = countRunning(state);
   const due = state.nodesChanged ? state.unfinished : state.viewsDue;
   for (const application of due) {
     const { session, tenant } = application;
@@ -21,6 +26,17 @@ export function sendViews(state: State): void {
   state.nodesChanged = false;
 }
 
+function sendNames(state: State, application: Application): void {
+  const { session } = application;
+  for (const [askId, sent] of session?.namedNodes ?? []) {
+    const want = session?.asks.get(askId)?.want;
+    const nodes = want ? usableNodes(state, want) : [];
+    if (nodes.join() === sent) continue;
+    session?.namedNodes.set(askId, nodes.join());
+    tellMaster(state, application, { $case: 'askNodes', value: { askId, nodes } });
+  }
+}
+
 function viewOf(state: State, session: MasterSession, tenant: Tenant): ClusterView {
   const { scheduler } = state;
   const headroom = new Map<string, Resource>();
@@ -33,6 +49,22 @@ function viewOf(state: State, session: MasterSession, tenant: Tenant): ClusterVi
       headroom.set(label, headroomOf(scheduler.rules, partition, accountOf(partition, tenant.queue), tenant.user));
     }
   }
-  const recovering = isRecovering(state);
-  return { headroom: Object.fromEntries(headroom), nodeCount: scheduler.nodes.size, reach, recovering };
+  const { defaultLabelExpression } = tenant.queue.config;
+  return {
+    headroom: Object.fromEntries(headroom),
+    nodeCount: [...state.runningNodes.values()].reduce((sum, count) => sum + count, 0),
+    queueNodeCount: state.labels.has(defaultLabelExpression)
+      ? (state.runningNodes.get(defaultLabelExpression) ?? 0)
+      : undefined,
+    reach,
+    recovering: isRecovering(state),
+  };
+}
+
+function countRunning(state: State): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const { name, partition } of state.scheduler.nodes.values()) {
+    if (state.nodes.get(name)?.state === 'RUNNING') counts.set(partition.label, (counts.get(partition.label) ?? 0) + 1);
+  }
+  return counts;
 }

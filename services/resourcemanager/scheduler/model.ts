@@ -20,6 +20,8 @@ export interface NodeTraits {
   attributes: Readonly<Record<string, string>>;
   localStorage: readonly StorageType[];
   logStorage: readonly StorageType[];
+  /** It is being probed: it takes one task, and closes. */
+  takesOne?: boolean;
 }
 
 export interface Node extends NodeTraits {

@@ -231,6 +231,10 @@ export class Scheduler {
     const { tenant, want } = request;
     const { size, askId, priority, isMaster } = want;
     this.recount(request, request.count - 1);
+    if (node.takesOne) {
+      node.open = false;
+      node.partition.index.delete(node);
+    }
     const containerId = tenant.nextContainerId();
     return this.adopt(tenant, node.name, { containerId, size, askId, priority, isMaster, borrowed: borrowing });
   }
@@ -336,6 +340,7 @@ export class Scheduler {
       masters: resource(),
       allocations: new Set(),
       open: false,
+      takesOne: false,
       reservation: undefined,
       lastGrant: ++this.sequence,
       heapPosition: -1,

@@ -1,0 +1,27 @@
+import { JobEvent } from '../../../lib/protocol/messages.ts';
+import type { Effect, LogLine } from './effects.ts';
+
+/** Gathers what a job and its blacklist want done. */
+export class Outbox {
+  private effects: Effect[] = [];
+
+  constructor(readonly now: () => number) {}
+
+  add(effect: Effect): void {
+    this.effects.push(effect);
+  }
+
+  log(level: LogLine['level'], logger: string, text: string): void {
+    this.add({ kind: 'log', line: { level, logger, text } });
+  }
+
+  record(event: Partial<JobEvent>): void {
+    this.add({ kind: 'event', event: JobEvent.create({ ...event, timeMs: this.now() }) });
+  }
+
+  take(): Effect[] {
+    const { effects } = this;
+    this.effects = [];
+    return effects;
+  }
+}

@@ -1,0 +1,57 @@
+// What the scheduler is told of a node: its partition, its size, and whether it takes containers.
+import type { NodeDescription, NodeDirectory, Reason } from '../../../lib/protocol/messages.ts';
+import { explain } from '../../../lib/reasons/reasons.ts';
+import { addTo, NOTHING, type Resource, resource } from '../../../lib/resources.ts';
+import { type ClusterNode, type Container, isInService, type State } from './state.ts';
+
+/** An admin's choice beats the ResourceManager's configuration, which beats the node's own. */
+function chosenLabel(state: State, { name, label }: NodeDescription): string {
+  return state.nodeSettings.get(name)?.label ?? state.settings.labelAssignments.get(name) ?? label;
+}
+
+/** A label that the cluster lacks is not taken. */
+export function partitionOf(state: State, description: NodeDescription): string {
+  const label = chosenLabel(state, description);
+  return state.labels.has(label) ? label : '';
+}
+
+export function nodeWarnings(state: State, { description }: ClusterNode): Reason[] {
+  const label = chosenLabel(state, description);
+  const isRefused = label !== partitionOf(state, description);
+  return isRefused ? [explain({ code: 'NODE_LABEL_UNKNOWN', node: description.name, label })] : [];
+}
+
+/** Tells the scheduler what the node is now. */
+export function offer(state: State, node: ClusterNode): void {
+  if (!isInService(node)) return;
+  const { name, rack, attributes, resource: total = NOTHING, localDirectories, logDirectories } = node.description;
+  const takesOne = node.aside?.isProbing === true && !node.aside.probe;
+  const typesOf = (directories: NodeDirectory[]) => [...new Set(directories.map(({ type }) => type))];
+  state.scheduler.offerNode({
+    name,
+    rack,
+    attributes,
+    localStorage: typesOf(localDirectories),
+    logStorage: typesOf(logDirectories),
+    label: partitionOf(state, node.description),
+    // Only what its containers still hold counts towards the partition, so that guarantees are shares of what works.
+    total: node.state === 'RUNNING' ? total : usedOn(node),
+    open: node.connected && node.state === 'RUNNING' && (!node.aside || takesOne),
+    takesOne,
+  });
+  for (const container of node.containers) followNode(container);
+  state.nodesChanged = true;
+}
+
+/** A live container's partition is its node's present one. */
+export function followNode(container: Container): void {
+  const { allocation, report } = container;
+  if (!allocation || allocation.node.partition.label === report.partition) return;
+  container.report = { ...report, partition: allocation.node.partition.label, borrowed: allocation.borrowed };
+}
+
+export function usedOn({ containers }: ClusterNode): Resource {
+  const used = resource();
+  for (const { report } of containers) addTo(used, report.resource ?? NOTHING);
+  return used;
+}

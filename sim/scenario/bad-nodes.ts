@@ -1,0 +1,38 @@
+// The commands for nodes on which work fails, and for what jobs make of that.
+import type { Commands } from './stage.ts';
+
+export const badNodes: Commands = {
+  /** `break NODE… masters=true`: from now on, tasks of shell jobs that start there fail; with `masters`, AppMasters too. */
+  break(stage, given) {
+    const failsMasters = given.text('masters') === 'true';
+    for (const name of given.operands.splice(0)) stage.brokenNodes.set(name, { failsMasters });
+  },
+  mend(stage, given) {
+    for (const name of given.operands.splice(0)) stage.brokenNodes.delete(name);
+  },
+  /** `syslog APP PATTERN`: the lines of its AppMaster's log that match, since this was last shown. These words are Hadoop's. */
+  syslog(stage, given) {
+    const { log } = stage.application(given.operand());
+    const pattern = new RegExp(given.operand(), 'i');
+    const lines = log.splice(0).map(({ level, text }) => `${level} ${text.split(' : ')[0]}`);
+    return lines.filter((line) => pattern.test(line));
+  },
+  /** `verdicts APP`: its events about nodes. */
+  verdicts(stage, given) {
+    const { events } = stage.cluster.history(stage.application(given.operand()).id);
+    const startMs = events[0]?.timeMs ?? 0;
+    return events
+      .filter(({ kind }) => kind.startsWith('NODE_') || kind === 'LAST_ATTEMPT_HELD')
+      .map(({ timeMs, kind, node, task }) => `${(timeMs - startMs) / 1000}s ${kind} ${node || `task=${task}`}`);
+  },
+  /** `listed APP`: how many nodes the ResourceManager keeps it off. */
+  listed: (stage, given) => [`${stage.cluster.report(stage.application(given.operand()).id).blacklistedNodes.length}`],
+  /** `blame`: the nodes that are blamed or set aside. */
+  blame(stage) {
+    const blamed = stage.cluster.call(({ nodes }) => [...nodes].filter(([, { blames }]) => blames.size > 0));
+    const lines = blamed.map(
+      ([name, { blames, aside }]) => `${name}: ${[...blames.keys()]}${aside ? ' set-aside' : ''}`,
+    );
+    return lines.length > 0 ? lines : ['none'];
+  },
+};
