@@ -12,6 +12,7 @@ export const COMMANDS = {
   queue: 'list or inspect queues',
   cluster: 'list labels and their partitions',
   rmadmin: 'refresh the queues, or change labels',
+  fault: 'break a node on purpose, or mend it',
   logs: "print containers' logs",
   check: 'list the problems and shares of a configuration',
   resourcemanager: 'run a ResourceManager in the foreground',

@@ -4,6 +4,8 @@ import { silentLog } from '../lib/log.ts';
 import type {
   ContainerRefusals,
   ContainerStart,
+  FaultList,
+  FaultRequest,
   FromNode,
   NodeDescription,
   StartContainersRequest,
@@ -27,6 +29,7 @@ export interface SimulatedNodeOptions {
 }
 
 const EXIT_CODE_OF_SIGTERM = 143;
+const EXIT_CODE_OF_SIGKILL = 137;
 const SHUTDOWN_PATIENCE_MS = 5000;
 
 /** The real NodeManager runtime on an in-memory machine. It starts, and dials, as it is made. */
@@ -49,6 +52,10 @@ export class SimulatedNode {
   stopContainers(request: StopContainersRequest, token: string): ContainerRefusals {
     const { runtime, caller } = this.admit(token, 'NodeManager/StopContainers');
     return runtime.stopContainers(request, caller);
+  }
+
+  changeFaults(request: FaultRequest, token: string): FaultList {
+    return this.admit(token, 'NodeManager/ChangeFaults').runtime.changeFaults(request);
   }
 
   /** The daemon dies, and its containers live on. */
@@ -79,6 +86,7 @@ export class SimulatedNode {
       host: this.host,
       store: this.disk,
       log: silentLog,
+      faults: { crash: () => alive && this.crash() },
       onRefused: () => this.shutdown(),
     });
     const die = () => {
@@ -130,10 +138,11 @@ class MemoryHost implements ContainerHost {
     private readonly run: Run,
   ) {}
 
-  launch({ containerId, start }: Launch, ended: (ending: Ending) => void): void {
+  launch({ containerId, start, lastWords }: Launch, ended: (ending: Ending) => void): void {
     const process: PretendProcess = { ended };
     this.processes.set(containerId, process);
-    process.kill = this.run(start, (code, stderr) => this.exit(containerId, code, stderr));
+    if (lastWords) this.interrupt(containerId, 1, lastWords);
+    else process.kill = this.run(start, (code, stderr) => this.exit(containerId, code, stderr));
   }
 
   adopt(containerId: string, _logDirectory: string, ended: (ending: Ending) => void): void {
@@ -142,13 +151,11 @@ class MemoryHost implements ContainerHost {
   }
 
   kill(containerId: string): void {
-    // As with a real signal, the process dies a moment later.
-    this.clock.soon(() => {
-      const process = this.processes.get(containerId);
-      if (!process || process.ending) return;
-      process.kill?.();
-      this.exit(containerId, EXIT_CODE_OF_SIGTERM);
-    });
+    this.interrupt(containerId, EXIT_CODE_OF_SIGTERM);
+  }
+
+  sabotage(containerId: string, _logDirectory: string, lastWords: string): void {
+    this.interrupt(containerId, EXIT_CODE_OF_SIGKILL, lastWords);
   }
 
   remove(): void {}
@@ -163,6 +170,16 @@ class MemoryHost implements ContainerHost {
       this.processes.delete(containerId);
       kill?.();
     }
+  }
+
+  /** As with a real signal, the process dies a moment later. */
+  private interrupt(containerId: string, exitCode: number, stderr?: string): void {
+    this.clock.soon(() => {
+      const process = this.processes.get(containerId);
+      if (!process || process.ending) return;
+      process.kill?.();
+      this.exit(containerId, exitCode, stderr);
+    });
   }
 
   private exit(containerId: string, exitCode: number, stderr?: string): void {

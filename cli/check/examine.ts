@@ -4,7 +4,12 @@ import { type Key, key, text, untrimmed } from '../../lib/config/key.ts';
 import { ALL_KEYS } from '../../lib/config/keys/all.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { jobKeys } from '../../lib/config/keys/job.ts';
-import { RESOURCE_TYPE_PREFIX, resourceTypeKey } from '../../lib/config/keys/nodemanager.ts';
+import {
+  healthScriptKeys,
+  nodeManagerKeys,
+  RESOURCE_TYPE_PREFIX,
+  resourceTypeKey,
+} from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import { readConfiguration } from '../../lib/config/load.ts';
 import { isError, judged, type Place, type Problem } from '../../lib/config/problems.ts';
@@ -98,7 +103,9 @@ function checkValues(reader: Reader, alreadyRead: ReadonlySet<string>): void {
     .names()
     .filter((name) => name.startsWith(RESOURCE_TYPE_PREFIX))
     .map((name) => resourceTypeKey(name.slice(RESOURCE_TYPE_PREFIX.length)));
-  const keys: Key<unknown>[] = [...ALL_KEYS, ...resourceTypes];
+  const scripts = reader.configuration.read(nodeManagerKeys.healthScripts);
+  const ofScripts = ('value' in scripts ? scripts.value : []).flatMap((name) => Object.values(healthScriptKeys(name)));
+  const keys: Key<unknown>[] = [...ALL_KEYS, ...resourceTypes, ...ofScripts];
   for (const source of keys.filter(({ name }) => !alreadyRead.has(name))) {
     // Hadoop's daemons start whatever is in a job's keys, or in Heddle's own.
     const isForDaemons = source.name.startsWith('yarn.') && !source.name.startsWith('yarn.app.');

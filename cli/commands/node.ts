@@ -1,6 +1,7 @@
 import { Option } from 'commander';
 import { NodeDescription, type NodeReport, NodeState } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
+import { counted, listed } from '../../lib/reasons/wording.ts';
 import { formatResource, NOTHING } from '../../lib/resources.ts';
 import { chosenAction, parse, stateList, typed } from '../arguments.ts';
 import {
@@ -17,6 +18,7 @@ import {
 } from '../output.ts';
 import { namedUse, USE_COLUMNS } from '../reports/amounts.ts';
 import { healthDate } from '../reports/dates.ts';
+import { faultName } from '../reports/faults.ts';
 import { clientCommand, type SessionFlags, withClient } from '../session.ts';
 
 interface Flags extends SessionFlags {
@@ -44,7 +46,7 @@ const HADOOP_COLUMNS: HadoopColumn<Node>[] = [
 
 const TERMINAL_COLUMNS: Column<Node>[] = [
   { title: 'NODE', cell: ({ id }) => id },
-  { title: 'STATE', cell: ({ state }) => state },
+  { title: 'STATE', cell: ({ state, setAside }) => (setAside ? `${state} (set aside)` : state) },
   { title: 'LABEL', cell: ({ partition }) => partition || '-' },
   { title: 'CONTAINERS', cell: ({ containers }) => containers },
   { title: 'DISKS', cell: ({ localDirectories }) => localDirectories.map(({ type }) => type).join(',') },
@@ -63,8 +65,8 @@ export async function run(args: string[]): Promise<undefined> {
     .option('--status <node>', 'report on one, by its name');
   const { flags } = parse<Flags>(command, args);
   if (!chosenAction(command, ['list', 'status'])) return;
-  const listed = await withClient(flags, (client) => client.cluster.listNodes());
-  const nodes = listed.nodes.map(flattened).sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }));
+  const reports = await withClient(flags, (client) => client.cluster.listNodes());
+  const nodes = reports.nodes.map(flattened).sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }));
   if (flags.status === undefined) showList(nodes, flags);
   else showStatus(nodes, flags.status, flags);
 }
@@ -78,11 +80,26 @@ function showList(known: readonly Node[], { all, states, showDetails, json }: Fl
   if (!onTerminal()) print(`Total Nodes:${nodes.length}`);
   const [titles = '', ...rows] = onTerminal() ? table(TERMINAL_COLUMNS, nodes) : hadoopTable(HADOOP_COLUMNS, nodes);
   printLines([titles, ...nodes.flatMap((node, at) => [rows[at] ?? '', ...(showDetails ? details(node) : [])])]);
-  for (const { id, reasons } of nodes) {
-    for (const { message } of reasons) say(`${id}: ${message}`);
+  // An unhealthy node drops out of the usual list just when one wants to know why.
+  for (const node of states ? nodes : known) {
+    for (const trouble of [...healthOf(node), ...standingOf(node)]) say(`${node.id}: ${trouble}`);
   }
   const hidden = known.length - nodes.length;
   if (hidden > 0 && !states) say(`Not running, and so not listed: ${hidden}. \`-all\` lists every node.`);
+}
+
+function healthOf({ healthReport, drains, containers, reasons }: Node): string[] {
+  const draining = drains && containers > 0 ? [`Draining: ${counted(containers, 'container')} may finish.`] : [];
+  return [...(healthReport ? [healthReport, ...draining] : []), ...reasons.map(({ message }) => message)];
+}
+
+/** What Hadoop's reports have no field for. */
+function standingOf({ faults, blamedBy, setAside }: Node): string[] {
+  const lines: string[] = [];
+  if (faults.length > 0) lines.push(`Injected faults: ${faults.map(({ kind }) => faultName(kind)).join(', ')}.`);
+  if (blamedBy.length > 0) lines.push(`Blamed by ${counted(blamedBy.length, 'job')}: ${listed(blamedBy)}.`);
+  if (setAside) lines.push('Set aside: it gets only a task now and then, until one succeeds.');
+  return lines;
 }
 
 function details(node: Node): string[] {
@@ -102,6 +119,7 @@ function showStatus(nodes: readonly Node[], name: string, { json }: Flags): void
   if (!node) throw new HeddleError({ code: 'NO_SUCH_NODE', node: name, known: nodes.map(({ id }) => id) });
   if (json) printJson(node);
   else printLines(nodeReport(node));
+  for (const line of json ? [] : standingOf(node)) say(`${node.id}: ${line}`);
 }
 
 function nodeReport(node: Node): string[] {
@@ -111,7 +129,7 @@ function nodeReport(node: Node): string[] {
     'Node-State': node.state,
     'Node-Http-Address': node.httpAddress || 'N/A',
     'Last-Health-Update': healthDate(node.lastHeardMs),
-    'Health-Report': [node.healthReport, ...node.reasons.map(({ message }) => message)].filter(Boolean).join('\n'),
+    'Health-Report': healthOf(node).join('\n'),
     Containers: node.containers,
     'Memory-Used': `${node.used.memoryMb}MB`,
     'Memory-Capacity': `${node.resource.memoryMb}MB`,

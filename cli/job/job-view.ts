@@ -13,7 +13,15 @@ import { type Destination, LineWriter, type Terminal } from './terminal.ts';
 const NOTABLE_WAIT_MS = 500;
 const FIRST_PROGRESS_MS = 2000;
 const PROGRESS_EVERY_MS = 10_000;
-const TOLD_EVENTS = new Set<JobEvent['kind']>(['ATTEMPT_FAILED', 'ATTEMPT_KILLED', 'NODE_LISTED', 'NODE_RELEASED']);
+const TOLD_EVENTS = new Set<JobEvent['kind']>([
+  'ATTEMPT_FAILED',
+  'ATTEMPT_KILLED',
+  'NODE_LISTED',
+  'NODE_RELEASED',
+  'NODE_ON_TRIAL',
+  'LAST_ATTEMPT_HELD',
+  'NODE_BLAMED',
+]);
 
 export interface ViewOptions {
   /** Where tasks' stdout goes. */

@@ -2,10 +2,10 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { Configuration } from '../../lib/config/configuration.ts';
+import { Configuration } from '../../lib/config/configuration.ts';
 import type { Key } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
-import { nodeManagerKeys, resourceTypeKey } from '../../lib/config/keys/nodemanager.ts';
+import { healthScriptKeys, nodeManagerKeys, resourceTypeKey } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import { formatProblem, isError, refusal } from '../../lib/config/problems.ts';
 import { DEFAULT_PARTITION, formatLabelList } from '../../lib/labels.ts';
@@ -81,10 +81,10 @@ export function planCluster(home: string, folder: string | undefined, settings: 
   const taken = Object.keys(settings).find((name) => Object.hasOwn({ ...places, ...exampleNode }, name));
   if (taken) throw new HeddleError({ code: 'KEY_SET_BY_UP', key: taken });
 
-  const local = { ...LOCAL_SETTINGS, ...settings, ...places };
+  const local = { ...LOCAL_SETTINGS, ...settings, ...ownHealthScripts(settings), ...places };
   const { configuration, config: scheduler, problems } = examine(folder, { ...local, ...exampleNode });
   if (!scheduler || problems.some(isError)) throw refusal(problems);
-  const common = { 'heddle.faults.enabled': 'true', ...local };
+  const common = { [nodeManagerKeys.allowsFaults.name]: 'true', ...local };
   const { labels, nodes } = layoutOf(folder, configuration.get(resourceManagerKeys.labels), labelsNamedBy(scheduler));
   return {
     directory,
@@ -97,6 +97,18 @@ export function planCluster(home: string, folder: string | undefined, settings: 
       overrides: { ...common, ...offeredBy(node, configuration), ...ownSettings(directory, node) },
     })),
   };
+}
+
+/** Only a script whose path is given with -D runs, and it takes no arguments from the folder. */
+function ownHealthScripts(settings: Settings): Settings {
+  const given = Configuration.of(settings);
+  const { healthScripts } = nodeManagerKeys;
+  const withPaths = given.names().flatMap((name) => /\.health-checker\.(.+)\.path$/.exec(name)?.[1] ?? []);
+  const names = given.has(healthScripts)
+    ? given.get(healthScripts).filter((name) => withPaths.includes(name))
+    : withPaths;
+  const withoutArguments = names.map((name) => healthScriptKeys(name).arguments).filter((key) => !given.has(key));
+  return settingsOf([healthScripts, names.join(',')], ...withoutArguments.map(usual));
 }
 
 /** A file's name may have any letter case, and either of YAML's endings. */

@@ -24,11 +24,13 @@ const ROLES = new Map<string, readonly Role[]>([
   ['Admin/AddLabels', ['admin']],
   ['Admin/RemoveLabels', ['admin']],
   ['Admin/ReplaceLabelsOnNodes', ['admin']],
+  ['Admin/ChangeFaults', ['admin']],
   ['ResourceTracker/Heartbeat', ['node']],
   ['Allocator/Allocate', ['master']],
   ['NodeManager/StartContainers', ['master']],
   ['NodeManager/StopContainers', ['master']],
   ['NodeManager/ReadLogs', ['admin']],
+  ['NodeManager/ChangeFaults', ['admin']],
 ]);
 
 export const ANONYMOUS: Principal = { user: 'dr.who', groups: [], role: 'monitor' };

@@ -10,6 +10,7 @@ export * from './generated/heddle/v1/common.ts';
 export { Node_State as NodeState } from './generated/heddle/v1/common.ts';
 export * from './generated/heddle/v1/container.ts';
 export { ContainerStatus_State as ContainerState } from './generated/heddle/v1/container.ts';
+export * from './generated/heddle/v1/faults.ts';
 export * from './generated/heddle/v1/heartbeat.ts';
 export * from './generated/heddle/v1/job.ts';
 export { JobOutcome_Status as FinalStatus } from './generated/heddle/v1/job.ts';

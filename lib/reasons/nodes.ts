@@ -105,6 +105,32 @@ export const nodeReasons = {
   STOPPED_WITH_APPLICATION: () => ({ message: 'Container killed because its application finished.' }),
   STOPPED_WITH_NODE: () => ({ message: 'Container killed because its NodeManager was stopped.' }),
 
+  FAULTS_DISABLED: (f: { node: string }) => ({
+    message: `Node ${f.node} does not allow faults. Start its NodeManager with -D heddle.faults.enabled=true.`,
+    key: 'heddle.faults.enabled',
+  }),
+  FAULT_ON_UNKNOWN_NODE: (f: { node: string; known: string[] }) => ({
+    message: `The cluster has no node ${quoted(f.node)}. Its nodes are: ${listed(f.known)}.`,
+  }),
+  FAULT_OUT_OF_REACH: (f: { node: string; address: string }) => ({
+    message:
+      `Node ${f.node} does not answer at ${printable(f.address)}. If its NodeManager is down, start it again, ` +
+      'with `heddle up` on a local cluster. It starts with no faults.',
+  }),
+  TASK_FAILED_BY_FAULT: (f: { node: string }) => ({ message: `Injected fault: tasks fail on ${f.node}.` }),
+  UNHEALTHY_BY_FAULT: (f: { node: string }) => ({
+    message: `Injected fault: unhealthy until \`heddle fault ${f.node} clear\`.`,
+  }),
+  DISCONNECTED_BY_FAULT: (f: { node: string }) => ({
+    message: `Injected fault: disconnected until \`heddle fault ${f.node} clear\`.`,
+    retryable: true,
+  }),
+
+  HEALTH_SCRIPT_TIMED_OUT: () => ({ message: 'Node health script timed out' }),
+  HEALTH_SCRIPT_CANNOT_RUN: (f: { path: string; detail: string }) => ({
+    message: `The health script ${quoted(f.path)} could not be run (${printable(f.detail)}). Check the file, and its #! line.`,
+  }),
+
   NO_LOGS_ON_NODE: (f: { containerId: string; node: string }) => ({
     message: `Node ${f.node} has no logs of ${f.containerId}: it never started there, or they were past their retention.`,
     key: 'yarn.nodemanager.log.retain-seconds',

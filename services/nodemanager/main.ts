@@ -13,7 +13,8 @@ import { serveHealth } from '../../lib/rpc/health.ts';
 import { systemClock as clock } from '../../lib/system/clock.ts';
 import { ProcessHost } from './containers/host.ts';
 import { nodeServer } from './grpc/server.ts';
-import { NodeRuntime, type NodeRuntimeOptions } from './runtime.ts';
+import { ScriptChecker } from './health/script-checker.ts';
+import { DEAD_WIRE, NodeRuntime, type NodeRuntimeOptions } from './runtime.ts';
 import { type NodeSettings, nodeEnvironment, readSettings } from './settings.ts';
 import { createDirectories, type NodeState, openState } from './storage/state.ts';
 
@@ -63,13 +64,14 @@ export async function startNodeManager(options: NodeManagerOptions): Promise<Nod
     const channel = opened.add(new RpcChannel('ResourceManager', resourceManager));
     runtime = resume(options, { ...settings, description }, state, opened, {
       dial: channel.stub(ResourceTrackerDefinition, token).heartbeat,
+      faults: settings.allowsFaults ? { crash: () => process.kill(process.pid, 'SIGKILL') } : undefined,
       onRegistered: registered.resolve,
       onRefused: (reason) => void stop(new HeddleError(reason)),
     });
     const { name, address: rpc, httpAddress } = description;
     const web = `http://${httpAddress}`;
     log.info({ node: name, rpc, web, resourceManager }, 'NodeManager started');
-    runtime.connect();
+    joinCluster(runtime, settings, log, opened);
     return { name, rpc, web, registered: registered.promise, ended: ended.promise, stop: () => stop() };
   } catch (error) {
     await opened.closeAll();
@@ -84,7 +86,7 @@ export async function endLeftoverContainers(configuration: Configuration): Promi
   const opened = new Opened();
   try {
     const state = opened.add(await openState(settings.stateDirectory, silentLog));
-    const dial = () => ({ write: () => false, close() {} });
+    const dial = () => DEAD_WIRE;
     await drain(resume({ configuration, token: '', log: silentLog }, settings, state, opened, { dial }), settings);
   } finally {
     await opened.closeAll();
@@ -119,7 +121,7 @@ function resume(
   { description, retention, killDelayMs }: NodeSettings,
   state: NodeState,
   opened: Opened,
-  link: Pick<NodeRuntimeOptions, 'dial' | 'onRegistered' | 'onRefused'>,
+  link: Pick<NodeRuntimeOptions, 'dial' | 'faults' | 'onRegistered' | 'onRefused'>,
 ): NodeRuntime {
   const environment = nodeEnvironment(configuration, description, token);
   const host = opened.add(new ProcessHost({ directory: state.runDirectory, environment, killDelayMs, clock, log }));
@@ -128,6 +130,25 @@ function resume(
   );
   host.sweep();
   return runtime;
+}
+
+/** Starts the health checks, and connects. It returns at once, so that a node can be stopped while a script hangs. */
+function joinCluster(runtime: NodeRuntime, settings: NodeSettings, log: Log, opened: Opened): void {
+  const { healthScripts, checksHealthFirst, description } = settings;
+  const unheard = new Set<string>();
+  for (const script of healthScripts) {
+    const checker = new ScriptChecker(script, description.name, clock, (report) => {
+      runtime.reportHealth(script.name, report);
+      if (unheard.delete(script.name) && unheard.size === 0) runtime.connect();
+    });
+    if (!checker.isRunnable) {
+      log.warn({ script: script.name, path: script.path }, 'skipped a health script that is not an executable file');
+      continue;
+    }
+    if (checksHealthFirst) unheard.add(script.name);
+    opened.add(checker).start();
+  }
+  if (unheard.size === 0) runtime.connect();
 }
 
 function drain(runtime: NodeRuntime, { killDelayMs }: NodeSettings): Promise<void> {

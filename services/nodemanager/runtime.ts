@@ -4,6 +4,8 @@ import type { Cancel, Clock } from '../../lib/clock.ts';
 import type { Log } from '../../lib/log.ts';
 import type {
   ContainerRefusals,
+  FaultList,
+  FaultRequest,
   FromNode,
   NodeDescription,
   NodeRegistered,
@@ -22,6 +24,11 @@ import { NodeCore } from './core/node.ts';
 import type { NodeRecord } from './core/records.ts';
 
 const FAREWELL_WAIT_MS = 2000;
+/** Time for the answer to leave. */
+const CRASH_DELAY_MS = 50;
+
+/** Carries nothing, and never says so. */
+export const DEAD_WIRE = { write: () => false, close() {} };
 
 /** Runs containers. It calls `ended` once for each, perhaps before it returns. */
 export interface ContainerHost {
@@ -30,6 +37,8 @@ export interface ContainerHost {
   adopt(containerId: string, logDirectory: string, ended: (ending: Ending) => void): void;
   /** Does nothing if the container has ended. */
   kill(containerId: string): void;
+  /** Adds a line to its stderr, and kills it with no grace. */
+  sabotage(containerId: string, logDirectory: string, lastWords: string): void;
   remove(directories: readonly string[]): void;
 }
 
@@ -48,6 +57,8 @@ export interface NodeRuntimeOptions {
   host: ContainerHost;
   store: RecordStore;
   log: Log;
+  /** Set on a node that allows faults. `crash` ends the daemon with no clean-up. */
+  faults?: { crash(): void };
   onRegistered?: () => void;
   /** The ResourceManager will never have this node. */
   onRefused?: (reason: Reason) => void;
@@ -69,7 +80,8 @@ export class NodeRuntime {
   constructor(private readonly options: NodeRuntimeOptions) {
     const { description, retention, clock, dial, store } = options;
     this.core = new NodeCore(description, retention, [...store.values()]);
-    this.stream = new StreamClient(description.name, dial, clock, {
+    const dialUnlessCut: typeof dial = (listener) => (this.isCutOff ? DEAD_WIRE : dial(listener));
+    this.stream = new StreamClient(description.name, dialUnlessCut, clock, {
       sessionStarted: (epoch) => this.onSession(epoch),
       received: (order) => this.onOrder(order),
       interrupted: (reason) => this.onInterrupted(reason),
@@ -82,11 +94,12 @@ export class NodeRuntime {
   }
 
   connect(): void {
-    this.stream.connect();
+    if (!this.closed) this.stream.connect();
   }
 
   /** Why the node is not in the cluster, if it is not. */
   get problem(): Reason | undefined {
+    if (this.isCutOff) return explain({ code: 'DISCONNECTED_BY_FAULT', node: this.options.description.name });
     if (this.stream.connected && this.sessionRegistered) return undefined;
     return this.outage ?? explain({ code: 'NODE_NOT_REGISTERED', node: this.options.description.name });
   }
@@ -108,6 +121,35 @@ export class NodeRuntime {
 
   stopContainers({ containerIds }: StopContainersRequest, caller: Principal): ContainerRefusals {
     return this.applyEach(containerIds.map((id) => [id, () => this.core.stopForMaster(id, caller)]));
+  }
+
+  changeFaults({ change }: FaultRequest): FaultList {
+    const { description, faults, clock, log } = this.options;
+    if (!faults) throw new HeddleError({ code: 'FAULTS_DISABLED', node: description.name });
+    const wasCutOff = this.isCutOff;
+    if (change?.$case === 'inject') {
+      log.warn({ fault: change.value.kind }, 'a fault was injected');
+      this.apply(this.core.injectFault(change.value));
+      if (change.value.kind === 'CRASH') clock.soon(() => clock.after(CRASH_DELAY_MS, faults.crash));
+    } else if (change) {
+      log.info({}, 'the faults were cleared');
+      this.apply(this.core.condition.clearFaults());
+    }
+    if (this.isCutOff !== wasCutOff) {
+      // Closing sends what is queued, so the ResourceManager learns of the fault first.
+      this.stream.close();
+      this.stream.connect();
+    }
+    return { faults: this.core.condition.description.faults };
+  }
+
+  /** What one checker has found wrong; empty if nothing. The node is healthy while every checker's report is. */
+  reportHealth(checker: string, report: string): void {
+    const effects = this.core.condition.report(checker, report);
+    if (effects.length === 0) return;
+    if (report) this.options.log.warn({ checker, report }, 'a health check failed');
+    else this.options.log.info({ checker }, 'a health check passes again');
+    this.apply(effects);
   }
 
   isRunning(containerId: string): boolean {
@@ -141,6 +183,10 @@ export class NodeRuntime {
     this.cancelWait();
     for (const cancel of this.reminders.values()) cancel();
     this.stream.close();
+  }
+
+  private get isCutOff(): boolean {
+    return this.core.condition.has('DISCONNECT');
   }
 
   private takeLeave(done: () => void): void {
@@ -237,6 +283,9 @@ export class NodeRuntime {
         case 'report':
           this.stream.send({ $case: 'status', value: effect.status });
           break;
+        case 'describe':
+          this.stream.send({ $case: 'describe', value: effect.description });
+          break;
         case 'neverStarted':
           this.stream.send({ $case: 'neverStarted', value: effect.containerId });
           break;
@@ -248,6 +297,9 @@ export class NodeRuntime {
           break;
         case 'kill':
           host.kill(effect.containerId);
+          break;
+        case 'sabotage':
+          host.sabotage(effect.containerId, effect.logDirectory, effect.lastWords);
           break;
         case 'remove':
           host.remove(effect.directories);

@@ -7,7 +7,12 @@ import { formatAddress, parseAddress } from '../../lib/address.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import type { Key } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
-import { nodeManagerKeys as keys, RESOURCE_TYPE_PREFIX, resourceTypeKey } from '../../lib/config/keys/nodemanager.ts';
+import {
+  healthScriptKeys,
+  nodeManagerKeys as keys,
+  RESOURCE_TYPE_PREFIX,
+  resourceTypeKey,
+} from '../../lib/config/keys/nodemanager.ts';
 import { isNodeName } from '../../lib/ids.ts';
 import { NodeDescription, type NodeDirectory, type Resource, StorageType } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
@@ -15,6 +20,7 @@ import { MEMORY, resource, VCORES } from '../../lib/resources.ts';
 import { isVariableName, type NodeEnvironment } from './containers/script.ts';
 import type { Retention } from './core/applications.ts';
 import { GPU } from './core/node.ts';
+import type { HealthScript } from './health/script-checker.ts';
 
 // Hadoop's share, which leaves the rest to the system.
 const SHARE_OF_DETECTED_MEMORY = 0.8;
@@ -26,6 +32,9 @@ export interface NodeSettings {
   retention: Retention;
   killDelayMs: number;
   supervised: boolean;
+  healthScripts: HealthScript[];
+  checksHealthFirst: boolean;
+  allowsFaults: boolean;
 }
 
 export function readSettings(configuration: Configuration): NodeSettings {
@@ -47,6 +56,7 @@ export function readSettings(configuration: Configuration): NodeSettings {
       resource: resourceOf(configuration),
       localDirectories: directories(keys.localDirectories, 'local'),
       logDirectories: directories(keys.logDirectories, 'logs'),
+      drains: configuration.get(keys.drains),
     }),
     stateDirectory: resolve(configuration.get(keys.stateDirectory) || inHome('state')),
     retention: {
@@ -55,7 +65,25 @@ export function readSettings(configuration: Configuration): NodeSettings {
     },
     killDelayMs: configuration.get(keys.killDelayMs),
     supervised: configuration.get(keys.supervised),
+    healthScripts: healthScriptsOf(configuration),
+    checksHealthFirst: configuration.get(keys.checksHealthFirst),
+    allowsFaults: configuration.get(keys.allowsFaults),
   };
+}
+
+function healthScriptsOf(configuration: Configuration): HealthScript[] {
+  return configuration.get(keys.healthScripts).flatMap((name) => {
+    const own = healthScriptKeys(name);
+    const path = configuration.get(own.path);
+    if (!path) return [];
+    return {
+      name,
+      path: resolve(path),
+      arguments: configuration.get(own.arguments),
+      intervalMs: configuration.get(own.intervalMs) ?? configuration.get(keys.healthIntervalMs),
+      timeoutMs: configuration.get(own.timeoutMs) ?? configuration.get(keys.healthTimeoutMs),
+    };
+  });
 }
 
 function resourceOf(configuration: Configuration): Resource {

@@ -17,7 +17,7 @@ import { systemClock } from '../../lib/system/clock.ts';
 import { openCredentials } from '../../lib/system/credentials.ts';
 import { lockDirectory } from '../../lib/system/lock.ts';
 import { startCore } from './core/core.ts';
-import { LogRelay } from './grpc/log-relay.ts';
+import { NodeRelay } from './grpc/node-relay.ts';
 import { serveResourceManager } from './grpc/services.ts';
 import { Queries } from './queries.ts';
 import { Runtime } from './runtime.ts';
@@ -70,13 +70,13 @@ export async function startResourceManager({ load, log }: ResourceManagerOptions
     // Nobody may learn of this epoch before it is durable.
     await Promise.race([queries.call(() => {}), ended]);
 
-    const logs = new LogRelay(queries);
+    const relay = new NodeRelay(queries);
     const server = new RpcServer(authenticator(secret, configuration.get(keys.anonymousRead)), log);
     cleanups.push(
-      () => logs.close(),
+      () => relay.close(),
       () => server.close(),
     );
-    serveResourceManager(server, queries, logs, load);
+    serveResourceManager(server, queries, relay, load);
     const advertised = (key: Key<Address>, port: number) => formatAddress({ ...configuration.get(key), port });
     const rpcKey = clusterKeys.resourceManagerAddress;
     state.address = advertised(rpcKey, await server.listen(endpointOf(configuration, rpcKey)));

@@ -58,6 +58,24 @@ export const resourceTypeKey = (name: string): Key<number> =>
     about: 'How many of a countable resource, such as gpu, the node has.',
   });
 
+const HEALTH = 'yarn.nodemanager.health-checker.';
+const MOST_HEALTH_SCRIPTS = 4;
+
+const scriptNames: ValueType<string[]> = {
+  expected: `at most ${MOST_HEALTH_SCRIPTS} names, with commas between them`,
+  parse(value) {
+    const names = [...new Set(list.parse(value))];
+    return names.length <= MOST_HEALTH_SCRIPTS ? names : undefined;
+  },
+};
+
+export const healthScriptKeys = (name: string) => ({
+  path: key(`${HEALTH}${name}.path`, text, { fallback: '', about: 'The program to run.' }),
+  arguments: key(`${HEALTH}${name}.opts`, list, { fallback: '', about: 'Its arguments, with commas between them.' }),
+  intervalMs: key(`${HEALTH}${name}.interval-ms`, integer(0), { about: "This script's own interval." }),
+  timeoutMs: key(`${HEALTH}${name}.timeout-ms`, integer(1), { about: "This script's own timeout." }),
+});
+
 export const nodeManagerKeys = {
   name: key('heddle.nodemanager.name', textThat(isNodeName, 'a name made of letters, digits, ., - and _'), {
     about: "The node's name in the cluster. The default is the host name.",
@@ -134,5 +152,29 @@ export const nodeManagerKeys = {
   deleteDelaySeconds: key('yarn.nodemanager.delete.debug-delay-sec', integer(-1), {
     fallback: '0',
     about: 'Keep work directories until this long after their application ends; -1 for ever.',
+  }),
+  healthScripts: key(`${HEALTH}scripts`, scriptNames, {
+    fallback: 'script',
+    about: 'The names of the health scripts, each of which has keys of its own.',
+  }),
+  healthIntervalMs: key(`${HEALTH}interval-ms`, integer(0), {
+    fallback: '600000',
+    about: 'The time between runs of a health script; 0 to run it once.',
+  }),
+  healthTimeoutMs: key(`${HEALTH}timeout-ms`, integer(1), {
+    fallback: '1200000',
+    about: 'A health script that takes longer is killed, and the node is unhealthy.',
+  }),
+  checksHealthFirst: key(`${HEALTH}run-before-startup`, boolean, {
+    fallback: 'false',
+    about: 'Register only once every health script has run.',
+  }),
+  drains: key('heddle.nodemanager.health.drain', boolean, {
+    fallback: 'false',
+    about: 'While the node is unhealthy it gets no new containers, but those that it has may finish.',
+  }),
+  allowsFaults: key('heddle.faults.enabled', boolean, {
+    fallback: 'false',
+    about: 'Let an admin break this node on purpose, with `heddle fault`.',
   }),
 };

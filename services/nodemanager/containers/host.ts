@@ -7,7 +7,7 @@ import type { Ending, Launch } from '../core/effects.ts';
 import type { ContainerHost } from '../runtime.ts';
 import { Remover } from '../storage/remover.ts';
 import { Launcher } from './launcher.ts';
-import { outputBytes, stderrTail } from './output.ts';
+import { appendToStderr, outputBytes, stderrTail } from './output.ts';
 import { RunFiles, type RunState } from './run-files.ts';
 import { launchScript, type NodeEnvironment } from './script.ts';
 import { ContainerWatcher } from './watcher.ts';
@@ -57,6 +57,11 @@ export class ProcessHost implements ContainerHost {
 
   kill(containerId: string): void {
     this.watchers.get(containerId)?.kill(this.options.killDelayMs);
+  }
+
+  sabotage(containerId: string, logDirectory: string, lastWords: string): void {
+    appendToStderr(logDirectory, lastWords);
+    this.watchers.get(containerId)?.killOutright();
   }
 
   remove(directories: readonly string[]): void {

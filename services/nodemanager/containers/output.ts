@@ -1,11 +1,14 @@
 // What a container's ending says of its stdout and stderr.
-import { closeSync, constants, fstatSync, lstatSync, openSync, readSync } from 'node:fs';
+import { closeSync, constants, fstatSync, lstatSync, openSync, readSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 
 export const OUTPUT_FILES = ['stdout', 'stderr'];
 
 /** A container can leave a link or a named pipe where a log file should be. */
 export const READ_PLAIN_FILE = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+
+const APPEND_TO_PLAIN_FILE =
+  constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
 const TAIL_BYTES = 4096;
 
@@ -29,6 +32,19 @@ export function stderrTail(logDirectory: string): string {
     return lastCharacters(Buffer.from(lastCharacters(bytes.subarray(0, length))));
   } catch {
     return '';
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
+export function appendToStderr(logDirectory: string, line: string): void {
+  let descriptor: number | undefined;
+  try {
+    if (!lstatSync(logDirectory).isDirectory()) return;
+    descriptor = openSync(join(logDirectory, 'stderr'), APPEND_TO_PLAIN_FILE);
+    writeSync(descriptor, `${line}\n`);
+  } catch {
+    // The container ends all the same.
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
   }

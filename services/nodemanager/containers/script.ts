@@ -23,13 +23,16 @@ export function launchScript(launch: Launch, node: NodeEnvironment): string {
   const variables = variablesOf(launch, node);
   const badName = [...variables.keys()].find((name) => !isVariableName(name));
   if (badName !== undefined) throw new HeddleError({ code: 'VARIABLE_UNSETTABLE', name: badName });
+  const shellText = launch.lastWords
+    ? `echo ${shellWord(launch.lastWords)} >&2; exit 1`
+    : expandCommand(command, launch.logDirectory, variables);
   const logs = shellWord(launch.logDirectory);
   const script = [
     `exec >>${logs}/stdout 2>>${logs}/stderr || exit`,
     `cd ${shellWord(launch.workDirectory)} || exit`,
     'unset OLDPWD',
     ...[...variables].map(([name, value]) => `export ${name}=${shellWord(value)}`),
-    `exec "$1" --norc -c -- ${shellWord(expandCommand(command, launch.logDirectory, variables))} bash\n`,
+    `exec "$1" --norc -c -- ${shellWord(shellText)} bash\n`,
   ].join('\n');
   if (script.includes('\0')) throw new HeddleError({ code: 'NUL_IN_LAUNCH' });
   return script;

@@ -52,6 +52,12 @@ export class ContainerWatcher {
     this.look();
   }
 
+  /** SIGKILL, which no trap can turn into a success. One that has not begun gets it as soon as it has. */
+  killOutright(): void {
+    this.killAtMs = this.clock.now();
+    this.look();
+  }
+
   close(): void {
     this.cancelTimer();
     this.stopWatchingFile();

@@ -1,4 +1,4 @@
-import type { ContainerStart, ContainerStatus, Reason } from '../../../lib/protocol/messages.ts';
+import type { ContainerStart, ContainerStatus, NodeDescription, Reason } from '../../../lib/protocol/messages.ts';
 import type { NodeRecord } from './records.ts';
 
 /** An accepted container, with all that the node chose for it. */
@@ -12,6 +12,8 @@ export interface Launch {
   userDirectories: string[];
   /** Unset on a node that has none. */
   gpus: number[] | undefined;
+  /** If set, the process writes this line on stderr and exits with 1, in place of its command. */
+  lastWords?: string;
 }
 
 /** How a container's processes ended, once all of them have. */
@@ -29,10 +31,13 @@ export type Effect =
   | { kind: 'save'; record: NodeRecord }
   | { kind: 'erase'; id: string }
   | { kind: 'report'; status: ContainerStatus }
+  | { kind: 'describe'; description: NodeDescription }
   | { kind: 'neverStarted'; containerId: string }
   | { kind: 'launch'; launch: Launch }
   | { kind: 'adopt'; containerId: string; logDirectory: string }
   | { kind: 'kill'; containerId: string }
+  /** Kill it as an accident would: the ending is the process's own, with no stop's status in its place. */
+  | { kind: 'sabotage'; containerId: string; logDirectory: string; lastWords: string }
   | { kind: 'remove'; directories: string[] }
   /** Call `tidy` for this application then. */
   | { kind: 'remind'; applicationId: string; atMs: number };

@@ -6,6 +6,7 @@ import {
   ContainerState,
   ContainerStatus,
   type ContainerStop,
+  type Fault,
   type FromNode,
   Grant,
   type NodeDescription,
@@ -13,6 +14,7 @@ import {
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { NOTHING, namedAmount } from '../../../lib/resources.ts';
 import { Applications, type Retention } from './applications.ts';
+import { Condition } from './condition.ts';
 import { applicationDirectory, applicationLogDirectory, DirectoryAllocator, userDirectory } from './directories.ts';
 import type { Effect, Ending, Launch } from './effects.ts';
 import { type Registration, requireCurrent, requireGenuine, requireOwnContainer } from './grants.ts';
@@ -31,6 +33,7 @@ const MOST_CONTAINERS = 100_000;
 
 /** One node's containers, from grant to forgetting. A refusal is a HeddleError, and changes nothing. */
 export class NodeCore {
+  readonly condition: Condition;
   private readonly running = new Map<string, ContainerRecord>();
   private readonly complete = new Map<string, ContainerRecord>();
   private readonly spent: SpentIds;
@@ -47,6 +50,7 @@ export class NodeCore {
     for (const record of saved.filter((each) => each.kind === 'container')) {
       (record.status.state === ContainerState.COMPLETE ? this.complete : this.running).set(record.id, record);
     }
+    this.condition = new Condition(description);
     this.spent = new SpentIds(saved.filter((each) => each.kind === 'spent'));
     const applications = saved.filter((each) => each.kind === 'application');
     this.applications = new Applications(description, retention, applications);
@@ -75,7 +79,7 @@ export class NodeCore {
   fullState(): FromNode[] {
     const containers = [...this.running.values(), ...this.complete.values()];
     return [
-      { $case: 'describe', value: this.description },
+      { $case: 'describe', value: this.condition.description },
       ...containers.map(({ status }): FromNode => ({ $case: 'status', value: status })),
       ...this.applications.activeIds().map((value): FromNode => ({ $case: 'holdsApplication', value })),
       { $case: 'synced', value: {} },
@@ -156,6 +160,17 @@ export class NodeCore {
     return this.applications.tidy(applicationId, nowMs);
   }
 
+  injectFault(fault: Fault): Effect[] {
+    const effects = this.condition.inject(fault);
+    const lastWords = this.condition.lastWordsOfTasks;
+    if (effects.length === 0 || fault.kind !== 'TASKS_FAIL' || !lastWords) return effects;
+    for (const { id, status, stop } of this.running.values()) {
+      if (stop || status.grant?.isAppMaster) continue;
+      effects.push({ kind: 'sabotage', containerId: id, logDirectory: status.logDirectory, lastWords });
+    }
+    return effects;
+  }
+
   /** Stops every container, and starts no more. */
   drain(): Effect[] {
     this.draining = true;
@@ -197,7 +212,8 @@ export class NodeCore {
     ];
   }
 
-  private place(start: ContainerStart, { containerId, user, resource }: Grant, applicationId: string): Launch {
+  private place(start: ContainerStart, grant: Grant, applicationId: string): Launch {
+    const { containerId, user, resource, isAppMaster } = grant;
     const { localDirectories } = this.description;
     return {
       containerId,
@@ -207,6 +223,7 @@ export class NodeCore {
       logDirectory: `${applicationLogDirectory(this.logAllocator.choose(), applicationId)}/${containerId}`,
       applicationDirectories: localDirectories.map((root) => applicationDirectory(root, user, applicationId)),
       userDirectories: localDirectories.map((root) => userDirectory(root, user)),
+      lastWords: isAppMaster ? undefined : this.condition.lastWordsOfTasks,
     };
   }
 

@@ -15,6 +15,7 @@ export function nodeServer(node: NodeDescription, current: () => NodeRuntime | u
   return new RpcServer((token) => runtime().authenticate(token), log).serve(NodeManagerDefinition, {
     startContainers: (request, caller) => runtime().startContainers(request, caller),
     stopContainers: (request, caller) => runtime().stopContainers(request, caller),
+    changeFaults: (request) => runtime().changeFaults(request),
     readLogs: (request, _caller, cancelled) => readLogs(node, runtime(), request, cancelled),
   });
 }

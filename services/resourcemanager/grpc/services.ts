@@ -18,12 +18,12 @@ import { queueReports } from '../core/queue-reports.ts';
 import { changeApplication, refreshQueues } from '../core/queues.ts';
 import { applicationReport, applicationReports, clusterReport, nodeReport } from '../core/reports.ts';
 import type { Queries } from '../queries.ts';
-import type { LogRelay } from './log-relay.ts';
+import type { NodeRelay } from './node-relay.ts';
 
 export function serveResourceManager(
   server: RpcServer,
   queries: Queries,
-  logs: LogRelay,
+  relay: NodeRelay,
   load: () => Configuration,
 ): void {
   const { runtime } = queries;
@@ -31,7 +31,7 @@ export function serveResourceManager(
   server
     .serve(ResourceTrackerDefinition, { heartbeat: (wire, principal) => runtime.acceptNode(wire, principal) })
     .serve(AllocatorDefinition, { allocate: (wire, principal) => runtime.acceptMaster(wire, principal) })
-    .serve(ApplicationsDefinition, applicationHandlers(queries, logs))
+    .serve(ApplicationsDefinition, applicationHandlers(queries, relay))
     .serve(ClusterDefinition, {
       listQueues: () => queries.call(queueReports),
       getCluster: () => queries.call(clusterReport),
@@ -47,10 +47,11 @@ export function serveResourceManager(
       addLabels: ({ labels }) => done((state) => addLabels(state, labels)),
       removeLabels: ({ names }) => done((state) => removeLabels(state, names)),
       replaceLabelsOnNodes: (request) => done((state) => replaceLabels(state, request)),
+      changeFaults: (request) => relay.changeFaults(request),
     });
 }
 
-function applicationHandlers(queries: Queries, logs: LogRelay): Handlers<typeof ApplicationsDefinition> {
+function applicationHandlers(queries: Queries, relay: NodeRelay): Handlers<typeof ApplicationsDefinition> {
   return {
     submit: (submission, principal) =>
       queries.call((state) => applicationReport(state, submit(state, principal, submission))),
@@ -79,6 +80,6 @@ function applicationHandlers(queries: Queries, logs: LogRelay): Handlers<typeof 
     async *listEvents({ applicationId }) {
       yield* (await queries.history(applicationId)).events;
     },
-    readLogs: (request, principal, cancelled) => logs.read(request, principal, cancelled),
+    readLogs: (request, principal, cancelled) => relay.readLogs(request, principal, cancelled),
   };
 }

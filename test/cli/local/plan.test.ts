@@ -5,6 +5,7 @@ import { address } from '../../../lib/config/key.ts';
 import { ALL_KEYS } from '../../../lib/config/keys/all.ts';
 import { nodeManagerKeys } from '../../../lib/config/keys/nodemanager.ts';
 import { loadConfiguration } from '../../../lib/config/load.ts';
+import { readSettings } from '../../../services/nodemanager/settings.ts';
 import { hadoopXml, Sandbox } from '../../cluster/harness.ts';
 
 function plan(files, settings = {}) {
@@ -49,6 +50,24 @@ test('no address, directory or script of a production folder reaches a daemon', 
   };
   expect(reached(nodes[0].overrides, () => true)).toEqual([]);
   expect(reached(resourceManager, (name) => !name.includes('.nodemanager.'))).toEqual([]);
+});
+
+test("a folder's health scripts never run, but one whose path is given with -D does", () => {
+  const health = (values) =>
+    Object.fromEntries(
+      Object.entries(values).map(([name, value]) => [`yarn.nodemanager.health-checker.${name}`, value]),
+    );
+  const site = hadoopXml(
+    health({ scripts: 'script,gpu', 'script.path': '/real/a', 'script.opts': '--real', 'gpu.path': '/real/b' }),
+  );
+  const commandsUnder = (settings) => {
+    const { nodes, configurationOf } = plan({ 'yarn-site.xml': site }, health(settings));
+    return readSettings(configurationOf(nodes[0])).healthScripts.map((script) => [script.path, ...script.arguments]);
+  };
+  expect(commandsUnder({})).toEqual([]);
+  expect(commandsUnder({ scripts: 'gpu' })).toEqual([]);
+  expect(commandsUnder({ 'script.path': '/mine' })).toEqual([['/mine']]);
+  expect(commandsUnder({ 'disk.path': '/mine', 'disk.opts': '-a,b c' })).toEqual([['/mine', '-a', 'b c']]);
 });
 
 test("a node's size is cluster.yaml's, else the configuration's, else 8192 MB and 8 vcores", () => {

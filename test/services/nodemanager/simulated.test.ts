@@ -24,7 +24,7 @@ test('a simulated node keeps its processes through a crash, and loses them with 
     node.crash();
     channel.close();
   });
-  const [a, b, c] = ['a', 'b', 'c'].map((name) => startOf(name));
+  const [a, b, c, d, e] = ['a', 'b', 'c', 'd', 'e'].map((name) => startOf(name));
   const start = (...containers) => node.startContainers({ containers }, issueToken(KEY, masterOf(application())));
   const exitOf = async ({ grant }) => (await rig.status(grant.containerId, 'COMPLETE')).exitStatus;
   await expect.poll(() => start(a, b)).toEqual({ refusals: {} });
@@ -40,7 +40,14 @@ test('a simulated node keeps its processes through a crash, and loses them with 
   expect([await exitOf(b), killed]).toEqual([154, ['b']]);
 
   await expect.poll(() => start(c)).toEqual({ refusals: {} });
+  const admin = issueToken(KEY, { role: 'admin', user: 'resourcemanager', groups: [] });
+  node.changeFaults({ node: 'n1', change: { $case: 'inject', value: { kind: 'TASKS_FAIL' } } }, admin);
+  start(d);
+  expect([await exitOf(c), await exitOf(d), killed]).toEqual([137, 1, ['b', 'c']]);
+
+  node.changeFaults({ node: 'n1', change: { $case: 'clear', value: {} } }, admin);
+  start(e);
   node.shutdown();
-  expect([await exitOf(c), killed]).toEqual([-100, ['b', 'c']]);
+  expect([await exitOf(e), killed]).toEqual([-100, ['b', 'c', 'e']]);
   await expect.poll(() => rig.heardOf('shutdown')).toHaveLength(1);
 });

@@ -1,19 +1,25 @@
 import { issueToken, type Principal } from '../../../lib/auth/tokens.ts';
 import { parseContainerId } from '../../../lib/ids.ts';
-import { type LogChunk, NodeManagerDefinition, type ReadLogsRequest } from '../../../lib/protocol/messages.ts';
-import { HeddleError } from '../../../lib/reasons/reasons.ts';
+import {
+  type FaultList,
+  type FaultRequest,
+  type LogChunk,
+  NodeManagerDefinition,
+  type ReadLogsRequest,
+} from '../../../lib/protocol/messages.ts';
+import { HeddleError, hasCode } from '../../../lib/reasons/reasons.ts';
 import { RpcChannel, type Stub } from '../../../lib/rpc/client.ts';
 import { ownApplication } from '../core/applications.ts';
 import { type ClusterNode, isInService } from '../core/state.ts';
 import type { Queries } from '../queries.ts';
 
-/** Fetches logs from nodes for clients, which may be unable to reach them. */
-export class LogRelay {
+/** Calls nodes for clients, which may be unable to reach them. */
+export class NodeRelay {
   private readonly links = new Map<string, { channel: RpcChannel; stub: Stub<typeof NodeManagerDefinition> }>();
 
   constructor(private readonly queries: Queries) {}
 
-  async *read(request: ReadLogsRequest, principal: Principal, cancelled: AbortSignal): AsyncIterable<LogChunk> {
+  async *readLogs(request: ReadLogsRequest, principal: Principal, cancelled: AbortSignal): AsyncIterable<LogChunk> {
     const { state } = this.queries.runtime;
     ownApplication(state, principal, parseContainerId(request.containerId).applicationId);
     const container = await this.queries.container(request.containerId);
@@ -26,6 +32,21 @@ export class LogRelay {
       throw new HeddleError({ code: 'LOGS_OUT_OF_REACH', containerId: container.id, node: container.node, mayReturn });
     }
     yield* this.stubFor(node).readLogs({ ...request, containerId: container.id }, cancelled);
+  }
+
+  /** Tries the node's last address whatever its state, since a fault may be why it is away. */
+  async changeFaults(request: FaultRequest): Promise<FaultList> {
+    const { nodes } = this.queries.runtime.state;
+    const node = nodes.get(request.node);
+    if (!node)
+      throw new HeddleError({ code: 'FAULT_ON_UNKNOWN_NODE', node: request.node, known: [...nodes.keys()].sort() });
+    try {
+      return await this.stubFor(node).changeFaults(request);
+    } catch (error) {
+      // Another node may have the port by now, and cannot verify this one's token.
+      if (!hasCode(error, 'UNREACHABLE') && !hasCode(error, 'BAD_TOKEN')) throw error;
+      throw new HeddleError({ code: 'FAULT_OUT_OF_REACH', node: request.node, address: node.description.address });
+    }
   }
 
   close(): void {
