@@ -36,7 +36,7 @@ const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(
 
 export const waitReasons = {
   NO_NODES: (f: { address: string }) => ({
-    message: `No NodeManager is running. Start one with \`heddle nodemanager -D yarn.resourcemanager.address=${f.address}\`, and this will run.`,
+    message: `No NodeManager has registered at ${f.address}. Start one with \`heddle nodemanager -D yarn.resourcemanager.address=${f.address}\`, and this will run.`,
     key: 'yarn.resourcemanager.address',
     retryable: true,
   }),
