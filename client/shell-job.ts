@@ -1,7 +1,9 @@
 import type { Configuration } from '../lib/config/configuration.ts';
 import { jobKeys, jobSettings } from '../lib/config/keys/job.ts';
+import { jobStorage } from '../lib/job-storage.ts';
 import { Ask, type Resource, ShellJob, Submission } from '../lib/protocol/messages.ts';
 import { resource } from '../lib/resources.ts';
+import { storageEnvironment } from '../lib/storage.ts';
 
 /** The distributed shell's sizes. The scheduler rounds them up to its minimum. */
 export const DEFAULT_TASK_RESOURCE: Resource = resource(10, 1);
@@ -20,6 +22,7 @@ export function shellSubmission(
   masterResource = DEFAULT_MASTER_RESOURCE,
 ): Submission {
   const shell = ShellJob.create({ taskCount: 1, resource: DEFAULT_TASK_RESOURCE, ...given });
+  const masterStorage = jobStorage(configuration, masterResource);
   return Submission.create({
     name: 'DistributedShell',
     type: 'YARN',
@@ -27,14 +30,21 @@ export function shellSubmission(
     labelExpression: configuration.get(jobKeys.labelExpression),
     // In MapReduce a blank label for the AppMaster counts as none.
     masterAsk: {
+      ...masterStorage,
       resource: masterResource,
       labelExpression: configuration.get(jobKeys.masterLabelExpression) || undefined,
     },
-    masterSpec: { command: MASTER_COMMAND, tag: 'AppMaster' },
+    masterSpec: { command: MASTER_COMMAND, tag: 'AppMaster', literalEnvironment: storageEnvironment(masterStorage) },
     maxAttempts: configuration.get(jobKeys.masterAttempts),
     startTimeoutMs: configuration.get(jobKeys.startTimeoutMs),
     keepContainers: configuration.get(jobKeys.recovers),
-    plannedAsks: [Ask.create({ count: shell.taskCount, resource: shell.resource })],
+    plannedAsks: [
+      Ask.create({
+        count: shell.taskCount,
+        resource: shell.resource,
+        ...jobStorage(configuration, shell.resource, shell.environment),
+      }),
+    ],
     job: { configuration: jobSettings(configuration), shell },
   });
 }

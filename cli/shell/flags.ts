@@ -3,7 +3,9 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { integer, list, oneOf, type ValueType } from '../../lib/config/key.ts';
 import { jobKeys } from '../../lib/config/keys/job.ts';
 import { indexRanges, MOST_TASKS } from '../../lib/index-ranges.ts';
+import type { StorageType } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
+import { storageType } from '../../lib/storage.ts';
 import { parse, typed } from '../arguments.ts';
 import type { RunFlags } from '../job/run-job.ts';
 import { clientCommand, type SessionFlags } from '../session.ts';
@@ -32,6 +34,10 @@ export interface ShellFlags extends SessionFlags, RunFlags {
   node_label_expression?: string;
   priority?: number;
   shell_cmd_priority?: number;
+  storage?: StorageType;
+  ensureStorage?: boolean;
+  logStorage?: StorageType;
+  ensureLogStorage?: boolean;
   timeout?: number;
   attempts?: number;
   container_retry_policy?: RetryPolicy;
@@ -121,7 +127,12 @@ function addPlacementFlags(shell: Command): void {
     .option('--master_vcores <n>', "the AppMaster's cores", amount)
     .option('--master_resources <list>', "the AppMaster's resources", typed(resourceList))
     .option('--priority <n>', "the application's priority; higher goes first", priority)
-    .option('--shell_cmd_priority <n>', "the priority of the tasks' containers", priority);
+    .option('--shell_cmd_priority <n>', "the priority of the tasks' containers", priority)
+    .optionsGroup('Which disks to use:')
+    .option('--storage <type>', 'SSD or DISK for work directories, where a node has it', typed(storageType))
+    .option('--ensure-storage', 'wait for a node that has it, and never fall back')
+    .option('--log-storage <type>', 'the same for log directories', typed(storageType))
+    .option('--ensure-log-storage', 'likewise');
 }
 
 function addFailureFlags(shell: Command): void {

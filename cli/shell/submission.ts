@@ -88,6 +88,10 @@ function settingsFrom(flags: ShellFlags): Record<string, string> {
     [jobKeys.taskAttempts.name]: attemptsFrom(flags),
     [jobKeys.retryExitCodes.name]: flags.container_retry_error_codes,
     [jobKeys.retryIntervalMs.name]: flags.container_retry_interval,
+    [jobKeys.localStorage.name]: flags.storage,
+    [jobKeys.ensuresLocalStorage.name]: flags.ensureStorage,
+    [jobKeys.logStorage.name]: flags.logStorage,
+    [jobKeys.ensuresLogStorage.name]: flags.ensureLogStorage,
     [jobKeys.recovers.name]: flags.keep_containers_across_application_attempts,
   };
   const given = Object.entries(values).filter(([, value]) => value !== undefined);

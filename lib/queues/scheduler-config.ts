@@ -8,6 +8,7 @@ import { isError, judged, type Problem, refusal } from '../config/problems.ts';
 import { Reader } from '../config/reader.ts';
 import { HEDDLE_POLICY, type Policy, policyOf } from '../policy.ts';
 import { mapResource } from '../resources.ts';
+import { DISK_RESOURCES } from '../storage.ts';
 import { amountsUnder, checkCapacities } from './capacity-rules.ts';
 import { allQueues, isLeaf } from './placement.ts';
 import type { QueueConfig, SchedulerConfig } from './queue-config.ts';
@@ -30,7 +31,7 @@ export interface SchedulerReading {
 
 const ROOT_QUEUES = ofQueue(queueKeys.children, 'root').name;
 
-const BUILT_IN_TYPES = ['gpu', 'vssd', 'vdisk'];
+const BUILT_IN_TYPES = ['gpu', ...Object.values(DISK_RESOURCES)];
 
 const BUILT_IN_QUEUE = {
   [ROOT_QUEUES]: 'default',

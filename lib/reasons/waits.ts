@@ -1,6 +1,6 @@
 // Why an application waits. The first sentence of each is its short form, so it must stand alone.
 import { amountOfType, queueKey } from './requests.ts';
-import { type Catalog, counted, listed, partitionName, quoted } from './wording.ts';
+import { type Catalog, counted, listed, partitionName, printable, quoted } from './wording.ts';
 
 export interface Holder {
   name: string;
@@ -75,6 +75,11 @@ export const waitReasons = {
       retryable: true,
     };
   },
+  DIRECTORY_OUT_OF_SERVICE: (f: { node: string; path: string; type: string; detail: string; key: string }) => ({
+    message: `On ${f.node}, the ${f.type} directory ${printable(f.path)} is out of service: ${f.detail}`,
+    key: f.key,
+    retryable: true,
+  }),
   PARALLEL_LIMIT: (f: Remedy & { holder: string; limit: number; running: number }) => ({
     message: `${f.holder} may run ${counted(f.limit, 'application')} at once, and runs ${f.running}.${toAdmit(f)}`,
     key: f.key,

@@ -73,7 +73,14 @@ export class MasterRuntime {
       const id = parseAttemptId(this.attemptId);
       const outbox = new Outbox(this.ports.clock.now);
       const blacklist = chooseBlacklist(blacklistRulesOf(id.applicationId, this.configuration), outbox);
-      this.job = new Job(id, shellWork(spec.shell), retryRulesOf(this.configuration), blacklist, kept, outbox);
+      this.job = new Job(
+        id,
+        shellWork(spec.shell, spec.files, this.configuration),
+        retryRulesOf(this.configuration),
+        blacklist,
+        kept,
+        outbox,
+      );
       this.planSoon();
     } catch (error) {
       if (!(error instanceof HeddleError)) throw error;

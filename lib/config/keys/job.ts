@@ -1,4 +1,5 @@
 // Keys that belong to one job. The client reads them from its configuration and sends them with the job.
+import { storageType } from '../../storage.ts';
 import type { Configuration } from '../configuration.ts';
 import { boolean, integer, key, list, oneOf, text, type ValueType } from '../key.ts';
 
@@ -44,6 +45,20 @@ export const jobKeys = {
   retryIntervalMs: key('heddle.task.retry-interval-ms', integer(0), {
     fallback: '0',
     about: 'The pause before a failed task runs again.',
+  }),
+  localStorage: key('mapreduce.job.local-storage-type', storageType, {
+    about: "The kind of disk for the work directories of the job's containers: SSD or DISK.",
+  }),
+  logStorage: key('mapreduce.job.log-storage-type', storageType, {
+    about: 'The same for their log directories.',
+  }),
+  ensuresLocalStorage: key('mapreduce.job.ensure-local-storage-type', boolean, {
+    fallback: 'false',
+    about: 'Wait for a node that has that kind of disk, instead of falling back to another kind.',
+  }),
+  ensuresLogStorage: key('mapreduce.job.ensure-log-storage-type', boolean, {
+    fallback: 'false',
+    about: 'The same for log directories.',
   }),
   blacklistPolicy: key('heddle.blacklist.policy', oneOf('adaptive', 'hadoop'), {
     about:

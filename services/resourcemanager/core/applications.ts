@@ -4,7 +4,7 @@ import { requireOwner } from '../../../lib/auth/access.ts';
 import type { Principal } from '../../../lib/auth/tokens.ts';
 import { deadline } from '../../../lib/clock.ts';
 import { formatApplicationId, formatContainerId, isUserName, parseApplicationId } from '../../../lib/ids.ts';
-import { ApplicationRecord, Ask, Submission } from '../../../lib/protocol/messages.ts';
+import { ApplicationRecord, Submission } from '../../../lib/protocol/messages.ts';
 import { placeApplication } from '../../../lib/queues/placement.ts';
 import type { QueueConfig } from '../../../lib/queues/queue-config.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
@@ -12,7 +12,7 @@ import { checkRoomInCluster, checkRoomInQueue } from '../scheduler/application-l
 import { checkAsk, checkExpression, compileAsk } from '../scheduler/wants.ts';
 import { records } from '../store/records.ts';
 import type { StoredApplication } from '../store/snapshot.ts';
-import { askForMaster, endFor, masterWant, requestKey, save, startAttempt } from './attempts.ts';
+import { askForMaster, endFor, masterAskOf, masterWant, requestKey, save, startAttempt } from './attempts.ts';
 import { addUsage } from './containers.ts';
 import { labelOf, masterLabelOf } from './label-choice.ts';
 import { expectContainer } from './reconcile.ts';
@@ -44,7 +44,7 @@ export function submit(state: State, principal: Principal, submission: Submissio
   const { config } = scheduler.rules;
   const groups = user === principal.user ? principal.groups : [];
   const queue = placeApplication(config, { queue: submission.queue, user, groups, name: submission.name });
-  const masterAsk = submission.masterAsk ?? Ask.create();
+  const masterAsk = masterAskOf(submission);
   const masterLabel = masterLabelOf(masterAsk, submission, queue, config);
   checkRoomInQueue(scheduler, queue, user);
   checkRoomInCluster(scheduler);

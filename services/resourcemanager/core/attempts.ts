@@ -9,9 +9,11 @@ import {
   type Grant,
   JobOutcome,
   LaunchSpec,
+  type Submission,
 } from '../../../lib/protocol/messages.ts';
 import type { QueueConfig } from '../../../lib/queues/queue-config.ts';
 import { type Cause, explain } from '../../../lib/reasons/reasons.ts';
+import { storageNeedsIn } from '../../../lib/storage.ts';
 import type { Want } from '../scheduler/model.ts';
 import { compileAsk, MASTER_ASK_ID } from '../scheduler/wants.ts';
 import { records } from '../store/records.ts';
@@ -37,8 +39,21 @@ export function save(state: State, { record }: Application): void {
   state.outbox.announce({ applicationId: record.id });
 }
 
+/** Its variables decide its directories at launch, so they decide its node too. */
+export function masterAskOf({ masterAsk, masterSpec }: Submission): Ask {
+  const { localStorage, logStorage } = storageNeedsIn({
+    ...masterSpec?.environment,
+    ...masterSpec?.literalEnvironment,
+  });
+  return Ask.create({
+    ...masterAsk,
+    localStorage: localStorage ?? masterAsk?.localStorage,
+    logStorage: logStorage ?? masterAsk?.logStorage,
+  });
+}
+
 export function masterWant(state: State, { submission, record }: Application, queue: QueueConfig): Want {
-  const ask = Ask.create({ ...submission.masterAsk, id: MASTER_ASK_ID });
+  const ask = Ask.create({ ...masterAskOf(submission), id: MASTER_ASK_ID });
   return compileAsk(state.scheduler.rules, state, queue, ask, record.masterLabelExpression);
 }
 

@@ -1,7 +1,8 @@
 // What the scheduler is told of a node: its partition, its size, and whether it takes containers.
-import type { NodeDescription, NodeDirectory, Reason } from '../../../lib/protocol/messages.ts';
+import type { NodeDescription, Reason } from '../../../lib/protocol/messages.ts';
 import { explain } from '../../../lib/reasons/reasons.ts';
 import { addTo, NOTHING, type Resource, resource } from '../../../lib/resources.ts';
+import { DISK_RESOURCES, healthyTypes } from '../../../lib/storage.ts';
 import { type ClusterNode, type Container, isInService, type State } from './state.ts';
 
 /** An admin's choice beats the ResourceManager's configuration, which beats the node's own. */
@@ -21,21 +22,38 @@ export function nodeWarnings(state: State, { description }: ClusterNode): Reason
   return isRefused ? [explain({ code: 'NODE_LABEL_UNKNOWN', node: description.name, label })] : [];
 }
 
+/** Its own, and `ssd` and `disk`, which say whether it has a local directory of that kind in service. */
+export function attributesOf({ attributes, localDirectories }: NodeDescription): Record<string, string> {
+  const types = healthyTypes(localDirectories);
+  const { ssd = String(types.includes('SSD')), disk = String(types.includes('DISK')) } = attributes;
+  return { ...attributes, ssd, disk };
+}
+
+/** A count of disk slots means nothing while every disk of that kind is out of service. */
+function workingResources({ resource: total = NOTHING, localDirectories }: NodeDescription): Resource {
+  const healthy = healthyTypes(localDirectories);
+  const down = localDirectories.filter(({ type }) => !healthy.includes(type)).map(({ type }) => DISK_RESOURCES[type]);
+  return resource(
+    total.memoryMb,
+    total.vcores,
+    Object.fromEntries(Object.entries(total.named).filter(([name]) => !down.includes(name))),
+  );
+}
+
 /** Tells the scheduler what the node is now. */
 export function offer(state: State, node: ClusterNode): void {
   if (!isInService(node)) return;
-  const { name, rack, attributes, resource: total = NOTHING, localDirectories, logDirectories } = node.description;
+  const { name, rack, localDirectories, logDirectories } = node.description;
   const takesOne = node.aside?.isProbing === true && !node.aside.probe;
-  const typesOf = (directories: NodeDirectory[]) => [...new Set(directories.map(({ type }) => type))];
   state.scheduler.offerNode({
     name,
     rack,
-    attributes,
-    localStorage: typesOf(localDirectories),
-    logStorage: typesOf(logDirectories),
+    attributes: attributesOf(node.description),
+    localStorage: healthyTypes(localDirectories),
+    logStorage: healthyTypes(logDirectories),
     label: partitionOf(state, node.description),
     // Only what its containers still hold counts towards the partition, so that guarantees are shares of what works.
-    total: node.state === 'RUNNING' ? total : usedOn(node),
+    total: node.state === 'RUNNING' ? workingResources(node.description) : usedOn(node),
     open: node.connected && node.state === 'RUNNING' && (!node.aside || takesOne),
     takesOne,
   });

@@ -8,12 +8,13 @@ import {
   type NodeReport,
   type Reason,
 } from '../../../lib/protocol/messages.ts';
-import { type Cause, explain } from '../../../lib/reasons/reasons.ts';
+import { type Cause, explain, type ReasonCode } from '../../../lib/reasons/reasons.ts';
 import { copyOf, NOTHING } from '../../../lib/resources.ts';
 import { diagnose } from '../scheduler/diagnosis.ts';
+import type { Tenant } from '../scheduler/model.ts';
 import { addUsage } from './containers.ts';
 import { labelOf } from './label-choice.ts';
-import { nodeWarnings, partitionOf, usedOn } from './offer.ts';
+import { attributesOf, nodeWarnings, partitionOf, usedOn } from './offer.ts';
 import {
   type Application,
   type ClusterNode,
@@ -26,7 +27,8 @@ import {
 } from './state.ts';
 
 const MOST_REASONS = 10;
-const MOST_TROUBLES = 3;
+const MOST_TROUBLES = 4;
+const LACKS_NODES: readonly ReasonCode[] = ['NO_MATCHING_NODE', 'LARGER_THAN_PARTITION_NODES', 'PARTITION_FULL'];
 const SHOWN_ATTEMPTS = 100;
 
 export function applicationReport(state: State, application: Application): ApplicationReport {
@@ -82,7 +84,10 @@ function reasonsOf(state: State, application: Application): Reason[] {
   const reasons = new Map(
     causesOf(state, application)
       .map(explain)
-      .map((reason) => [`${reason.code} ${reason.facts.label} ${reason.facts.node} ${reason.facts.type}`, reason]),
+      .map((reason) => [
+        `${reason.code} ${reason.facts.label} ${reason.facts.node} ${reason.facts.path ?? reason.facts.type}`,
+        reason,
+      ]),
   );
   return [...reasons.values()].slice(0, MOST_REASONS);
 }
@@ -106,14 +111,27 @@ function causesOf(state: State, application: Application): Cause[] {
   if (isRecovering(state)) return [recoveryWait(state)];
   if (state.scheduler.nodes.size === 0) return [{ code: 'NO_NODES', address: state.address }];
   const waits = diagnose(state.scheduler, tenant);
-  const short = new Set(
-    waits.flatMap((wait) => (wait.code === 'NO_MATCHING_NODE' || wait.code === 'PARTITION_FULL' ? [wait.label] : [])),
+  return [...waits, ...nodeTroubles(state, tenant, waits), ...silences];
+}
+
+/** What is wrong with the nodes that it would otherwise have had. */
+function nodeTroubles(state: State, tenant: Tenant, waits: readonly Cause[]): Cause[] {
+  const labels = new Set(
+    waits.flatMap((wait) => (LACKS_NODES.includes(wait.code) && 'label' in wait ? [wait.label] : [])),
   );
-  const withheld = [...short].flatMap((label) =>
-    [...state.scheduler.partition(label).nodes.values()].filter(({ open }) => !open),
+  const needsDisks = [...tenant.requests.values()].some(({ want }) => want.mindsDisks);
+  const names = [...labels].flatMap((label) => [...state.scheduler.partition(label ?? '').nodes.keys()]);
+  const troubles = names.flatMap((name) => {
+    const node = state.nodes.get(name) as ClusterNode;
+    return [...troublesOf(node), ...(needsDisks || node.state === 'UNHEALTHY' ? diskTroublesOf(node) : [])];
+  });
+  return troubles.slice(0, MOST_TROUBLES);
+}
+
+function diskTroublesOf({ description: { name: node, localDirectories, logDirectories } }: ClusterNode): Cause[] {
+  return [...localDirectories, ...logDirectories].flatMap(({ path, type, problem }): Cause[] =>
+    problem ? [{ code: 'DIRECTORY_OUT_OF_SERVICE', node, path, type, detail: problem.message, key: problem.key }] : [],
   );
-  const troubles = withheld.flatMap(({ name }) => troublesOf(state.nodes.get(name) as ClusterNode));
-  return [...waits, ...troubles.slice(0, MOST_TROUBLES), ...silences];
 }
 
 /** What keeps containers off a node that is there. */
@@ -143,13 +161,13 @@ export function nodeReport(state: State, node: ClusterNode): NodeReport {
   const { description } = node;
   const used = usedOn(node);
   const { name, resource: total = NOTHING } = description;
-  const causes = troublesOf(node);
+  const causes = [...troublesOf(node), ...diskTroublesOf(node)];
   if (isInService(node) && !node.connected)
     causes.push({ code: 'NODES_SILENT', nodes: [name], nodeExpiryMs: state.settings.nodeExpiryMs });
   if (used.vcores > total.vcores)
     causes.push({ code: 'CORES_OVERSUBSCRIBED', node: name, used: used.vcores, total: total.vcores });
   return {
-    description,
+    description: { ...description, attributes: attributesOf(description) },
     state: node.state,
     partition: partitionOf(state, description),
     used,

@@ -158,6 +158,8 @@ export interface Want {
   excluded: readonly string[];
   /** What else a node must offer. Each has a name, so that a wait can say what ruled nodes out. */
   needs: { name: string; accepts: NodeTest }[];
+  /** Whether a directory that is out of service can be why it waits. */
+  mindsDisks: boolean;
   avoided: ReadonlySet<string>;
   preferredNodes: readonly string[];
   /** Tried in order, after the preferred nodes and before any node. */

@@ -14,6 +14,7 @@ import {
   resource,
   VCORES,
 } from '../../../lib/resources.ts';
+import { DISK_RESOURCES } from '../../../lib/storage.ts';
 import { roundUp } from './limits.ts';
 import type { NodeTest, Rules, Want } from './model.ts';
 
@@ -110,10 +111,18 @@ export function compileAsk(
     })),
     excluded: labelsIn(expression),
     needs,
+    mindsDisks: mindsDisks(ask, expression),
     avoided: new Set(ask.avoidedNodes),
     preferredNodes: ask.preferredNodes,
     preferences,
   };
+}
+
+function mindsDisks({ localStorage, logStorage, resource: size = NOTHING }: Ask, expression: string): boolean {
+  const countsDisks = Object.values(DISK_RESOURCES).some((name) => amountOf(size, name) > 0);
+  return (
+    localStorage?.ensure === true || logStorage?.ensure === true || countsDisks || /\b(ssd|disk)\s*!?=/.test(expression)
+  );
 }
 
 /** Rounds up to a multiple of the minimum, but never past the maximum that let the ask through. */
