@@ -1,4 +1,5 @@
 # The cluster of examples/labels, with each daemon in a container of its own. See docs/clusters.md.
+# `--profile blacklist` adds a second cluster, that of examples/blacklist. See docs/faults.md.
 name: heddle
 
 x-daemon: &daemon
@@ -36,17 +37,25 @@ x-node: &node
       -D heddle.nodemanager.name=$$NODE
       -D heddle.nodemanager.token-file=/var/lib/heddle-join/node.token
       -D heddle.faults.enabled=true
-      -D yarn.resourcemanager.hostname=resourcemanager
+      -D yarn.resourcemanager.hostname=$${RESOURCEMANAGER:-resourcemanager}
       -D yarn.nodemanager.bind-host=0.0.0.0
       -D yarn.nodemanager.hostname=$$NODE
       -D yarn.nodemanager.address=$$NODE:8041
       -D yarn.nodemanager.webapp.address=$$NODE:8042
       -D yarn.nodemanager.node-labels.provider.configured-node-partition=$$LABEL
-      -D yarn.nodemanager.resource.memory-mb=10240
-      -D yarn.nodemanager.resource.cpu-vcores=10
+      -D yarn.nodemanager.resource.memory-mb=$${MEMORY_MB:-10240}
+      -D yarn.nodemanager.resource.cpu-vcores=$${VCORES:-10}
       -D 'yarn.nodemanager.local-dirs=[SSD]/mnt/ssd1/local,[DISK]/mnt/disk1/local'
       -D 'yarn.nodemanager.log-dirs=[SSD]/mnt/ssd1/logs,[DISK]/mnt/disk1/logs'
       -D yarn.nodemanager.recovery.dir=/mnt/disk1/state
+
+x-blacklist-environment: &blacklist-environment { RESOURCEMANAGER: blacklist, LABEL: "", MEMORY_MB: 4096, VCORES: 4 }
+
+x-blacklist-node: &blacklist-node
+  <<: *node
+  profiles: [blacklist]
+  depends_on:
+    blacklist: { condition: service_healthy }
 
 services:
   resourcemanager:
@@ -98,6 +107,42 @@ services:
     environment: { NODE: n6, LABEL: "" }
     volumes: [n6-ssd:/mnt/ssd1, n6-disk:/mnt/disk1, join:/var/lib/heddle-join:ro, data:/data]
 
+  # A ResourceManager of their own, so that h1 to h4 are all the nodes that its jobs use, and all that they count.
+  blacklist:
+    <<: *daemon
+    profiles: [blacklist]
+    pull_policy: never
+    command: >-
+      heddle resourcemanager --conf /opt/heddle/examples/blacklist
+      --node-token-file /var/lib/heddle-join/node.token
+      -D heddle.security.anonymous-read=true
+      -D yarn.resourcemanager.bind-host=0.0.0.0
+    environment: { HEALTH_PORT: 8088 }
+    ports:
+      - 127.0.0.1:${HEDDLE_BLACKLIST_RPC_PORT:-8132}:8032
+      - 127.0.0.1:${HEDDLE_BLACKLIST_WEB_PORT:-8188}:8088
+    volumes: [blacklist-state:/var/lib/heddle, blacklist-join:/var/lib/heddle-join, data:/data]
+
+  h1:
+    <<: *blacklist-node
+    environment: { <<: *blacklist-environment, NODE: h1 }
+    volumes: [h1-ssd:/mnt/ssd1, h1-disk:/mnt/disk1, blacklist-join:/var/lib/heddle-join:ro, data:/data]
+
+  h2:
+    <<: *blacklist-node
+    environment: { <<: *blacklist-environment, NODE: h2 }
+    volumes: [h2-ssd:/mnt/ssd1, h2-disk:/mnt/disk1, blacklist-join:/var/lib/heddle-join:ro, data:/data]
+
+  h3:
+    <<: *blacklist-node
+    environment: { <<: *blacklist-environment, NODE: h3 }
+    volumes: [h3-ssd:/mnt/ssd1, h3-disk:/mnt/disk1, blacklist-join:/var/lib/heddle-join:ro, data:/data]
+
+  h4:
+    <<: *blacklist-node
+    environment: { <<: *blacklist-environment, NODE: h4 }
+    volumes: [h4-ssd:/mnt/ssd1, h4-disk:/mnt/disk1, blacklist-join:/var/lib/heddle-join:ro, data:/data]
+
 volumes:
   state:
   join:
@@ -114,3 +159,13 @@ volumes:
   n5-disk:
   n6-ssd:
   n6-disk:
+  blacklist-state:
+  blacklist-join:
+  h1-ssd:
+  h1-disk:
+  h2-ssd:
+  h2-disk:
+  h3-ssd:
+  h3-disk:
+  h4-ssd:
+  h4-disk:

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import {
   DockerComposeEnvironment,
   getContainerRuntimeClient,
@@ -10,12 +11,19 @@ import { HeddleClient } from '../../client/client.ts';
 import { DOCUMENTED_COMMAND, Sandbox } from '../cluster/harness.ts';
 
 const NODES = ['n1', 'n2', 'n3', 'n4', 'n5', 'n6'];
+const BLACKLIST_NODES = ['h1', 'h2', 'h3', 'h4'];
 
 let compose: StartedDockerComposeEnvironment;
 beforeAll(async () => {
   compose = await new DockerComposeEnvironment('.', 'docker-compose.yml')
     .withBuild()
-    .withEnvironment({ HEDDLE_RPC_PORT: '0', HEDDLE_WEB_PORT: '0' })
+    .withProfiles('blacklist')
+    .withEnvironment({
+      HEDDLE_RPC_PORT: '0',
+      HEDDLE_WEB_PORT: '0',
+      HEDDLE_BLACKLIST_RPC_PORT: '0',
+      HEDDLE_BLACKLIST_WEB_PORT: '0',
+    })
     .withDefaultWaitStrategy(Wait.forHealthCheck())
     .up();
 });
@@ -73,11 +81,33 @@ test('the host reaches the cluster with what `heddle env` prints, and finds the 
 test("ports are on loopback only, and nodes do not have the cluster's secret", async () => {
   const { container } = await getContainerRuntimeClient();
   const published = [];
-  for (const name of ['resourcemanager', ...NODES]) {
+  for (const name of ['resourcemanager', ...NODES, 'blacklist', ...BLACKLIST_NODES]) {
     const { NetworkSettings } = await container.inspect(container.getById(service(name).getId()));
     published.push(...Object.values(NetworkSettings.Ports).flatMap((bindings) => bindings ?? []));
   }
-  expect(published.map(({ HostIp }) => HostIp)).toEqual(['127.0.0.1', '127.0.0.1']);
+  expect(published.map(({ HostIp }) => HostIp)).toEqual(Array(4).fill('127.0.0.1'));
   const { stdout } = await inside('n1', 'find', '/var/lib/heddle', '/var/lib/heddle-join', '-type', 'f');
   expect(stdout.trim()).toBe('/var/lib/heddle-join/node.token');
+});
+
+test('without the profile, there is only the cluster of examples/labels', () => {
+  const services = execFileSync('docker', ['compose', 'config', '--services'], { encoding: 'utf8' });
+  expect(services.trim().split('\n').sort()).toEqual([...NODES, 'resourcemanager']);
+});
+
+test('under the blacklist profile, a job lists the node that has a fault, and finishes on the other three', async () => {
+  const run = async (...args) => (await inside('blacklist', 'heddle', ...args)).stdout;
+  const report = async (...args) => JSON.parse(await run(...args, '--json'));
+  expect((await report('node', '-list')).map(({ id }) => id)).toEqual(BLACKLIST_NODES);
+  await run('fault', 'h4', 'tasks-fail');
+  const hold = 'for i in {1..600}; do [ -e /data/release ] && break; sleep 0.2; done';
+  const id = (await run('shell', '--detach', '-num_containers', '16', '-shell_command', hold)).trim();
+  await expect.poll(() => report('application', '-status', id)).toMatchObject({ blacklistedNodes: ['h4'] });
+
+  await inside('blacklist', 'touch', '/data/release');
+  await expect.poll(() => report('application', '-status', id)).toMatchObject({ finalStatus: 'SUCCEEDED' });
+  const tasks = (await report('container', '-list', id)).filter(({ isAppMaster }) => !isAppMaster);
+  const nodesWhere = (status) =>
+    new Set(tasks.filter(({ exitStatus }) => exitStatus === status).map(({ node }) => node));
+  expect([nodesWhere(0), nodesWhere(1)]).toEqual([new Set(['h1', 'h2', 'h3']), new Set(['h4'])]);
 });
