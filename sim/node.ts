@@ -4,7 +4,6 @@ import { silentLog } from '../lib/log.ts';
 import type {
   ContainerRefusals,
   ContainerStart,
-  FaultList,
   FaultRequest,
   FromNode,
   NodeDescription,
@@ -54,8 +53,8 @@ export class SimulatedNode {
     return runtime.stopContainers(request, caller);
   }
 
-  changeFaults(request: FaultRequest, token: string): FaultList {
-    return this.admit(token, 'NodeManager/ChangeFaults').runtime.changeFaults(request);
+  changeFaults(change: FaultRequest['change']): void {
+    this.daemon?.runtime.changeFaults({ node: this.options.description.name, change });
   }
 
   /** The daemon dies, and its containers live on. */

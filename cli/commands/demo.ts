@@ -5,13 +5,17 @@ import { HeddleClient } from '../../client/client.ts';
 import { EXECUTABLE, startCluster } from '../../client/start-cluster.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { command, parse } from '../arguments.ts';
+import { blacklistDemo } from '../demo/blacklist.ts';
 import type { Demo } from '../demo/demo.ts';
 import { firstJobDemo } from '../demo/first-job.ts';
 import { labelsDemo } from '../demo/labels.ts';
 import { INTERRUPTED_STATUS, interruption } from '../interruption.ts';
 import { say } from '../output.ts';
 
-const DEMOS = new Map<string, Demo>([['labels', labelsDemo]]);
+const DEMOS = new Map<string, Demo>([
+  ['labels', labelsDemo],
+  ['blacklist', blacklistDemo],
+]);
 
 export async function run(args: string[]): Promise<number> {
   const known = [...DEMOS.keys()];

@@ -82,23 +82,24 @@ function showList(known: readonly Node[], { all, states, showDetails, json }: Fl
   printLines([titles, ...nodes.flatMap((node, at) => [rows[at] ?? '', ...(showDetails ? details(node) : [])])]);
   // An unhealthy node drops out of the usual list just when one wants to know why.
   for (const node of states ? nodes : known) {
-    for (const trouble of [...healthOf(node), ...standingOf(node)]) say(`${node.id}: ${trouble}`);
+    for (const trouble of [...node.reasons.map(({ message }) => message), ...standingOf(node)])
+      say(`${node.id}: ${trouble}`);
   }
   const hidden = known.length - nodes.length;
   if (hidden > 0 && !states) say(`Not running, and so not listed: ${hidden}. \`-all\` lists every node.`);
 }
 
-function healthOf({ healthReport, drains, containers, reasons }: Node): string[] {
-  const draining = drains && containers > 0 ? [`Draining: ${counted(containers, 'container')} may finish.`] : [];
-  return [...(healthReport ? [healthReport, ...draining] : []), ...reasons.map(({ message }) => message)];
+/** The checkers' own words come first, as in Hadoop. */
+function healthReportOf({ healthReport, reasons }: Node): string {
+  const others = reasons.filter(({ code }) => code !== 'NODE_UNHEALTHY').map(({ message }) => message);
+  return [healthReport, ...others].filter(Boolean).join('\n');
 }
 
 /** What Hadoop's reports have no field for. */
-function standingOf({ faults, blamedBy, setAside }: Node): string[] {
+function standingOf({ faults, blamedBy }: Node): string[] {
   const lines: string[] = [];
   if (faults.length > 0) lines.push(`Injected faults: ${faults.map(({ kind }) => faultName(kind)).join(', ')}.`);
   if (blamedBy.length > 0) lines.push(`Blamed by ${counted(blamedBy.length, 'job')}: ${listed(blamedBy)}.`);
-  if (setAside) lines.push('Set aside: it gets only a task now and then, until one succeeds.');
   return lines;
 }
 
@@ -129,7 +130,7 @@ function nodeReport(node: Node): string[] {
     'Node-State': node.state,
     'Node-Http-Address': node.httpAddress || 'N/A',
     'Last-Health-Update': healthDate(node.lastHeardMs),
-    'Health-Report': healthOf(node).join('\n'),
+    'Health-Report': healthReportOf(node),
     Containers: node.containers,
     'Memory-Used': `${node.used.memoryMb}MB`,
     'Memory-Capacity': `${node.resource.memoryMb}MB`,

@@ -40,12 +40,11 @@ test('a simulated node keeps its processes through a crash, and loses them with 
   expect([await exitOf(b), killed]).toEqual([154, ['b']]);
 
   await expect.poll(() => start(c)).toEqual({ refusals: {} });
-  const admin = issueToken(KEY, { role: 'admin', user: 'resourcemanager', groups: [] });
-  node.changeFaults({ node: 'n1', change: { $case: 'inject', value: { kind: 'TASKS_FAIL' } } }, admin);
+  node.changeFaults({ $case: 'inject', value: { kind: 'TASKS_FAIL' } });
   start(d);
   expect([await exitOf(c), await exitOf(d), killed]).toEqual([137, 1, ['b', 'c']]);
 
-  node.changeFaults({ node: 'n1', change: { $case: 'clear', value: {} } }, admin);
+  node.changeFaults({ $case: 'clear', value: {} });
   start(e);
   node.shutdown();
   expect([await exitOf(e), killed]).toEqual([-100, ['b', 'c', 'e']]);
