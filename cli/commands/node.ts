@@ -83,7 +83,7 @@ function showList(known: readonly Node[], { all, states, showDetails, json }: Fl
   // An unhealthy node drops out of the usual list just when one wants to know why.
   for (const node of states ? nodes : known) {
     for (const trouble of [...node.reasons.map(({ message }) => message), ...standingOf(node)])
-      say(`${node.id}: ${trouble}`);
+      say(trouble.startsWith(`${node.id} `) ? trouble : `${node.id}: ${trouble}`);
   }
   const hidden = known.length - nodes.length;
   if (hidden > 0 && !states) say(`Not running, and so not listed: ${hidden}. \`-all\` lists every node.`);

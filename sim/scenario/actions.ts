@@ -116,6 +116,7 @@ export const actions: Commands = {
       attributes: Object.fromEntries(given.list('attributes').map((pair) => pair.split(':'))),
       localDirectories: directories,
       logDirectories: directories,
+      drains: given.text('drains') === 'true',
     };
     for (const name of given.operands.splice(0)) stage.cluster.addNode({ name, ...description });
   },
