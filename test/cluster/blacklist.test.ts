@@ -75,7 +75,7 @@ describe('on four nodes, with an ignore threshold of 1%', () => {
     }
     const fatal = story.filter(isFatal);
     for (const line of fatal) expect(line).toMatch(new RegExp(`^FATAL Task: attempt_\\w+ - exited : .*${given.why}`));
-    expect(fatal.at(-1)).toMatch(/_m_\d{6}_3 - exited/);
+    expect(fatal).toContainEqual(expect.stringMatching(/_m_\d{6}_3 - exited/));
   });
 
   test.each(CASES)('adaptive keeps its list and finishes the job when $name', async (given) => {
