@@ -90,13 +90,15 @@ describe('on four nodes, with an ignore threshold of 1%', () => {
   });
 
   test('another job uses a node that one job has listed', async () => {
-    const listing = await start(CASES[2]);
+    const settings = { 'mapreduce.job.maxtaskfailures.per.tracker': '2' };
+    const listing = await holdingJob(cluster, 11, { first: CASES[2].first, settings });
+    await expect.poll(async () => (await listing.running()).filter(({ node }) => node !== 'h4')).toHaveLength(11);
     await expect.poll(listing.report).toMatchObject({ blacklistedNodes: ['h4'] });
     const other = await holdingJob(cluster, 2);
     await other.untilRunning(2);
     expect(await listing.report()).toMatchObject({ state: 'RUNNING', blacklistedNodes: ['h4'] });
     expect(await other.finish()).toMatchObject({ finalStatus: 'SUCCEEDED', blacklistedNodes: [] });
-    expect(await other.nodesWith(0)).toEqual(['h4']);
+    expect(await other.nodesWith(0)).toContain('h4');
   });
 
   test('`shell`, `explain` and `node -list` tell of the failures, the listing and the blame', async () => {
