@@ -16,6 +16,10 @@ export interface Policy {
   hadoopRefresh: boolean;
   /** Hadoop counts what a queue or user borrows against its limits there, so its own labelled asks can starve. */
   countsBorrowed: boolean;
+  /** Hadoop saves room for a large container out of the whole partition, even on nodes that could never run it. */
+  savesRoomAnywhere: boolean;
+  /** Hadoop admits an AppMaster that no node could run, or that would leave no room for its own tasks. */
+  admitsBlindly: boolean;
   preemption: 'fitting' | 'proportional';
   blacklist: 'adaptive' | 'hadoop';
   setsNodesAside: boolean;
@@ -29,6 +33,8 @@ export const HEDDLE_POLICY: Policy = {
   refusesOldForms: false,
   hadoopRefresh: false,
   countsBorrowed: false,
+  savesRoomAnywhere: false,
+  admitsBlindly: false,
   preemption: 'fitting',
   blacklist: 'adaptive',
   setsNodesAside: true,
@@ -42,6 +48,8 @@ export const HADOOP_POLICY: Policy = {
   refusesOldForms: true,
   hadoopRefresh: true,
   countsBorrowed: true,
+  savesRoomAnywhere: true,
+  admitsBlindly: true,
   preemption: 'proportional',
   blacklist: 'hadoop',
   setsNodesAside: false,

@@ -85,12 +85,22 @@ export function planCluster(home: string, folder: string | undefined, settings: 
   const { configuration, config: scheduler, problems } = examine(folder, { ...local, ...exampleNode });
   if (!scheduler || problems.some(isError)) throw refusal(problems);
   const common = { [nodeManagerKeys.allowsFaults.name]: 'true', ...local };
-  const { labels, nodes } = layoutOf(folder, configuration.get(resourceManagerKeys.labels), labelsNamedBy(scheduler));
+  const { labels, assumed, nodes } = layoutOf(
+    folder,
+    configuration.get(resourceManagerKeys.labels),
+    labelsNamedBy(scheduler),
+  );
   return {
     directory,
     stateDirectory,
     warnings: problems.map(formatProblem),
-    resourceManager: { ...common, ...settingsOf([resourceManagerKeys.labels, formatLabelList(labels)]) },
+    resourceManager: {
+      ...common,
+      ...settingsOf(
+        [resourceManagerKeys.labels, formatLabelList(labels)],
+        [resourceManagerKeys.assumedLabels, formatLabelList(assumed)],
+      ),
+    },
     nodes: nodes.map((node) => ({
       name: node.name,
       label: node.label ?? DEFAULT_PARTITION,
@@ -117,15 +127,17 @@ function clusterYamlIn(folder: string): string | undefined {
   return name && join(folder, name);
 }
 
-/** A label is exclusive unless cluster.yaml, or else heddle.node-labels, says that it is shared. */
+/** A label that neither cluster.yaml nor heddle.node-labels declares is assumed to be exclusive. */
 function layoutOf(folder: string | undefined, configured: NodeLabel[], ofQueues: Iterable<string>) {
   const named = [...new Set([...ofQueues, ...configured.map(({ name }) => name)])];
   const file = folder && clusterYamlIn(folder);
   const spec: ClusterSpec = file ? readClusterYaml(file, named) : { labels: [], nodes: undefined };
   const used = [...named, ...(spec.nodes ?? []).flatMap((node) => node.label ?? [])];
-  const mentions = [...used.map((name) => ({ name, exclusive: true })), ...configured, ...spec.labels];
-  const labels = [...new Map(mentions.map((label) => [label.name, label])).values()];
-  return { labels, nodes: spec.nodes ?? nodesFor(labels) };
+  const labels = [...new Map([...configured, ...spec.labels].map((label) => [label.name, label])).values()];
+  const assumed = [...new Set(used)]
+    .filter((name) => name !== DEFAULT_PARTITION && !labels.some((label) => label.name === name))
+    .map((name) => ({ name, exclusive: true }));
+  return { labels, assumed, nodes: spec.nodes ?? nodesFor([...labels, ...assumed]) };
 }
 
 function nodesFor(labels: readonly NodeLabel[]): NodeSpec[] {

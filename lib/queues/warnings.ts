@@ -38,6 +38,16 @@ export function warnOfDeadEnds(reader: Reader, config: SchedulerConfig): void {
   const labels = [...new Set([...labelsNamedBy(config), ...declared])];
   for (const leaf of allQueues(config).filter(isLeaf)) {
     warnOfLabelsWithoutGuarantee(reader, leaf, labels);
+    const hasShare = [...leaf.partitions.values()].some(
+      ({ absoluteCapacity, minimumResource }) => absoluteCapacity > 0 || minimumResource,
+    );
+    if (!hasShare && !leaf.stopped && leaf.maximumApplications === undefined) {
+      reader.report('warning', {
+        code: 'QUEUE_TAKES_NOTHING',
+        key: ofQueue(partitionKeys.capacity, leaf.path).name,
+        queue: leaf.path,
+      });
+    }
     for (const [label, { absoluteCapacity, absoluteMaximumCapacity }] of leaf.partitions) {
       if (absoluteCapacity <= absoluteMaximumCapacity) continue;
       const { name } = ofQueue(partitionKeys.maximumCapacity, leaf.path, label);

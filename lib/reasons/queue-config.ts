@@ -66,6 +66,13 @@ export const queueConfigReasons = {
     message: `The children of ${f.queue} are guaranteed ${f.amount} ${f.type} in ${partitionName(f.label)}, but it has only ${f.limit}. Lower theirs, or raise ${f.key}.`,
     key: f.key,
   }),
+  QUEUE_TAKES_NOTHING: (f: { key: string; queue: string }) => ({
+    message: `${f.queue} has no guarantee in any partition, so it refuses every application. Raise ${f.key}, or set its maximum-applications.`,
+    key: f.key,
+  }),
+  QUEUES_REMOVED: (f: { queues: string[] }) => ({
+    message: `These queues are no longer in the configuration, and were removed: ${listed(f.queues)}.`,
+  }),
   CAPACITY_ABOVE_MAXIMUM: (f: InPartition) => ({
     message: `${f.queue}'s guarantee in ${partitionName(f.label)} is above its ceiling, so it never gets all of it. Raise ${f.key}.`,
     key: f.key,

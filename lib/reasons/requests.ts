@@ -51,7 +51,7 @@ export const requestReasons = {
     key: 'heddle.node-labels',
   }),
   LABEL_EXCLUSIVITY_FIXED: (f: { label: string; exclusive: boolean }) => ({
-    message: `The label ${f.label} already exists with exclusive=${f.exclusive}. Remove it first to change that.`,
+    message: `The label ${f.label} already exists with exclusive=${f.exclusive}. To change that, remove it first or, if the configuration declares it, edit cluster.yaml or heddle.node-labels.`,
   }),
   LABEL_IN_USE: (f: { label: string; queue: string }) => ({
     message: `${f.queue} lists the label ${f.label}. Take it out of ${queueKey(f.queue, 'accessible-node-labels')} and refresh the queues first.`,
@@ -99,7 +99,11 @@ export const requestReasons = {
   TOO_MANY_APPLICATIONS: (f: { limit: number; queue?: string; user?: string }) => {
     const key = f.queue ? queueKey(f.queue, 'maximum-applications') : 'yarn.scheduler.capacity.maximum-applications';
     const holder = f.queue ? `${f.user ? `${f.user} in the` : 'The'} queue ${f.queue}` : 'The cluster';
-    const fix = f.limit === 0 ? `Give the queue some capacity, or set ${key}` : `Wait for one to end, or raise ${key}`;
-    return { message: `${holder} may have ${f.limit} applications at once, and has them. ${fix}.`, key };
+    if (f.limit === 0)
+      return { message: `${holder} may have no applications. Give the queue some capacity, or set ${key}.`, key };
+    return {
+      message: `${holder} may have ${f.limit} applications at once, and has them. Wait for one to end, or raise ${key}.`,
+      key,
+    };
   },
 } satisfies Catalog;

@@ -22,6 +22,15 @@ interface Limit extends Remedy {
   holders: Holder[];
 }
 
+export interface Crowding {
+  label: string;
+  type: string;
+  asked: number;
+  holders: Holder[];
+}
+
+const MASTER_LABEL_KEY = 'mapreduce.job.am.node-label-expression';
+const CALCULATOR_KEY = 'yarn.scheduler.capacity.resource-calculator';
 const PREEMPTION_KEY = 'yarn.resourcemanager.scheduler.monitor.enable';
 
 const heldBy = (holders: Holder[], type: string) =>
@@ -33,6 +42,38 @@ const toAdmit = ({ key, value }: Remedy) =>
   value === undefined ? ` To admit it, raise ${key}.` : ` To admit it, set ${key} to ${value}.`;
 
 const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
+interface Fullness {
+  queue: string;
+  label: string;
+  type: string;
+  asked: number;
+  free: number;
+  total: number;
+  holders: Holder[];
+  reservedNode: string | undefined;
+  /** How far the queue is below its guarantee, if this container would fit in that. */
+  owed: number;
+  preempts: boolean;
+  /** Whether preemption may take anything on the nodes that suit it. */
+  reclaims: boolean;
+  /** Whether queues' shares count this type at all. */
+  isShared: boolean;
+  isGuaranteed: boolean;
+}
+
+function adviceWhenFull(f: Fullness): [advice: string, key: string] {
+  const capacityKey = queueKey(f.queue, 'capacity', f.label);
+  if (!f.isShared)
+    return [` Queues' shares count ${f.type} only if ${CALCULATOR_KEY} is the dominant one.`, CALCULATOR_KEY];
+  if (!f.isGuaranteed)
+    return [` ${f.queue} has no guarantee there, so it gets only what others leave: see ${capacityKey}.`, capacityKey];
+  if (f.owed === 0) return ['', capacityKey];
+  const owed = ` ${f.queue} is ${amountOfType(f.owed, f.type)} short of its guarantee`;
+  if (!f.reclaims) return [`${owed}, but nothing there may be preempted.`, PREEMPTION_KEY];
+  if (f.preempts) return [`${owed}, which preemption takes back once that makes room for it.`, PREEMPTION_KEY];
+  return [`${owed}: set ${PREEMPTION_KEY} to true to take it back at once.`, PREEMPTION_KEY];
+}
 
 export const waitReasons = {
   NO_NODES: (f: { address: string }) => ({
@@ -106,53 +147,35 @@ export const waitReasons = {
     key: f.key,
     retryable: true,
   }),
-  CROWDED_BY_MASTERS: (f: { queue: string; label: string; askedMb: number; holders: Holder[] }) => ({
+  CROWDED_BY_MASTERS: (f: Crowding & { queue: string; isOwnFault: boolean }) => ({
     message:
-      `AppMasters leave no room for ${f.askedMb} MB in ${partitionName(f.label)}, even with no task running.${heldBy(f.holders, 'memory-mb')} ` +
-      'Ask for less, add a node, kill one of them, or put AppMasters elsewhere with mapreduce.job.am.node-label-expression.',
-    key: queueKey(f.queue, 'maximum-am-resource-percent', f.label),
+      `${f.isOwnFault ? 'Its own AppMaster leaves' : 'AppMasters leave'} no room for ${amountOfType(f.asked, f.type)} in ${partitionName(f.label)}, ` +
+      `even with no task running.${f.isOwnFault ? '' : heldBy(f.holders, f.type)} Ask for less, add a node, ${f.isOwnFault ? '' : 'kill one of them, '}` +
+      `or put AppMasters elsewhere with ${MASTER_LABEL_KEY}.`,
+    key: f.isOwnFault ? MASTER_LABEL_KEY : queueKey(f.queue, 'maximum-am-resource-percent', f.label),
     retryable: true,
   }),
-  NO_ROOM_FOR_TASKS: (f: { label: string; askedMb: number; holders: Holder[] }) => ({
+  NO_ROOM_FOR_TASKS: (f: Crowding) => ({
     message:
-      `One more AppMaster in ${partitionName(f.label)} would leave no room for its task of ${f.askedMb} MB.${heldBy(f.holders, 'memory-mb')} ` +
-      'It will start as other applications end.',
+      `AppMasters in ${partitionName(f.label)} would leave no room for its task of ${amountOfType(f.asked, f.type)}.${heldBy(f.holders, f.type)} ` +
+      `It starts once enough of them have ended, and applications with smaller tasks may start before it. ${MASTER_LABEL_KEY} can put them elsewhere.`,
+    key: MASTER_LABEL_KEY,
     retryable: true,
   }),
-  BEHIND_LARGER_ASK: (f: { label: string }) => ({
-    message: `The free room in ${partitionName(f.label)} is being saved up for a larger container that is ahead in line. It will run as other containers end.`,
+  BEHIND_LARGER_ASK: (f: { label: string; application: string; size: string; node: string | undefined }) => ({
+    message:
+      `The free room ${f.node ? `on ${f.node}` : `in ${partitionName(f.label)}`} is being saved up for ${f.application}, which is ahead in line and needs ${f.size}. ` +
+      'It will run as other containers end.',
     retryable: true,
   }),
-  PARTITION_FULL: (f: {
-    queue: string;
-    label: string;
-    type: string;
-    asked: number;
-    free: number;
-    total: number;
-    holders: Holder[];
-    reservedNode: string | undefined;
-    /** How far the queue is below its guarantee, if this container would fit in that. */
-    owed: number;
-    preempts: boolean;
-    /** Whether preemption may take anything on the nodes that suit it. */
-    reclaims: boolean;
-    isGuaranteed: boolean;
-  }) => {
+  PARTITION_FULL: (f: Fullness) => {
     const reserved = f.reservedNode ? ` ${f.reservedNode} is reserved for it.` : '';
-    const owed = ` ${f.queue} is ${amountOfType(f.owed, f.type)} short of its guarantee`;
-    const reclaim = f.preempts
-      ? `${owed}, ${f.reclaims ? 'which preemption takes back once that makes room for it' : 'but nothing there may be preempted'}.`
-      : `${owed}: set ${PREEMPTION_KEY} to true to take it back at once.`;
-    const capacityKey = queueKey(f.queue, 'capacity', f.label);
-    const unguaranteed = f.isGuaranteed
-      ? ''
-      : ` ${f.queue} has no guarantee there, so it gets only what others leave: see ${capacityKey}.`;
+    const [advice, key] = adviceWhenFull(f);
     return {
       message:
         `${capitalised(partitionName(f.label))} is full: this needs ${amountOfType(f.asked, f.type)}, and the most free on a node that suits it ` +
-        `is ${amountOfType(f.free, f.type)}.${heldBy(f.holders, f.type)}${reserved} It will run as containers end.${f.owed > 0 ? reclaim : unguaranteed}`,
-      key: f.owed > 0 ? PREEMPTION_KEY : capacityKey,
+        `is ${amountOfType(f.free, f.type)}.${heldBy(f.holders, f.type)}${reserved} It will run as containers end.${advice}`,
+      key,
       retryable: true,
     };
   },

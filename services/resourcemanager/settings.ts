@@ -11,6 +11,7 @@ export interface Settings {
   policy: Policy;
   scheduler: SchedulerConfig;
   labels: NodeLabel[];
+  assumedLabels: NodeLabel[];
   labelAssignments: ReadonlyMap<string, string>;
   heartbeatMs: number;
   /** How often deadlines are checked. Nothing else waits for it. */
@@ -44,6 +45,7 @@ export function settingsOf(configuration: Configuration): Settings {
     policy,
     scheduler,
     labels: configuration.get(keys.labels),
+    assumedLabels: configuration.get(keys.assumedLabels),
     labelAssignments: new Map(Object.entries(configuration.get(keys.labelAssignments))),
     heartbeatMs,
     tickMs: Math.min(heartbeatMs, grantExpiryMs / 4, enabled ? intervalMs : heartbeatMs),

@@ -91,8 +91,7 @@ describe('on four nodes, with an ignore threshold of 1%', () => {
 
   test('another job uses a node that one job has listed', async () => {
     const settings = { 'mapreduce.job.maxtaskfailures.per.tracker': '2' };
-    const listing = await holdingJob(cluster, 11, { first: CASES[2].first, settings });
-    await expect.poll(async () => (await listing.running()).filter(({ node }) => node !== 'h4')).toHaveLength(11);
+    const listing = await start(CASES[2], settings);
     await expect.poll(listing.report).toMatchObject({ blacklistedNodes: ['h4'] });
     const other = await holdingJob(cluster, 2);
     await other.untilRunning(2);

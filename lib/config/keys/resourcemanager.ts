@@ -25,6 +25,11 @@ export const resourceManagerKeys = {
     fallback: '',
     about: 'Labels that the cluster has from the start, beside those added with `rmadmin`.',
   }),
+  assumedLabels: key('heddle.node-labels.assumed', labelList, {
+    fallback: '',
+    about:
+      'Labels that exist until `rmadmin` adds them, with either exclusivity. `up` puts here those that nothing declares.',
+  }),
   labelAssignments: key('heddle.node-labels.assignments', labelAssignments, {
     fallback: '',
     about: "Nodes' labels, as `n1=X n2=Y`. It overrides a node's own setting, and `rmadmin` overrides it.",

@@ -21,6 +21,7 @@ export type Surroundings = Pick<State, 'settings' | 'secret' | 'address' | 'now'
 
 export function startCore(surroundings: Surroundings, snapshot: Snapshot): State {
   const { settings, now } = surroundings;
+  const declared = [...snapshot.labels, ...settings.labels];
   const state: State = {
     ...surroundings,
     clusterId: Math.max(now(), (snapshot.cluster?.clusterId ?? 0) + 1),
@@ -28,7 +29,8 @@ export function startCore(surroundings: Surroundings, snapshot: Snapshot): State
     awake: new AwakeClock(settings.tickMs, now()),
     outbox: new Outbox(),
     scheduler: new Scheduler(settings.scheduler, settings.policy),
-    labels: new Map([...snapshot.labels, ...settings.labels].map(({ name, exclusive }) => [name, exclusive])),
+    labels: new Map([...settings.assumedLabels, ...declared].map(({ name, exclusive }) => [name, exclusive])),
+    declaredLabels: new Set(declared.map(({ name }) => name)),
     nodeSettings: new Map(snapshot.nodeSettings.map((record) => [record.name, record])),
     nodes: new Map(),
     awaited: new Set(),

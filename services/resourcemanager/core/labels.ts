@@ -25,7 +25,7 @@ function requireKnown(state: State, label: string): void {
 }
 
 export function addLabels(state: State, labels: readonly NodeLabel[]): void {
-  const after = new Map(state.labels);
+  const after = new Map([...state.labels].filter(([name]) => state.declaredLabels.has(name)));
   for (const { name, exclusive } of labels) {
     if (!isLabelName(name))
       throw new HeddleError({ code: 'BAD_REQUEST', detail: `${quoted(name)} cannot be a label's name` });
@@ -33,8 +33,11 @@ export function addLabels(state: State, labels: readonly NodeLabel[]): void {
       throw new HeddleError({ code: 'LABEL_EXCLUSIVITY_FIXED', label: name, exclusive: !exclusive });
     after.set(name, exclusive);
   }
-  state.labels = after;
-  for (const label of labels) state.outbox.write(records.labels.put(label, label.name));
+  for (const label of labels) {
+    state.labels.set(label.name, label.exclusive);
+    state.declaredLabels.add(label.name);
+    state.outbox.write(records.labels.put(label, label.name));
+  }
   applyLabels(state);
 }
 
@@ -46,11 +49,12 @@ export function removeLabels(state: State, names: readonly string[]): void {
       if (accessibleLabels !== '*' && accessibleLabels.has(label))
         throw new HeddleError({ code: 'LABEL_IN_USE', label, queue: path });
     }
-    if (state.settings.labels.some(({ name }) => name === label))
+    if ([...state.settings.labels, ...state.settings.assumedLabels].some(({ name }) => name === label))
       throw new HeddleError({ code: 'LABEL_CONFIGURED', label });
   }
   for (const name of names) {
     state.labels.delete(name);
+    state.declaredLabels.delete(name);
     state.outbox.write(records.labels.delete(name));
   }
   for (const { name, label } of state.nodeSettings.values())

@@ -49,7 +49,7 @@ function choose(state: State): { victims: Allocation[]; claims: Claim[] } {
   if (rules.policy.preemption === 'proportional') return { victims: planProportional(rules, partitions), claims: [] };
   const warned = new Set(Array.from(state.warned.keys(), ({ allocation }) => allocation));
   const claims = partitions.flatMap((partition) => {
-    const plan = planFitting(rules, partition, (allocation) => warned.has(allocation));
+    const plan = planFitting(scheduler, partition, (allocation) => warned.has(allocation));
     if (!rules.config.preemption.observeOnly) for (const demand of plan.reservations) unreserve(rules, demand);
     return plan.claims;
   });

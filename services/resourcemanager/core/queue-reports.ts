@@ -59,7 +59,7 @@ function sharesIn(rules: Rules, partition: Partition): Map<Account, QueueShare> 
       for (const { node, borrowed, size } of allocations)
         if (borrowed && node.partition === partition) addUp(queue, 'borrowed', size);
       for (const request of requests.values()) {
-        const isHere = state === 'active' ? countsIn(request, partition) : master.label === partition.label;
+        const isHere = state === 'active' ? countsIn(rules, request, partition) : master.label === partition.label;
         if (isHere) addUp(queue, 'pending', request.want.size, request.count);
       }
     }

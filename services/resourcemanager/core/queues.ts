@@ -11,11 +11,13 @@ import { save } from './attempts.ts';
 import { configureScheduler } from './labels.ts';
 import { type Application, isFinished, type State } from './state.ts';
 
-export function refreshQueues(state: State, next: SchedulerConfig): void {
+/** Returns the paths of the queues that it removed. */
+export function refreshQueues(state: State, next: SchedulerConfig): string[] {
   const { rules, queues } = state.scheduler;
   const hasApplications = (path: string) => (queues.get(path)?.tenants.size ?? 0) > 0;
   configureScheduler(state, refreshedConfig(rules.config, next, rules.policy, hasApplications));
   state.outbox.log('info', {}, 'refreshed the queues');
+  return [...queues.keys()].filter((path) => !state.scheduler.queues.has(path));
 }
 
 /** Moves an application to another queue, or gives it another priority. What it holds goes with it. */

@@ -35,6 +35,8 @@ export interface State {
   scheduler: Scheduler;
   /** Whether each label is exclusive. */
   labels: Map<string, boolean>;
+  /** Those whose exclusivity someone has stated. The rest are only assumed. */
+  declaredLabels: Set<string>;
   nodeSettings: Map<string, NodeSettingsRecord>;
   nodes: Map<string, ClusterNode>;
   /** Nodes that were running before the restart, and have neither come back nor been given up. */

@@ -10,6 +10,7 @@ import {
   ResourceTrackerDefinition,
 } from '../../../lib/protocol/messages.ts';
 import { schedulerConfigOf } from '../../../lib/queues/scheduler-config.ts';
+import { explain } from '../../../lib/reasons/reasons.ts';
 import type { Handlers, RpcServer } from '../../../lib/rpc/server.ts';
 import { findApplication, ownApplication, submit } from '../core/applications.ts';
 import { endFor } from '../core/attempts.ts';
@@ -41,8 +42,9 @@ export function serveResourceManager(
     .serve(AdminDefinition, {
       async refreshQueues() {
         const { config, warnings } = schedulerConfigOf(load(), runtime.state.settings.policy);
-        await queries.call((state) => refreshQueues(state, config));
-        return { warnings: warnings.map(formatProblem) };
+        const queues = await queries.call((state) => refreshQueues(state, config));
+        const removal = queues.length > 0 ? [explain({ code: 'QUEUES_REMOVED', queues }).message] : [];
+        return { warnings: [...warnings.map(formatProblem), ...removal] };
       },
       addLabels: ({ labels }) => done((state) => addLabels(state, labels)),
       removeLabels: ({ names }) => done((state) => removeLabels(state, names)),

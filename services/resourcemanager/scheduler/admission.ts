@@ -5,10 +5,16 @@ import { queueMasterLimit, userMasterLimit } from './limits.ts';
 import type { NodeTest, Partition, Queue, Request, Rules, Tenant, Want } from './model.ts';
 import { accountOf, chainOf } from './partitions.ts';
 
+/** A task may run in another partition than its AppMaster, so admission looks at them all. */
+export interface Cluster {
+  rules: Rules;
+  partition(label: string): Partition;
+}
+
 export type Bar =
   | { kind: 'parallel'; holder: string; key: string; limit: number; running: number }
   | { kind: 'queue-masters' | 'user-masters'; used: Resource; limit: Resource }
-  | { kind: 'crowding'; task: Resource };
+  | { kind: 'crowding'; task: Resource; label: string };
 
 export function parallelBar({ config }: Rules, tenant: Tenant, activeOfUser: number): Bar | undefined {
   for (let queue: Queue | undefined = tenant.queue; queue; queue = queue.parent) {
@@ -28,11 +34,12 @@ export function competingUsers({ askingUsers, inactive, config }: Queue): number
   return new Set([...askingUsers.keys(), ...inactive.items.map(({ user }) => user)]).size;
 }
 
-export function masterBar(rules: Rules, partition: Partition, tenant: Tenant, users: number): Bar | undefined {
+export function masterBar(cluster: Cluster, partition: Partition, tenant: Tenant, users: number): Bar | undefined {
+  const { rules } = cluster;
   const account = accountOf(partition, tenant.queue);
   const used = account.admittedMasters;
   // However low the limits are, each queue runs one application in each partition.
-  if (used.memoryMb === 0) return crowdingBar(rules, partition, tenant);
+  if (used.memoryMb === 0) return crowdingBar(cluster, partition, tenant);
   const fits = (held: Resource, limit: Resource) => rules.calculator.fitsLimit(plus(held, tenant.master.size), limit);
 
   const limit = queueMasterLimit(rules, partition, account);
@@ -40,50 +47,71 @@ export function masterBar(rules: Rules, partition: Partition, tenant: Tenant, us
   const ofUser = account.users.get(tenant.user)?.admittedMasters ?? NOTHING;
   const userLimit = userMasterLimit(rules, account, tenant.user, users);
   if (!fits(ofUser, userLimit)) return { kind: 'user-masters', used: ofUser, limit: userLimit };
-  return crowdingBar(rules, partition, tenant);
+  return crowdingBar(cluster, partition, tenant);
 }
 
 /** An AppMaster whose expression spans partitions was admitted in one. Any other judges it afresh. */
-export function visitingBar(rules: Rules, partition: Partition, { tenant, want }: Request): Bar | undefined {
+export function visitingBar(cluster: Cluster, partition: Partition, { tenant, want }: Request): Bar | undefined {
   if (!want.isMaster || tenant.master.label === partition.label) return undefined;
-  return masterBar(rules, partition, tenant, competingUsers(tenant.queue));
+  return masterBar(cluster, partition, tenant, competingUsers(tenant.queue));
 }
 
-type Task = Pick<Want, 'size'> & { accepts?: NodeTest | undefined };
+type Task = Pick<Want, 'size' | 'targets'>;
 
-/** Its tasks that can run nowhere else. The built-in queue has no limit to keep room for unannounced ones, so assume one. */
-function tasksIn({ config }: Rules, { label }: Partition, { plannedTasks, queue }: Tenant): Task[] {
-  if (plannedTasks.length === 0 && queue.config.hasEveryPartition) return [{ size: config.minimumAllocation }];
-  return plannedTasks
-    .filter(({ targets }) => targets.every((target) => target.label === label))
-    .map(({ size, targets }) => ({ size, accepts: targets[0]?.accepts }));
+/** The built-in queue has no limit to keep room for tasks that were not announced, so one is assumed. */
+function tasksOf({ config, policy }: Rules, { label }: Partition, { plannedTasks, queue }: Tenant): readonly Task[] {
+  if (!queue.config.hasEveryPartition) return policy.admitsBlindly ? [] : plannedTasks;
+  return plannedTasks.length > 0
+    ? plannedTasks
+    : [{ size: config.minimumAllocation, targets: [{ label, accepts: undefined }] }];
 }
 
 /**
- * An application is admitted only if its task fits beside every AppMaster admitted so far.
- * The newest can then always finish, and after it the one before, so AppMasters never deadlock the partition.
+ * An application is admitted only if its task fits somewhere beside every AppMaster admitted so far.
+ * The newest can then always finish, and after it the one before, so AppMasters do not deadlock each other.
  */
-function crowdingBar(rules: Rules, partition: Partition, tenant: Tenant): Bar | undefined {
-  const { calculator, config } = rules;
+function crowdingBar(cluster: Cluster, home: Partition, tenant: Tenant): Bar | undefined {
+  const fittingTarget = ({ size, targets }: Task, isAlone: boolean) =>
+    targets.find(({ label, accepts }) => {
+      const own = label === home.label ? tenant.master.size : NOTHING;
+      return fitsAmongMasters(cluster.rules, cluster.partition(label), tenant.queue, { size, accepts, own, isAlone });
+    });
+  for (const task of tasksOf(cluster.rules, home, tenant)) {
+    // A task that would not fit even alone has another problem, which waiting here would hide.
+    const crowded = fittingTarget(task, false) ? undefined : fittingTarget(task, true);
+    if (crowded) return { kind: 'crowding', task: task.size, label: crowded.label };
+  }
+  return undefined;
+}
+
+interface Fitting {
+  size: Resource;
+  accepts: NodeTest | undefined;
+  /** The application's own AppMaster, if it would be in this partition. */
+  own: Resource;
+  /** Leave the other applications' AppMasters out. */
+  isAlone: boolean;
+}
+
+function fitsAmongMasters(
+  { calculator, config }: Rules,
+  partition: Partition,
+  queue: Queue,
+  { size, accepts, own, isAlone }: Fitting,
+): boolean {
+  const isUnderCeilings = chainOf(accountOf(partition, queue)).every((account) =>
+    calculator.fitsLimit(plus(plus(size, own), isAlone ? NOTHING : account.admittedMasters), account.ceiling),
+  );
+  if (!isUnderCeilings) return false;
   const { admittedMasters, runningMasters } = partition.root;
-  const own = tenant.master.size;
-  const fits = ({ size, accepts }: Task, isAlone: boolean) => {
-    const unplaced = isAlone ? NOTHING : mapResource(minus(admittedMasters, runningMasters), (n) => Math.max(n, 0));
-    const isUnderCeilings = chainOf(accountOf(partition, tenant.queue)).every((account) =>
-      calculator.fitsLimit(plus(plus(size, own), isAlone ? NOTHING : account.admittedMasters), account.ceiling),
-    );
-    if (!isUnderCeilings) return false;
-    // Wherever the unplaced AppMasters land, a node is left if one holds them all too, or if there are more nodes than they.
-    let nodesNeeded = 2 + unplaced.memoryMb / config.minimumAllocation.memoryMb;
-    const withThem = plus(plus(size, own), unplaced);
-    for (const node of partition.nodes.values()) {
-      const room = isAlone ? node.total : minus(node.total, node.masters);
-      if (accepts?.(node) === false || !calculator.fitsNode(size, room)) continue;
-      if (calculator.fitsNode(withThem, room) || --nodesNeeded <= 0) return true;
-    }
-    return false;
-  };
-  // A task that would not fit even alone has another problem, which waiting here would hide.
-  const task = tasksIn(rules, partition, tenant).find((each) => !fits(each, false) && fits(each, true));
-  return task && { kind: 'crowding', task: task.size };
+  const unplaced = isAlone ? NOTHING : mapResource(minus(admittedMasters, runningMasters), (n) => Math.max(n, 0));
+  // Wherever the unplaced AppMasters land, a node is left if one holds them all too, or if there are more nodes than they.
+  let nodesNeeded = (own === NOTHING ? 1 : 2) + unplaced.memoryMb / config.minimumAllocation.memoryMb;
+  const withThem = plus(plus(size, own), unplaced);
+  for (const node of partition.nodes.values()) {
+    const room = isAlone ? node.total : minus(node.total, node.masters);
+    if (accepts?.(node) === false || !calculator.fitsNode(size, room)) continue;
+    if (calculator.fitsNode(withThem, room) || --nodesNeeded <= 0) return true;
+  }
+  return false;
 }

@@ -1,14 +1,15 @@
 // Applications that wait for admission, and when they deserve another look.
 import { formatResource } from '../../../lib/resources.ts';
 import { competingUsers, masterBar, parallelBar } from './admission.ts';
-import type { Queue, Tenant } from './model.ts';
+import type { Node, Queue, Tenant } from './model.ts';
+import { type Site, sitesOf } from './requests.ts';
 import type { Scheduler } from './scheduler.ts';
 import { MASTER_ASK_ID } from './wants.ts';
 
 /** Applications that are alike in these ways get the same answer. */
 function kindOf({ user, requests, plannedTasks }: Tenant): string {
   const wants = [requests.get(MASTER_ASK_ID)?.want, ...plannedTasks];
-  return `${user} ${wants.map((want) => want && `${formatResource(want.size)}${want.expression}`)}`;
+  return `${user} ${wants.map((want) => want && `${formatResource(want.size)}${want.expression}${want.needs.map(({ name }) => name)}`)}`;
 }
 
 export class Backlog {
@@ -62,11 +63,17 @@ export class Backlog {
   }
 
   private admittingLabel(tenant: Tenant, users: number): string | undefined {
-    const { rules, activeByUser, partition } = this.scheduler;
+    const { rules, activeByUser } = this.scheduler;
     const want = tenant.requests.get(MASTER_ASK_ID)?.want;
     if (!want || parallelBar(rules, tenant, activeByUser.get(tenant.user) ?? 0)) return undefined;
-    const named = want.targets.map(({ label }) => partition(label));
-    const withNodes = named.filter(({ nodes }) => nodes.size > 0);
-    return (withNodes.length > 0 ? withNodes : named).find((each) => !masterBar(rules, each, tenant, users))?.label;
+    // One that no node could run would only take an admission from one that could.
+    const canRun = ({ partition, suits }: Site) => {
+      const accepts = (node: Node) => suits?.(node) !== false && rules.calculator.fitsNode(want.size, node.total);
+      return partition.index.best(Number.NEGATIVE_INFINITY, accepts) !== undefined;
+    };
+    const named = sitesOf(this.scheduler, want);
+    const possible = named.filter(canRun);
+    const sites = possible.length === 0 && rules.policy.admitsBlindly ? named : possible;
+    return sites.find(({ partition }) => !masterBar(this.scheduler, partition, tenant, users))?.partition.label;
   }
 }

@@ -1,11 +1,12 @@
 // Why an application waits. It is worked out when someone asks, from the same rules that a pass applies.
 import type { Cause } from '../../../lib/reasons/reasons.ts';
-import type { Holder } from '../../../lib/reasons/waits.ts';
+import type { Crowding } from '../../../lib/reasons/waits.ts';
 import {
   addTo,
   amountOf,
   amountsOf,
   combine,
+  formatResource,
   MEMORY,
   minus,
   NOTHING,
@@ -115,22 +116,30 @@ class Inquiry {
 
   private bar(): Bar | undefined {
     const { scheduler, tenant, partition } = this;
-    if (tenant.state !== 'inactive') return visitingBar(scheduler.rules, partition, this.request);
+    if (tenant.state !== 'inactive') return visitingBar(scheduler, partition, this.request);
     return (
       parallelBar(scheduler.rules, tenant, scheduler.activeByUser.get(tenant.user) ?? 0) ??
-      masterBar(scheduler.rules, partition, tenant, competingUsers(tenant.queue))
+      masterBar(scheduler, partition, tenant, competingUsers(tenant.queue))
     );
   }
 
-  private masters(): Holder[] {
-    return mastersHolding(this.scheduler.tenants, this.partition, MEMORY);
+  /** In the type of which AppMasters leave too little. */
+  private crowding(partition: Partition, size: Resource): Crowding {
+    const left = [...partition.nodes.values()].map(({ total, masters }) => minus(total, masters));
+    const type = this.shortType(
+      size,
+      left.reduce((a, b) => combine(a, b, Math.max), NOTHING),
+      true,
+    );
+    const holders = mastersHolding(this.scheduler.tenants, partition, type);
+    return { label: partition.label, type, asked: amountOf(size, type), holders };
   }
 
   private notAdmitted(bar: Bar): Cause {
     const { scheduler, tenant, partition, account } = this;
     const users = competingUsers(tenant.queue);
     if (bar.kind === 'crowding')
-      return { code: 'NO_ROOM_FOR_TASKS', label: partition.label, askedMb: bar.task.memoryMb, holders: this.masters() };
+      return { code: 'NO_ROOM_FOR_TASKS', ...this.crowding(scheduler.partition(bar.label), bar.task) };
     if (bar.kind === 'parallel') {
       const { holder, key, limit, running } = bar;
       return { code: 'PARALLEL_LIMIT', holder, limit, running, key, value: String(running + 1) };
@@ -207,7 +216,6 @@ class Inquiry {
   private noRoom(nodes: readonly Node[]): Cause | undefined {
     const { scheduler, partition, want, account } = this;
     const { rules } = scheduler;
-    const { label } = partition;
     const reservedNode = this.request.demands.find((demand) => demand.partition === partition)?.reservedNode;
     // A change of calculator can over-commit some nodes, and then the partition has less free than others of them do.
     const left = minus(partition.total, partition.root.used);
@@ -219,15 +227,19 @@ class Inquiry {
     const hasHope =
       nodes.some((node) => fitsBesideMasters(rules, want.size, node)) &&
       rules.calculator.fitsLimit(want.size, roomBesideMasters(rules, account));
-    if (!hasHope)
-      return { code: 'CROWDED_BY_MASTERS', ...this.where, askedMb: want.size.memoryMb, holders: this.masters() };
-    if (nodes.some((node) => rules.calculator.fitsNode(want.size, unreserved(node))))
-      return { code: 'BEHIND_LARGER_ASK', label };
+    if (!hasHope) {
+      const crowding = this.crowding(partition, want.size);
+      const isOwnFault = crowding.holders.every(({ name }) => name === this.tenant.id);
+      return { code: 'CROWDED_BY_MASTERS', queue: this.where.queue, ...crowding, isOwnFault };
+    }
+    const roomy = nodes.filter((node) => rules.calculator.fitsNode(want.size, unreserved(node)));
+    if (roomy.length > 0) return this.behind(roomy);
 
     const roomiest = nodes.map(unreserved).reduce((a, b) => (b.memoryMb > a.memoryMb ? b : a));
     const type = this.shortType(want.size, roomiest, true);
     const hasSurplus = (node: Node) => [...node.allocations].some((allocation) => isSurplus(rules, allocation));
-    const isOwed = rules.calculator.fitsLimit(plus(account.used, want.size), account.guarantee);
+    const isShared = type === MEMORY || rules.config.calculator === 'dominant';
+    const isOwed = isShared && rules.calculator.fitsLimit(plus(account.used, want.size), account.guarantee);
     return {
       code: 'PARTITION_FULL',
       ...this.where,
@@ -239,8 +251,29 @@ class Inquiry {
       reservedNode: reservedNode?.name,
       owed: isOwed ? amountOf(minus(account.guarantee, account.used), type) : 0,
       preempts: rules.config.preemption.enabled,
-      reclaims: rules.config.preemption.enabled && !rules.config.preemption.observeOnly && nodes.some(hasSurplus),
+      reclaims: !rules.config.preemption.observeOnly && nodes.some(hasSurplus),
+      isShared,
       isGuaranteed: account.guarantee.memoryMb > 0,
+    };
+  }
+
+  /** It would fit, so the room is either reserved, or saved under a ceiling for the largest ask in line. */
+  private behind(roomy: readonly Node[]): Cause {
+    const { partition } = this;
+    const inLine = [...partition.accounts.values()].flatMap(({ own }) =>
+      [...own.lanes.values()].flatMap(({ items }) => items),
+    );
+    const others = [...inLine, ...partition.reserving].filter(({ request }) => request !== this.request);
+    const ahead =
+      roomy.find(({ reservation }) => reservation)?.reservation ??
+      others.sort((a, b) => b.request.want.size.memoryMb - a.request.want.size.memoryMb)[0];
+    const { tenant, want } = ahead?.request ?? this.request;
+    return {
+      code: 'BEHIND_LARGER_ASK',
+      label: partition.label,
+      application: tenant.id,
+      size: formatResource(want.size),
+      node: ahead?.reservedNode?.name,
     };
   }
 

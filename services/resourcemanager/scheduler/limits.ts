@@ -1,6 +1,6 @@
 // The arithmetic of user limits, AppMaster limits and headroom, for one leaf in one partition.
 import { addTo, combine, mapResource, minus, NOTHING, plus, type Resource, resource } from '../../../lib/resources.ts';
-import type { Account, Partition, Rules } from './model.ts';
+import type { Account, Partition, Rules, UserAccount } from './model.ts';
 
 // Absorbs the error of binary fractions, so that a tenth of 20480 is 2048 and not a hair more or less.
 const EPSILON = 1e-6;
@@ -71,15 +71,21 @@ export function userLimits(rules: Rules, partition: Partition, account: Account,
   return (user: string): Resource => roundDown(rules, times(rules, roundUp(rules, base), weightOf(account, user)));
 }
 
+/** A limit as large as the partition is none: the nodes say what fits, and a reservation may charge more than is there. */
+export function binds({ calculator, policy }: Rules, { total }: Partition, limit: Resource): boolean {
+  return policy.savesRoomAnywhere || !calculator.fitsLimit(total, limit);
+}
+
 /** Hadoop grants at the limit too. Otherwise the dominant share must be below it, however small the lesser ones are. */
-export function isUnderLimit(
-  { calculator, policy }: Rules,
-  { total }: Partition,
-  used: Resource,
-  limit: Resource,
-): boolean {
+export function isUnderLimit(rules: Rules, partition: Partition, used: Resource, limit: Resource): boolean {
+  const { calculator, policy } = rules;
+  const { total } = partition;
   if (policy.grantsAtUserLimit) return calculator.compare(used, limit, total) <= 0;
-  return used.memoryMb === 0 || calculator.share(used, total) < calculator.share(limit, total);
+  return (
+    used.memoryMb === 0 ||
+    !binds(rules, partition, limit) ||
+    calculator.share(used, total) < calculator.share(limit, total)
+  );
 }
 
 export type UserVerdict = 'under' | 'one-task' | 'at-limit';
@@ -90,8 +96,10 @@ export function userJudge(rules: Rules, partition: Partition, account: Account, 
   // When users do not share, the contended share is always ahead of what any one holds, so only the cap binds.
   const isShared = minimumUserLimitPercent < 100 || userWeights.size > 0;
   const limitOf = isShared ? userLimits(rules, partition, account, borrowing) : undefined;
-  return (user: string): UserVerdict => {
-    const entry = account.users.get(user);
+  return (
+    user: string,
+    entry: Pick<UserAccount, 'used' | 'tasks'> | undefined = account.users.get(user),
+  ): UserVerdict => {
     const limit = limitOf?.(user) ?? (borrowing ? partition.total : account.userCap);
     if (!entry || isUnderLimit(rules, partition, entry.used, limit)) return 'under';
     if (rules.policy.grantsAtUserLimit) return 'at-limit';

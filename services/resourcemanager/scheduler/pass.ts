@@ -1,8 +1,8 @@
 // One step of a scheduling pass: walk down from the root, and serve the first demand that can be served.
 import { combine, minus, NOTHING, plus, type Resource } from '../../../lib/resources.ts';
-import { visitingBar } from './admission.ts';
+import { type Cluster, visitingBar } from './admission.ts';
 import { reserve, unreserve } from './books.ts';
-import { roomBesideMasters, roomOf, userJudge } from './limits.ts';
+import { binds, roomBesideMasters, roomOf, userJudge } from './limits.ts';
 import { enqueue, isEmpty, lineOf, park, parkForSpace } from './line.ts';
 import type { Account, Demand, Node, Partition, Rules } from './model.ts';
 import { compareDemands } from './ordering.ts';
@@ -13,7 +13,7 @@ export type Step =
   | { kind: 'place'; demand: Demand; node: Node }
   /** A demand was parked or given a reservation, so the walk must start again. */
   | { kind: 'parked' }
-  /** Nothing can be served. `held` is the room that is being saved up for demands that are first in line. */
+  /** Nothing can be served. `held` is the room that is being saved up under a ceiling, for demands that are first in line. */
   | { kind: 'settled'; held: Resource };
 
 const PARKED: Step = { kind: 'parked' };
@@ -22,17 +22,32 @@ const IDLE: Step = { kind: 'settled', held: NOTHING };
 const without = (room: Resource, held: Resource) => combine(room, held, (free, kept) => Math.max(free - kept, 0));
 
 export class Pass {
+  private readonly rules: Rules;
+
   constructor(
-    private readonly rules: Rules,
+    private readonly cluster: Cluster,
     private readonly partition: Partition,
-  ) {}
+  ) {
+    this.rules = cluster.rules;
+  }
 
   step(): Step {
     const { root, total } = this.partition;
-    const step = this.useFreedNodes() ?? this.walk(root, total, false);
-    if (step.kind !== 'settled' || isEmpty(root.borrowing)) return step;
+    const step = this.useFreedNodes() ?? (this.hasScrap() ? this.walk(root, total, false) : IDLE);
+    if (step.kind !== 'settled' || isEmpty(root.borrowing) || !this.hasScrap()) return step;
     // Borrowers get only what labelled demands leave, but no queue's ceiling applies to them.
-    return this.walk(root, without(roomOf(this.rules, root), step.held), true);
+    const room = binds(this.rules, this.partition, total) ? without(roomOf(this.rules, root), step.held) : total;
+    return this.walk(root, room, true);
+  }
+
+  /** With no room to protect, a reservation would only fix the order in which demands are served too early. */
+  private hasScrap(): boolean {
+    const { calculator, config, policy } = this.rules;
+    const least = config.minimumAllocation;
+    return (
+      policy.savesRoomAnywhere ||
+      !!this.partition.index.best(least.memoryMb, (node) => calculator.fitsNode(least, node.free))
+    );
   }
 
   /** A reservation is already charged, so it takes the first node with room, ahead of the line. */
@@ -65,7 +80,7 @@ export class Pass {
   private isWithinCeilings(demand: Demand): boolean {
     const { fitsLimit } = this.rules.calculator;
     return chainOf(demand.account).every((account) => {
-      if (fitsLimit(account.used, account.ceiling)) return true;
+      if (!binds(this.rules, this.partition, account.ceiling) || fitsLimit(account.used, account.ceiling)) return true;
       const others = [...this.partition.reserving].filter(
         (other) => other !== demand && chainOf(other.account).includes(account),
       );
@@ -92,7 +107,8 @@ export class Pass {
 
   private walk(account: Account, outer: Resource, borrowing: boolean): Step {
     const { calculator } = this.rules;
-    let room = borrowing ? outer : calculator.room(outer, account.ceiling, account.used);
+    const isCapped = !borrowing && binds(this.rules, this.partition, account.ceiling);
+    let room = isCapped ? calculator.room(outer, account.ceiling, account.used) : outer;
     if (account.children.length === 0) return this.serveLeaf(account, room, borrowing);
     let held: Resource = NOTHING;
     for (const child of lineOf(account, borrowing).children.items) {
@@ -119,7 +135,7 @@ export class Pass {
     let [room, held]: [Resource, Resource] = [given, NOTHING];
     for (let demand = takeFirst(cursors); demand && !this.isSpent(room); demand = takeFirst(cursors)) {
       const { size } = demand.request.want;
-      if (visitingBar(this.rules, this.partition, demand.request)) continue;
+      if (visitingBar(this.cluster, this.partition, demand.request)) continue;
       if (this.rules.calculator.fitsLimit(size, room)) return this.place(demand);
       if (borrowing || held !== NOTHING) continue;
       if (!this.rules.calculator.fitsLimit(size, roomBesideMasters(this.rules, account))) continue;

@@ -1,7 +1,7 @@
 // The key that binds, and the value that would admit what waits.
 import { queueKey } from '../../../lib/reasons/requests.ts';
 import type { Remedy } from '../../../lib/reasons/waits.ts';
-import { addTo, amountOf, copyOf, NOTHING, plus, type Resource } from '../../../lib/resources.ts';
+import { addTo, amountOf, amountsOf, copyOf, MEMORY, NOTHING, plus, type Resource } from '../../../lib/resources.ts';
 import { isUnderLimit, masterBasis, usedBy, userBasis, userLimits, userMasterFactor } from './limits.ts';
 import type { Account, Partition, Request, Rules, Tenant } from './model.ts';
 
@@ -65,8 +65,10 @@ export function ceilingRemedy(partition: Partition, account: Account, request: R
   const needed = withWholeRequest(account.used, request);
   const written = account.queue.config.partitions.get(partition.label)?.maximumResource;
   if (written) {
-    const [memory, vcores] = [Math.max(needed.memoryMb, written.memoryMb), Math.max(needed.vcores, written.vcores)];
-    return { key, value: `[memory=${memory},vcores=${vcores}]` };
+    const amounts = amountsOf(written).map(
+      ([name, amount]) => `${name === MEMORY ? 'memory' : name}=${Math.max(amount, amountOf(needed, name))}`,
+    );
+    return { key, value: `[${amounts}]` };
   }
   return { key, value: String(Math.min(Math.ceil((100 * amountOf(needed, type)) / ofParent), 100)) };
 }

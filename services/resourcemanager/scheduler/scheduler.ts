@@ -207,7 +207,7 @@ export class Scheduler {
     const granted: Allocation[] = [];
     let steps = 0;
     for (let partition = this.nextDirty(); partition; partition = this.nextDirty()) {
-      const pass = new Pass(this.rules, partition);
+      const pass = new Pass(this, partition);
       while (partition.dirty) {
         if (steps === mostSteps) return { granted, done: false };
         const step = pass.step();

@@ -27,14 +27,19 @@ const GPU_QUEUES = hadoopXml({
 test('without cluster.yaml, each partition that the queues name gets two nodes', () => {
   const { nodes, resourceManager } = plan({ 'capacity-scheduler.xml': GPU_QUEUES });
   expect(nodes.map(({ name, label }) => `${name}=${label}`)).toEqual(['n1=gpu', 'n2=gpu', 'n3=', 'n4=']);
-  expect(resourceManager['heddle.node-labels']).toBe('gpu');
+  expect(resourceManager['heddle.node-labels.assumed']).toBe('gpu');
 });
 
 test('labels come from the queues, the nodes and cluster.yaml, which alone says that one is shared', () => {
-  const labelsOf = (yaml) =>
-    plan({ 'capacity-scheduler.xml': GPU_QUEUES, 'cluster.yaml': yaml }).resourceManager['heddle.node-labels'];
-  expect(labelsOf('labels: { gpu: shared, big: exclusive }')).toBe('gpu(exclusive=false),big');
-  expect(labelsOf('nodes: [{ name: a, label: big }]')).toBe('gpu,big');
+  const labelsOf = (yaml) => plan({ 'capacity-scheduler.xml': GPU_QUEUES, 'cluster.yaml': yaml }).resourceManager;
+  expect(labelsOf('labels: { gpu: shared, big: exclusive }')).toMatchObject({
+    'heddle.node-labels': 'gpu(exclusive=false),big',
+    'heddle.node-labels.assumed': '',
+  });
+  expect(labelsOf('nodes: [{ name: a, label: big }]')).toMatchObject({
+    'heddle.node-labels': '',
+    'heddle.node-labels.assumed': 'gpu,big',
+  });
 });
 
 // This fails when a new key of these kinds is declared and `up` does not replace it.

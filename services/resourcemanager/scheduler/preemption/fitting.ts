@@ -1,8 +1,8 @@
 // Heddle's planner. It takes a container only if a waiting request would then fit, and goes on until guarantees are met.
 import { addTo, amountOf, amountsOf, minus, plus, type Resource, resource } from '../../../../lib/resources.ts';
-import { visitingBar } from '../admission.ts';
-import { isCounted, reserve, unreserve } from '../books.ts';
-import { isUnderLimit, userLimits } from '../limits.ts';
+import { type Cluster, visitingBar } from '../admission.ts';
+import { type Holding, isCounted, reserve, unreserve } from '../books.ts';
+import { userJudge } from '../limits.ts';
 import type { Account, Allocation, Demand, Node, Partition, Rules } from '../model.ts';
 import { compareAccounts, compareDemands } from '../ordering.ts';
 import { accountOf, chainOf } from '../partitions.ts';
@@ -32,12 +32,13 @@ export function handOver(rules: Rules, claims: readonly Claim[]): void {
 }
 
 /** `warned` go first, so that a warning is kept to. */
-export function planFitting(rules: Rules, partition: Partition, warned: (allocation: Allocation) => boolean): Plan {
+export function planFitting(cluster: Cluster, partition: Partition, warned: (allocation: Allocation) => boolean): Plan {
+  const { rules } = cluster;
   const waiting = [...partition.accounts.values()].flatMap((account) => {
     const demands = [...account.queue.tenants]
-      .flatMap(({ requests }) => [...requests.values()].filter((request) => countsIn(request, partition)))
+      .flatMap(({ requests }) => [...requests.values()].filter((request) => countsIn(rules, request, partition)))
       .flatMap(({ demands: all }) => all.filter((demand) => demand.partition === partition && !demand.borrowing))
-      .filter((demand) => demand.parkedIn !== partition.unmatched && !visitingBar(rules, partition, demand.request));
+      .filter((demand) => demand.parkedIn !== partition.unmatched && !visitingBar(cluster, partition, demand.request));
     return demands.length > 0 ? [{ account, demands: demands.sort(compareDemands) }] : [];
   });
   // A busy partition in which nobody is owed anything is the usual case, and must not cost a look at every container.
@@ -64,6 +65,8 @@ export function planFitting(rules: Rules, partition: Partition, warned: (allocat
 /** The partition as it would be once the chosen containers had gone, and the waiting ones had taken their place. */
 class Draft {
   private readonly used = new Map<Account | Node | string, Resource>();
+  /** By user, as in `used`. */
+  private readonly tasks = new Map<string, number>();
   private readonly claims: Claim[] = [];
   private readonly chosen = new Set<Allocation>();
   private readonly served = new Set<Account>();
@@ -138,7 +141,7 @@ class Draft {
       );
     const isTaken = pile.every(take);
     if (isTaken && chainOf(demand.account).every(makeRoom)) {
-      this.post({ tenant, node, size: want.size, borrowed: false }, 1);
+      this.post({ tenant, node, size: want.size, isMaster: want.isMaster, borrowed: false }, 1);
       this.served.add(demand.account);
       if (taken.length > 0) this.claims.push({ demand, node, victims: taken });
       return 'placed';
@@ -171,11 +174,10 @@ class Draft {
     return !this.rules.calculator.fitsLimit(this.usedBy(account), account.guarantee);
   }
 
-  private isUnderUserLimit({ account, request: { tenant } }: Demand): boolean {
-    const { rules, partition } = this;
-    const isShared = account.queue.config.minimumUserLimitPercent < 100 || account.queue.config.userWeights.size > 0;
-    const limit = isShared ? userLimits(rules, partition, account)(tenant.user) : account.userCap;
-    return isUnderLimit(rules, partition, this.usedBy(userKey(tenant)), limit);
+  private isUnderUserLimit({ account, request: { tenant, want } }: Demand): boolean {
+    const held = { used: this.usedBy(userKey(tenant)), tasks: this.tasks.get(userKey(tenant)) ?? 0 };
+    const verdict = userJudge(this.rules, this.partition, account)(tenant.user, held);
+    return verdict === 'under' || (verdict === 'one-task' && !want.isMaster);
   }
 
   private freeOn(node: Node, pile: readonly Allocation[]): Resource {
@@ -193,8 +195,9 @@ class Draft {
     return isCounted(this.rules, borrowed) ? chainOf(accountOf(this.partition, tenant.queue)) : [this.partition.root];
   }
 
-  private post(holding: Pick<Allocation, 'tenant' | 'node' | 'size' | 'borrowed'>, sign: 1 | -1): void {
+  private post(holding: Holding, sign: 1 | -1): void {
     const user = isCounted(this.rules, holding.borrowed) ? [userKey(holding.tenant)] : [];
+    for (const key of holding.isMaster ? [] : user) this.tasks.set(key, (this.tasks.get(key) ?? 0) + sign);
     for (const holder of [holding.node, ...user, ...this.accountsOf(holding)])
       addTo(this.usedBy(holder), holding.size, sign);
   }

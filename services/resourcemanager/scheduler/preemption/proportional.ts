@@ -90,7 +90,7 @@ function pendingOf(rules: Rules, partition: Partition, account: Account, sizeOf:
   const byUser = new Map<string, number>();
   for (const { user, requests } of account.queue.tenants) {
     for (const request of requests.values()) {
-      if (countsIn(request, partition))
+      if (countsIn(rules, request, partition))
         byUser.set(user, (byUser.get(user) ?? 0) + sizeOf(request.want.size) * request.count);
     }
   }

@@ -1,5 +1,6 @@
 // What both planners share: who may lose a container, in what order, and who is owed one.
-import type { Allocation, Partition, Request, Rules, Tenant } from '../model.ts';
+import { plus } from '../../../../lib/resources.ts';
+import type { Allocation, Demand, Partition, Request, Rules, Tenant } from '../model.ts';
 import { compareTenants } from '../ordering.ts';
 import { accountOf } from '../partitions.ts';
 
@@ -31,14 +32,20 @@ export function stayingIn(partition: Partition): Allocation[] {
   );
 }
 
-/** An ask that spans partitions counts once: in the first that it names and that has a node for it. */
-export function countsIn({ demands }: Request, partition: Partition): boolean {
-  const home = demands.find(
+/**
+ * An ask that spans partitions counts once: in the first that it names where its queue is owed the room,
+ * else in the first that lends, else in the first that has a node for it.
+ */
+export function countsIn({ calculator }: Rules, { demands, want }: Request, partition: Partition): boolean {
+  const possible = demands.filter(
     (demand) =>
       !demand.borrowing &&
       demand.account.ceiling.memoryMb > 0 &&
       demand.parkedIn !== demand.partition.unmatched &&
       demand.partition.nodes.size > 0,
   );
+  const isOwed = ({ account, reservedNode }: Demand) =>
+    calculator.fitsLimit(reservedNode ? account.used : plus(account.used, want.size), account.guarantee);
+  const home = possible.find(isOwed) ?? possible.find((demand) => demand.partition.lends) ?? possible[0];
   return (home ?? demands[0])?.partition === partition;
 }

@@ -31,11 +31,15 @@ export class Oracle {
   }
 
   fitsQueue(size, partition, queue, more, only = (_claim) => true) {
+    const { ceiling } = partition.accounts.get(queue);
+    // By default, a ceiling as large as the partition stops nothing that fits on a node.
+    const isWhole = this.limitTypes.every((type) => amountOf(ceiling, type) >= amountOf(partition.total, type));
+    if (isWhole && !this.scheduler.rules.policy.savesRoomAnywhere) return true;
     const held = [...partition.nodes.values()]
       .flatMap((node) => this.claimsOn(node))
       .filter(({ tenant }) => isUnder(tenant.queue, queue))
       .filter(({ borrowed }) => !borrowed || !queue.parent || this.scheduler.rules.policy.countsBorrowed);
-    return this.fits(size, [...held.filter(only), ...more], partition.accounts.get(queue).ceiling);
+    return this.fits(size, [...held.filter(only), ...more], ceiling);
   }
 
   /** 'own', 'borrowed', or undefined if the ask may not run there. */
@@ -67,7 +71,7 @@ export class Oracle {
     const { rules } = this.scheduler;
     const verdict = userJudge(rules, partition, partition.accounts.get(tenant.queue), borrowing)(tenant.user);
     if (!want.isMaster) return verdict !== 'at-limit';
-    return verdict === 'under' && !visitingBar(rules, partition, { tenant, want });
+    return verdict === 'under' && !visitingBar(this.scheduler, partition, { tenant, want });
   }
 
   /** Asks that `queue`'s own ceiling stops, and that would run once tasks had ended. Room may be saved for these. */
