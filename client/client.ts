@@ -6,6 +6,7 @@ import {
   ApplicationsDefinition,
   type ApplicationUpdate,
   ClusterDefinition,
+  FilesDefinition,
   type Submission,
 } from '../lib/protocol/messages.ts';
 import { hasCode } from '../lib/reasons/reasons.ts';
@@ -34,6 +35,7 @@ export class HeddleClient {
   readonly applications: Stub<ApplicationsDefinition>;
   readonly cluster: Stub<ClusterDefinition>;
   readonly admin: Stub<AdminDefinition>;
+  readonly files: Stub<FilesDefinition>;
   readonly address: string;
   private readonly channel: RpcChannel;
 
@@ -43,6 +45,7 @@ export class HeddleClient {
     this.applications = this.channel.stub(ApplicationsDefinition, token);
     this.cluster = this.channel.stub(ClusterDefinition, token);
     this.admin = this.channel.stub(AdminDefinition, token);
+    this.files = this.channel.stub(FilesDefinition, token);
   }
 
   /** Fails at once if there is no ResourceManager. If one goes away mid-call, asks again, which makes no second job. */

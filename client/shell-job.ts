@@ -1,7 +1,7 @@
 import type { Configuration } from '../lib/config/configuration.ts';
 import { jobKeys, jobSettings } from '../lib/config/keys/job.ts';
 import { jobStorage } from '../lib/job-storage.ts';
-import { Ask, type Resource, ShellJob, Submission } from '../lib/protocol/messages.ts';
+import { Ask, type JobFile, type Resource, ShellJob, Submission } from '../lib/protocol/messages.ts';
 import { resource } from '../lib/resources.ts';
 import { storageEnvironment } from '../lib/storage.ts';
 
@@ -15,11 +15,13 @@ const MASTER_COMMAND = 'exec "$HEDDLE_NODE" "$HEDDLE_APPMASTER"';
 /**
  * A shell job for Heddle's own AppMaster. The queue, labels and attempts come from the job keys in
  * `configuration`; the rest of the submission, such as its name and user, is the caller's to set.
+ * Its `files` must be sent with `uploadFiles` first.
  */
 export function shellSubmission(
   given: Partial<ShellJob>,
   configuration: Configuration,
   masterResource = DEFAULT_MASTER_RESOURCE,
+  files: JobFile[] = [],
 ): Submission {
   const shell = ShellJob.create({ taskCount: 1, resource: DEFAULT_TASK_RESOURCE, ...given });
   const masterStorage = jobStorage(configuration, masterResource);
@@ -45,6 +47,6 @@ export function shellSubmission(
         ...jobStorage(configuration, shell.resource, shell.environment),
       }),
     ],
-    job: { configuration: jobSettings(configuration), shell },
+    job: { configuration: jobSettings(configuration), shell, files },
   });
 }

@@ -14,6 +14,9 @@ import { type Amounts, resourceList } from './resource-list.ts';
 export interface ShellFlags extends SessionFlags, RunFlags {
   shell_command?: string;
   shell_script?: string;
+  files?: string[];
+  localize_files?: string[];
+  archives?: string[];
   shell_args?: string[];
   shell_env?: [name: string, value: string][];
   num_containers?: number;
@@ -70,7 +73,6 @@ const LACKING: Record<string, string[]> = {
   'placement constraints': ['placement_spec <x>'],
   'opportunistic containers': ['promote_opportunistic_after_start'],
   'resource profiles': ['container_resource_profile <x>', 'master_resource_profile <x>'],
-  'file localization': ['localize_files <x>'],
   'log aggregation': ['rolling_log_pattern <x>'],
   log4j: ['log_properties <x>'],
   'Docker runtime': ['docker_client_config <x>'],
@@ -97,7 +99,11 @@ function addTaskFlags(shell: Command): void {
   shell
     .optionsGroup('What to run:')
     .option('--shell_command <text>', 'shell text, run by bash')
-    .addOption(new Option('--shell_script <file>', 'a bash script, sent with the job').conflicts('shell_command'))
+    .addOption(
+      new Option('--shell_script <file>', 'a script to send, run by its #! line or else by bash').conflicts(
+        'shell_command',
+      ),
+    )
     .option('--shell_args <text...>', 'shell text to put after the command or script')
     .option('--shell_env <name=value...>', 'set a variable, exactly as given; repeatable', variable)
     .option('--num_containers <n>', 'how many tasks (default: 1)', typed(integer(1, MOST_TASKS)))
@@ -106,6 +112,10 @@ function addTaskFlags(shell: Command): void {
     .option('--cwd <folder>', "where tasks run (default: each container's own folder)")
     .option('--appname <name>', "the application's name (default: DistributedShell)")
     .option('--application_tags <a,b>', 'tags to find it by', typed(list))
+    .optionsGroup('What to send with it:')
+    .option('--files <a,b#name>', "files to link into each task's folder; repeatable", repeated)
+    .option('--archives <a,b#name>', 'zip, jar, tar, tar.gz or tgz files to unpack there; repeatable', repeated)
+    .option('--localize_files <a,b>', 'the same as -files', repeated)
     .optionsGroup('Output:')
     .option('--detach', "print the application's id and leave it running")
     .option('--prefix', "begin each line with its task's index (default: on a terminal)")
@@ -167,6 +177,8 @@ function addHadoopFlags(shell: Command): void {
     }
   }
 }
+
+const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
 
 function lacks(flag: string, feature: string): never {
   throw new HeddleError({ code: 'FLAG_UNSUPPORTED', flag: `-${flag}`, feature });

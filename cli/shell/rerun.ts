@@ -21,6 +21,8 @@ export async function findEarlierJob(client: HeddleClient, applicationId: string
   const reported = application.finalStatus === 'SUCCEEDED' ? '' : application.unfinishedIndices;
   const unfinished =
     reported === undefined ? await withoutSuccess(client, applicationId, shell) : (indexRanges.parse(reported) ?? []);
+  // Its files are its owner's, whoever runs it again.
+  if (submission.job?.files.length) submission.user = application.user;
   return { application, submission, unfinished };
 }
 

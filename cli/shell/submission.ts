@@ -1,20 +1,26 @@
 // Turns the shell's flags into a submission, alone or on top of an earlier job's.
-import { basename, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { DEFAULT_MASTER_RESOURCE, DEFAULT_TASK_RESOURCE, shellSubmission } from '../../client/shell-job.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import { jobKeys } from '../../lib/config/keys/job.ts';
-import { readTextFile } from '../../lib/config/text-file.ts';
 import { formatIndexRanges } from '../../lib/index-ranges.ts';
-import type { ShellJob, Submission } from '../../lib/protocol/messages.ts';
+import { checkJobFiles, FILES_VARIABLE } from '../../lib/job-files.ts';
+import type { JobFile, JobSpec, ShellJob, Submission } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
+import type { ShellFiles } from './files.ts';
 import { MOST_ATTEMPTS, type ShellFlags } from './flags.ts';
 import { resized } from './resource-list.ts';
 
-/** Linux allows 128 KiB in one variable. */
-const MOST_SCRIPT_BYTES = 100 * 1024;
-const SCRIPT_COMMAND = 'exec bash -c "$HEDDLE_SCRIPT" "$HEDDLE_SCRIPT_NAME"';
+/** Holds the script's name, which thus never becomes shell text. */
+const SCRIPT_VARIABLE = 'HEDDLE_SCRIPT';
+const SCRIPT_PATH = `"$${FILES_VARIABLE}/$${SCRIPT_VARIABLE}"`;
 
-export function submissionFrom(flags: ShellFlags, configuration: Configuration, earlier?: Submission): Submission {
+export function submissionFrom(
+  flags: ShellFlags,
+  files: ShellFiles,
+  configuration: Configuration,
+  earlier?: Submission,
+): Submission {
   const inherited = { ...earlier?.job?.configuration };
   if (flags.container_retry_policy) delete inherited[jobKeys.retryExitCodes.name];
   const settings = configuration
@@ -23,9 +29,10 @@ export function submissionFrom(flags: ShellFlags, configuration: Configuration, 
     .with(settingsFrom(flags), 'the command line');
   const master = earlier?.masterAsk?.resource ?? DEFAULT_MASTER_RESOURCE;
   const fresh = shellSubmission(
-    shellJobFrom(flags, earlier?.job?.shell),
+    shellJobFrom(flags, files, earlier?.job?.shell),
     settings,
     resized(master, flags.master_memory, flags.master_vcores, flags.master_resources),
+    filesFrom(flags, files, earlier?.job),
   );
   const base = earlier ?? fresh;
   return {
@@ -40,8 +47,8 @@ export function submissionFrom(flags: ShellFlags, configuration: Configuration, 
   };
 }
 
-function shellJobFrom(flags: ShellFlags, earlier: ShellJob | undefined): ShellJob {
-  const { command, environment } = commandFrom(flags, earlier);
+function shellJobFrom(flags: ShellFlags, files: ShellFiles, earlier: ShellJob | undefined): ShellJob {
+  const { command, environment } = commandFrom(flags, files, earlier);
   const taskCount = flags.num_containers ?? earlier?.taskCount ?? 1;
   const index = flags.indices?.at(-1) ?? 0;
   if (index >= taskCount) throw new HeddleError({ code: 'INDEX_BEYOND_SWEEP', index, taskCount });
@@ -58,27 +65,34 @@ function shellJobFrom(flags: ShellFlags, earlier: ShellJob | undefined): ShellJo
   };
 }
 
-function commandFrom(flags: ShellFlags, earlier: ShellJob | undefined): Pick<ShellJob, 'command' | 'environment'> {
-  const { shell_command: text, shell_script: path, shell_args: args } = flags;
+function commandFrom(
+  flags: ShellFlags,
+  { script }: ShellFiles,
+  earlier: ShellJob | undefined,
+): Pick<ShellJob, 'command' | 'environment'> {
+  const { shell_command: text, shell_args: args } = flags;
   const withArguments = (command: string) => (args ? [command.trimEnd(), ...args].join(' ') : command);
-  const { HEDDLE_SCRIPT: _, HEDDLE_SCRIPT_NAME: __, ...environment } = earlier?.environment ?? {};
-  if (path !== undefined) {
-    const script = { HEDDLE_SCRIPT: readScript(path), HEDDLE_SCRIPT_NAME: basename(path) };
-    return { command: withArguments(SCRIPT_COMMAND), environment: { ...environment, ...script } };
+  const { [SCRIPT_VARIABLE]: _, ...environment } = earlier?.environment ?? {};
+  if (script) {
+    const command = withArguments(script.namesInterpreter ? `exec ${SCRIPT_PATH}` : `exec "$BASH" ${SCRIPT_PATH}`);
+    return { command, environment: { ...environment, [SCRIPT_VARIABLE]: script.name } };
   }
   if (text?.trim()) return { command: withArguments(text), environment };
   if (earlier && text === undefined && !args) return earlier;
   throw new HeddleError({ code: 'NO_SHELL_COMMAND' });
 }
 
-function readScript(path: string): string {
-  const text = readTextFile(path);
-  if (text.trim() === '') throw new HeddleError({ code: 'SCRIPT_EMPTY', path });
-  const bytes = Buffer.byteLength(text);
-  if (bytes > MOST_SCRIPT_BYTES) {
-    throw new HeddleError({ code: 'SCRIPT_TOO_LARGE', path, bytes, limitBytes: MOST_SCRIPT_BYTES });
-  }
-  return text;
+/** An earlier job's files stay, but for those that are given again and a script that is no longer run. */
+function filesFrom(flags: ShellFlags, { all }: ShellFiles, earlier: JobSpec | undefined): JobFile[] {
+  const given = all.map(({ file }) => file);
+  const hasNewCommand = (flags.shell_command ?? flags.shell_script) !== undefined;
+  const oldScript = hasNewCommand ? earlier?.shell?.environment[SCRIPT_VARIABLE] : undefined;
+  const replaced = new Set([oldScript, ...given.map(({ name }) => name)]);
+  const kept = (earlier?.files ?? []).filter(({ name }) => !replaced.has(name));
+  // The same file twice, as a pattern and a name may give it, is no clash.
+  const files = [...new Map([...kept, ...given].map((file) => [JSON.stringify(file), file])).values()];
+  checkJobFiles(files);
+  return files;
 }
 
 function settingsFrom(flags: ShellFlags): Record<string, string> {

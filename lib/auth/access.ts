@@ -17,6 +17,8 @@ const ROLES = new Map<string, readonly Role[]>([
   ['Applications/GetContainer', READERS],
   ['Applications/ListEvents', READERS],
   ['Applications/ReadLogs', SUBMITTERS],
+  ['Files/Upload', SUBMITTERS],
+  ['Files/Fetch', ['node']],
   ['Cluster/GetCluster', READERS],
   ['Cluster/ListNodes', READERS],
   ['Cluster/ListQueues', READERS],

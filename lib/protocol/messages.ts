@@ -11,6 +11,7 @@ export { Node_State as NodeState } from './generated/heddle/v1/common.ts';
 export * from './generated/heddle/v1/container.ts';
 export { ContainerStatus_State as ContainerState } from './generated/heddle/v1/container.ts';
 export * from './generated/heddle/v1/faults.ts';
+export * from './generated/heddle/v1/files.ts';
 export * from './generated/heddle/v1/heartbeat.ts';
 export * from './generated/heddle/v1/job.ts';
 export { JobOutcome_Status as FinalStatus } from './generated/heddle/v1/job.ts';

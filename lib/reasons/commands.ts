@@ -42,11 +42,6 @@ export const commandReasons = {
   SCRIPT_EMPTY: (f: { path: string }) => ({
     message: `${printable(f.path)} is empty, so there is nothing to run. Check that it was saved.`,
   }),
-  SCRIPT_TOO_LARGE: (f: { path: string; bytes: number; limitBytes: number }) => ({
-    message:
-      `${printable(f.path)} has ${f.bytes} bytes, and a script may have ${f.limitBytes}. ` +
-      'Put it where every node can read it, and run it with -shell_command.',
-  }),
   INDEX_BEYOND_SWEEP: (f: { index: number; taskCount: number }) => ({
     message:
       `There is no task ${f.index} in a job of ${counted(f.taskCount, 'task')}, numbered from 0. ` +

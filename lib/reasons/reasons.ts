@@ -6,6 +6,7 @@ import { checkReasons } from './check.ts';
 import { commandReasons } from './commands.ts';
 import { configurationReasons } from './configuration.ts';
 import { expressionReasons } from './expressions.ts';
+import { fileReasons } from './files.ts';
 import { jobReasons } from './jobs.ts';
 import { localClusterReasons } from './local-cluster.ts';
 import { nodeReasons } from './nodes.ts';
@@ -23,6 +24,7 @@ const catalog = {
   ...commandReasons,
   ...configurationReasons,
   ...expressionReasons,
+  ...fileReasons,
   ...jobReasons,
   ...localClusterReasons,
   ...nodeReasons,

@@ -6,7 +6,7 @@ import type { Key } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { nodeManagerKeys as keys } from '../../lib/config/keys/nodemanager.ts';
 import { type Log, silentLog } from '../../lib/log.ts';
-import { type NodeDescription, ResourceTrackerDefinition } from '../../lib/protocol/messages.ts';
+import { FilesDefinition, type NodeDescription, ResourceTrackerDefinition } from '../../lib/protocol/messages.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { RpcChannel } from '../../lib/rpc/client.ts';
 import { serveHealth } from '../../lib/rpc/health.ts';
@@ -14,6 +14,8 @@ import { systemClock as clock } from '../../lib/system/clock.ts';
 import { ProcessHost } from './containers/host.ts';
 import { nodeServer } from './grpc/server.ts';
 import { ScriptChecker } from './health/script-checker.ts';
+import type { Fetch } from './localization/download.ts';
+import { LocalizingHost } from './localization/host.ts';
 import { DEAD_WIRE, NodeRuntime, type NodeRuntimeOptions } from './runtime.ts';
 import { type NodeSettings, nodeEnvironment, readSettings } from './settings.ts';
 import { createDirectories, type NodeState, openState } from './storage/state.ts';
@@ -64,6 +66,7 @@ export async function startNodeManager(options: NodeManagerOptions): Promise<Nod
     const channel = opened.add(new RpcChannel('ResourceManager', resourceManager));
     runtime = resume(options, { ...settings, description }, state, opened, {
       dial: channel.stub(ResourceTrackerDefinition, token).heartbeat,
+      fetch: channel.stub(FilesDefinition, token).fetch,
       faults: settings.allowsFaults ? { crash: () => process.kill(process.pid, 'SIGKILL') } : undefined,
       onRegistered: registered.resolve,
       onRefused: (reason) => void stop(new HeddleError(reason)),
@@ -86,8 +89,8 @@ export async function endLeftoverContainers(configuration: Configuration): Promi
   const opened = new Opened();
   try {
     const state = opened.add(await openState(settings.stateDirectory, silentLog));
-    const dial = () => DEAD_WIRE;
-    await drain(resume({ configuration, token: '', log: silentLog }, settings, state, opened, { dial }), settings);
+    const link = { dial: () => DEAD_WIRE, async *fetch() {} };
+    await drain(resume({ configuration, token: '', log: silentLog }, settings, state, opened, link), settings);
   } finally {
     await opened.closeAll();
   }
@@ -118,16 +121,20 @@ async function listen(
 /** Adopts whatever the last NodeManager left running. */
 function resume(
   { configuration, token, log }: NodeManagerOptions,
-  { description, retention, killDelayMs }: NodeSettings,
+  { description, retention, killDelayMs, stateDirectory }: NodeSettings,
   state: NodeState,
   opened: Opened,
-  link: Pick<NodeRuntimeOptions, 'dial' | 'faults' | 'onRegistered' | 'onRefused'>,
+  { fetch, ...link }: Pick<NodeRuntimeOptions, 'dial' | 'faults' | 'onRegistered' | 'onRefused'> & { fetch: Fetch },
 ): NodeRuntime {
   const environment = nodeEnvironment(configuration, description, token);
-  const host = opened.add(new ProcessHost({ directory: state.runDirectory, environment, killDelayMs, clock, log }));
+  const runner = opened.add(new ProcessHost({ directory: state.runDirectory, environment, killDelayMs, clock, log }));
+  const host = opened.add(
+    new LocalizingHost(runner, { configuration, description, stateDirectory, fetch, clock, log }),
+  );
   const runtime = opened.add(
     new NodeRuntime({ description, retention, clock, host, store: state.journal, log, ...link }),
   );
+  runner.sweep();
   host.sweep();
   return runtime;
 }

@@ -17,6 +17,8 @@ import { systemClock } from '../../lib/system/clock.ts';
 import { openCredentials } from '../../lib/system/credentials.ts';
 import { lockDirectory } from '../../lib/system/lock.ts';
 import { startCore } from './core/core.ts';
+import { JobFiles } from './files/job-files.ts';
+import { FileStore } from './files/store.ts';
 import { NodeRelay } from './grpc/node-relay.ts';
 import { serveResourceManager } from './grpc/services.ts';
 import { Queries } from './queries.ts';
@@ -70,13 +72,15 @@ export async function startResourceManager({ load, log }: ResourceManagerOptions
     // Nobody may learn of this epoch before it is durable.
     await Promise.race([queries.call(() => {}), ended]);
 
+    const files = new JobFiles(new FileStore(join(directory, 'files'), log), state, configuration);
+    cleanups.push(files.close);
     const relay = new NodeRelay(queries);
     const server = new RpcServer(authenticator(secret, configuration.get(keys.anonymousRead)), log);
     cleanups.push(
       () => relay.close(),
       () => server.close(),
     );
-    serveResourceManager(server, queries, relay, load);
+    serveResourceManager(server, queries, relay, files, load);
     const advertised = (key: Key<Address>, port: number) => formatAddress({ ...configuration.get(key), port });
     const rpcKey = clusterKeys.resourceManagerAddress;
     state.address = advertised(rpcKey, await server.listen(endpointOf(configuration, rpcKey)));

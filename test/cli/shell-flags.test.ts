@@ -1,22 +1,11 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import { resolve } from 'node:path';
+import { expect, test } from 'vitest';
 import { parseShellFlags } from '../../cli/shell/flags.ts';
 import { submissionFrom } from '../../cli/shell/submission.ts';
 import { Configuration } from '../../lib/config/configuration.ts';
 
-const folder = mkdtempSync(join(tmpdir(), 'heddle-flags-'));
-afterAll(() => rmSync(folder, { recursive: true }));
-
-const build = (args, earlier) => submissionFrom(parseShellFlags(args), new Configuration(), earlier);
+const build = (args, earlier) => submissionFrom(parseShellFlags(args), { all: [] }, new Configuration(), earlier);
 const job = (line) => build(['-shell_command', 'true', ...line.split(' ')]);
-
-function script(content) {
-  const path = join(folder, 'my job.sh');
-  writeFileSync(path, content);
-  return build(['-shell_script', path]).job.shell;
-}
 
 test("the distributed shell's flags reach the submission, with one dash or two", () => {
   const submission = job(
@@ -72,7 +61,6 @@ test.each([
   ['-container_type OPPORTUNISTIC', /no opportunistic containers/],
   ['-create', /no timeline service.*-create/],
   ['-flow_name f', /no timeline service.*-flow_name/],
-  ['-localize_files a', /-localize_files/],
   ['-master_resource_profile big', /no resource profiles/],
   ['-container_failures_validity_interval 5', /-container_failures_validity_interval/],
   ['-num_containers 0', /whole number from 1/],
@@ -93,15 +81,6 @@ test.each([
 
 test.each([[[]], [['-shell_command', ' ']]])('%j has nothing to run', (args) => {
   expect(() => build(args)).toThrow(/nothing to run/);
-});
-
-test('a script reads the same however it was saved', () => {
-  const clean = script('echo é\nexit 0\n');
-  expect(clean.environment.HEDDLE_SCRIPT).toBe('echo é\nexit 0\n');
-  expect(script('\ufeffecho é\r\nexit 0\r\n')).toEqual(clean);
-  expect(script(Buffer.from('\ufeffecho é\r\nexit 0\r\n', 'utf16le'))).toEqual(clean);
-  expect(() => script('#'.repeat(200_000))).toThrow(/has 200000 bytes/);
-  expect(() => script('')).toThrow(/is empty/);
 });
 
 test('a rerun is the earlier job, but for the flags given beside it', () => {

@@ -79,7 +79,10 @@ test('a sweep keeps going past its failures, and a rerun runs only those', async
 test('odd text reaches the task as it was typed', async () => {
   const value = `it's "$HOME" \`id\` $(id) {{USER}} <LOG_DIR> \\ é\n\tend `;
   scratch('odd $dir');
-  writeFileSync(join(cluster.root, 'my $job.sh'), '\ufeffprintf "%s|" "$ODD" "$0" "$@"\r\nbasename "$PWD"\r\n');
+  writeFileSync(
+    join(cluster.root, 'my $job.sh'),
+    '\ufeffprintf "%s|" "$ODD" "$(basename "$0")" "$@"\r\nbasename "$PWD"\r\n',
+  );
   const args = ['-shell_script', 'my $job.sh', '-shell_env', `ODD=${value}`, '--cwd', 'odd $dir'];
   const stdout = await cluster.succeed('shell', ...args, '-shell_args', '-v', "'two words'");
   expect(stdout).toBe(`${value}|my $job.sh|-v|two words|odd $dir\n`);

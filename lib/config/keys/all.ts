@@ -1,6 +1,7 @@
 import type { Key } from '../key.ts';
 import { clientKeys } from './client.ts';
 import { clusterKeys } from './cluster.ts';
+import { fileKeys } from './files.ts';
 import { jobKeys } from './job.ts';
 import { nodeManagerKeys } from './nodemanager.ts';
 import { preemptionKeys } from './preemption.ts';
@@ -10,6 +11,7 @@ import { schedulerKeys } from './scheduler.ts';
 const groups: Record<string, Key<unknown>>[] = [
   clientKeys,
   clusterKeys,
+  fileKeys,
   jobKeys,
   preemptionKeys,
   resourceManagerKeys,

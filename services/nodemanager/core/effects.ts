@@ -21,6 +21,8 @@ export interface Ending {
   /** Unset if it could not be launched, or left no exit code. */
   exitCode?: number;
   launchFailure?: Reason;
+  /** For a launch failure that is not the container's own. */
+  exitStatus?: number;
   stderrTail: string;
   outputBytes: number;
   finishedMs: number;

@@ -20,9 +20,10 @@ export const STOPPED_WITH_NODE: Outcome = {
   diagnostics: explain({ code: 'STOPPED_WITH_NODE' }).message,
 };
 
-export function outcomeOf({ exitCode, launchFailure, stderrTail }: Ending, stop: ContainerStop | undefined): Outcome {
+export function outcomeOf(ending: Ending, stop: ContainerStop | undefined): Outcome {
+  const { exitCode, launchFailure, exitStatus = ExitStatus.LAUNCH_FAILED, stderrTail } = ending;
   if (stop) return { exitStatus: stop.exitStatus, diagnostics: stop.diagnostics };
-  if (launchFailure) return { exitStatus: ExitStatus.LAUNCH_FAILED, diagnostics: launchFailure.message };
+  if (launchFailure) return { exitStatus, diagnostics: launchFailure.message };
   if (exitCode === 0) return { exitStatus: ExitStatus.SUCCESS, diagnostics: '' };
   const { message } = explain(
     exitCode === undefined ? { code: 'EXIT_CODE_LOST' } : { code: 'NON_ZERO_EXIT', exitCode },

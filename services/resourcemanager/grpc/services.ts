@@ -7,6 +7,7 @@ import {
   AllocatorDefinition,
   ApplicationsDefinition,
   ClusterDefinition,
+  FilesDefinition,
   ResourceTrackerDefinition,
 } from '../../../lib/protocol/messages.ts';
 import { schedulerConfigOf } from '../../../lib/queues/scheduler-config.ts';
@@ -18,6 +19,7 @@ import { addLabels, removeLabels, replaceLabels } from '../core/labels.ts';
 import { queueReports } from '../core/queue-reports.ts';
 import { changeApplication, refreshQueues } from '../core/queues.ts';
 import { applicationReport, applicationReports, clusterReport, nodeReport } from '../core/reports.ts';
+import type { JobFiles } from '../files/job-files.ts';
 import type { Queries } from '../queries.ts';
 import type { NodeRelay } from './node-relay.ts';
 
@@ -25,6 +27,7 @@ export function serveResourceManager(
   server: RpcServer,
   queries: Queries,
   relay: NodeRelay,
+  files: JobFiles,
   load: () => Configuration,
 ): void {
   const { runtime } = queries;
@@ -32,7 +35,11 @@ export function serveResourceManager(
   server
     .serve(ResourceTrackerDefinition, { heartbeat: (wire, principal) => runtime.acceptNode(wire, principal) })
     .serve(AllocatorDefinition, { allocate: (wire, principal) => runtime.acceptMaster(wire, principal) })
-    .serve(ApplicationsDefinition, applicationHandlers(queries, relay))
+    .serve(ApplicationsDefinition, applicationHandlers(queries, relay, files))
+    .serve(FilesDefinition, {
+      upload: (chunk, principal) => files.upload(chunk, principal),
+      fetch: (request) => files.fetch(request),
+    })
     .serve(ClusterDefinition, {
       listQueues: () => queries.call(queueReports),
       getCluster: () => queries.call(clusterReport),
@@ -53,10 +60,17 @@ export function serveResourceManager(
     });
 }
 
-function applicationHandlers(queries: Queries, relay: NodeRelay): Handlers<typeof ApplicationsDefinition> {
+function applicationHandlers(
+  queries: Queries,
+  relay: NodeRelay,
+  files: JobFiles,
+): Handlers<typeof ApplicationsDefinition> {
   return {
     submit: (submission, principal) =>
-      queries.call((state) => applicationReport(state, submit(state, principal, submission))),
+      queries.call((state) => {
+        files.requireStored(principal, submission);
+        return applicationReport(state, submit(state, principal, submission));
+      }),
     getApplication: ({ applicationId }) =>
       queries.call((state) => applicationReport(state, findApplication(state, applicationId))),
     getSubmission: ({ applicationId }, principal) =>

@@ -1,0 +1,169 @@
+import { once } from 'node:events';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Clock } from '../../../lib/clock.ts';
+import type { Configuration } from '../../../lib/config/configuration.ts';
+import { fileKeys as keys } from '../../../lib/config/keys/files.ts';
+import { FILES_VARIABLE } from '../../../lib/job-files.ts';
+import type { Log } from '../../../lib/log.ts';
+import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
+import { type JobFile, LaunchSpec, type NodeDescription } from '../../../lib/protocol/messages.ts';
+import { explain, messageOf, reasonOf } from '../../../lib/reasons/reasons.ts';
+import type { Ending, Launch } from '../core/effects.ts';
+import type { ContainerHost } from '../runtime.ts';
+import { FileCache } from './cache.ts';
+import type { Fetch } from './download.ts';
+import { Leases } from './leases.ts';
+import { Localizer, linkFiles } from './localizer.ts';
+
+export interface LocalizingHostOptions {
+  configuration: Configuration;
+  description: NodeDescription;
+  stateDirectory: string;
+  fetch: Fetch;
+  clock: Clock;
+  log: Log;
+}
+
+interface Waiting {
+  launch: Launch;
+  cancellation: AbortController;
+}
+
+type Ended = (ending: Ending) => void;
+
+/** Gives a container its files, and then has another host run it. One with no files passes straight through. */
+export class LocalizingHost implements ContainerHost {
+  private readonly waiting = new Map<string, Waiting>();
+  private readonly cache: FileCache;
+  private readonly localizer: Localizer;
+  private readonly leases: Leases;
+  private closed = false;
+
+  constructor(
+    private readonly host: ContainerHost,
+    private readonly options: LocalizingHostOptions,
+  ) {
+    const { configuration, description, stateDirectory, fetch, clock, log } = options;
+    this.leases = new Leases(join(stateDirectory, 'leases'));
+    this.cache = new FileCache({
+      localDirectories: description.localDirectories.map(({ path }) => path),
+      targetBytes: configuration.get(keys.cacheTargetMb) * 2 ** 20,
+      clock,
+      remove: (directory) => host.remove([directory]),
+    });
+    const limits = {
+      bytes: configuration.get(keys.mostUnpackedMb) * 2 ** 20,
+      entries: configuration.get(keys.mostArchiveEntries),
+    };
+    this.localizer = new Localizer({ cache: this.cache, fetch, limits, log });
+  }
+
+  launch(launch: Launch, ended: Ended): void {
+    const files = launch.start.spec?.files ?? [];
+    if (files.length === 0) this.host.launch(launch, ended);
+    else void this.launchWithFiles(launch, files, this.releasing(launch.containerId, ended));
+  }
+
+  adopt(containerId: string, logDirectory: string, ended: Ended): void {
+    const lease = this.leases.claim(containerId);
+    if (!lease) {
+      this.host.adopt(containerId, logDirectory, ended);
+      return;
+    }
+    for (const directory of lease) this.cache.hold(containerId, directory);
+    const released = this.releasing(containerId, ended);
+    const interrupted = {
+      launchFailure: explain({ code: 'LOCALIZATION_INTERRUPTED' }),
+      exitStatus: ExitStatus.ABORTED,
+    };
+    this.host.adopt(containerId, logDirectory, (ending) => {
+      released(lease.length === 0 && ending.exitCode === undefined ? { ...ending, ...interrupted } : ending);
+    });
+  }
+
+  kill(containerId: string): void {
+    const waiting = this.waiting.get(containerId);
+    if (waiting) waiting.cancellation.abort();
+    else this.host.kill(containerId);
+  }
+
+  sabotage(containerId: string, logDirectory: string, lastWords: string): void {
+    const waiting = this.waiting.get(containerId);
+    if (waiting) waiting.launch = { ...waiting.launch, lastWords };
+    else this.host.sabotage(containerId, logDirectory, lastWords);
+  }
+
+  remove(directories: readonly string[]): void {
+    this.host.remove(directories);
+  }
+
+  /** Once all is adopted, removes the leases that a crash left behind. */
+  sweep(): void {
+    this.leases.removeUnclaimed();
+  }
+
+  /** The next NodeManager ends the containers that were still waiting. */
+  async close(): Promise<void> {
+    this.closed = true;
+    for (const { cancellation } of this.waiting.values()) cancellation.abort();
+    await this.cache.close();
+  }
+
+  private async launchWithFiles(launch: Launch, files: JobFile[], ended: Ended): Promise<void> {
+    const { containerId } = launch;
+    const waiting = { launch, cancellation: new AbortController() };
+    this.waiting.set(containerId, waiting);
+    let failure: Ending | undefined;
+    try {
+      await this.localize(launch, files, waiting.cancellation.signal);
+      waiting.cancellation.signal.throwIfAborted();
+    } catch (error) {
+      failure = this.failure(containerId, error, waiting.cancellation.signal.aborted);
+      // Its other files are no longer wanted.
+      waiting.cancellation.abort();
+    }
+    this.waiting.delete(containerId);
+    if (this.closed) return;
+    if (failure) ended(failure);
+    else this.host.launch(withFilesVariable(waiting.launch), ended);
+  }
+
+  private async localize(launch: Launch, files: JobFile[], cancelled: AbortSignal): Promise<void> {
+    const { containerId, workDirectory, logDirectory } = launch;
+    this.leases.write(containerId, []);
+    // Readers of its logs may come as soon as the container is reported.
+    mkdirSync(logDirectory, { recursive: true, mode: 0o700 });
+    // A stop does not wait for a fetch that others share. It does wait for the links, which must not outlast it.
+    const stopped = once(cancelled, 'abort').then(() => []);
+    const cached = await Promise.race([this.localizer.fetch(launch, files, cancelled), stopped]);
+    await linkFiles(workDirectory, cached);
+    cancelled.throwIfAborted();
+    const directories = cached.map(({ directory }) => directory);
+    this.leases.write(containerId, directories);
+  }
+
+  private releasing(containerId: string, ended: Ended): Ended {
+    return (ending) => {
+      ended(ending);
+      this.cache.release(containerId);
+      this.leases.remove(containerId);
+    };
+  }
+
+  private failure(containerId: string, error: unknown, wasStopped: boolean): Ending {
+    const ending = { stderrTail: '', outputBytes: 0, finishedMs: this.options.clock.now() };
+    if (wasStopped) return ending;
+    this.options.log.warn({ containerId, reason: messageOf(error) }, "could not localize a container's files");
+    if (!(error instanceof Error && 'syscall' in error)) return { ...ending, launchFailure: reasonOf(error) };
+    const launchFailure = explain({ code: 'LOCALIZATION_DISK_FAILED', detail: error.message });
+    return { ...ending, launchFailure, exitStatus: ExitStatus.DISKS_FAILED };
+  }
+}
+
+function withFilesVariable(launch: Launch): Launch {
+  const { start, workDirectory } = launch;
+  const spec = start.spec ?? LaunchSpec.create();
+  const literalEnvironment = { ...spec.literalEnvironment, [FILES_VARIABLE]: workDirectory };
+  return { ...launch, start: { ...start, spec: { ...spec, literalEnvironment } } };
+}
