@@ -43,11 +43,11 @@ export const fileReasons = {
   LINK_NAME_TAKEN: (f: { name: string }) => ({
     message: `Two of the job's files need the name ${quoted(f.name)}. Give one another name as PATH#NAME.`,
   }),
-  JOB_FILE_TOO_LARGE: (f: { name: string; bytes: number; limitBytes: number }) => ({
+  JOB_FILE_TOO_LARGE: (f: { name: string; bytes: number; limitBytes: number; key: string }) => ({
     message:
       `${quoted(f.name)} has ${megabytes(f.bytes)}, and a job's file may have ${megabytes(f.limitBytes)}. ` +
-      `Put it where every node can read it, or raise ${keys.mostFileMb.name}.`,
-    key: keys.mostFileMb.name,
+      `Put it where every node can read it, or raise ${f.key}.`,
+    key: f.key,
   }),
   FILE_STORE_FULL: (f: { name: string; bytes: number; heldBytes: number; limitBytes: number }) => ({
     message:

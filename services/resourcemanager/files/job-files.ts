@@ -72,8 +72,15 @@ export class JobFiles {
 
   private makeRoom({ name, bytes }: StoredFileRef): void {
     const { mostFileBytes, mostStoredBytes: limitBytes } = this;
-    if (bytes > mostFileBytes) {
-      throw new HeddleError({ code: 'JOB_FILE_TOO_LARGE', name, bytes, limitBytes: mostFileBytes });
+    if (bytes > Math.min(mostFileBytes, limitBytes)) {
+      const { name: key } = mostFileBytes <= limitBytes ? keys.mostFileMb : keys.mostStoredMb;
+      throw new HeddleError({
+        code: 'JOB_FILE_TOO_LARGE',
+        name,
+        bytes,
+        limitBytes: Math.min(mostFileBytes, limitBytes),
+        key,
+      });
     }
     const { holdings } = this.store;
     let excessBytes = sizeOf([...holdings, { bytes }]) - limitBytes;
