@@ -5,6 +5,13 @@ import { HeddleError } from './reasons/reasons.ts';
 
 export const storageType: ValueType<StorageType> = oneOf('SSD', 'DISK');
 
+/** Splits `[SSD]rest`. Undefined if the tag is unknown or malformed. */
+export function splitStorageTag(text: string): { type: StorageType | undefined; rest: string } | undefined {
+  const [, tag = '', rest = ''] = /^(?:\[([^\]]*)\])?\s*(.*)$/s.exec(text.trim()) ?? [];
+  const type = storageType.parse(tag);
+  return (tag.trim() && !type) || /^(\[|\w+\])/.test(rest) ? undefined : { type, rest };
+}
+
 /** The named resource that counts the containers on each kind of disk. */
 export const DISK_RESOURCES: Readonly<Record<StorageType, string>> = { SSD: 'vssd', DISK: 'vdisk' };
 

@@ -14,6 +14,7 @@ import type {
 import { HeddleError } from '../lib/reasons/reasons.ts';
 import type { Dial } from '../lib/stream/wire.ts';
 import type { Ending, Launch } from '../services/nodemanager/core/effects.ts';
+import { NEVER_FULL } from '../services/nodemanager/core/fullness.ts';
 import type { NodeRecord } from '../services/nodemanager/core/records.ts';
 import { type ContainerHost, NodeRuntime } from '../services/nodemanager/runtime.ts';
 
@@ -76,6 +77,7 @@ export class SimulatedNode {
     const runtime = new NodeRuntime({
       description: withDirectories(description),
       retention: { localMs: 0, logsMs: 0 },
+      diskPolicy: NEVER_FULL,
       clock,
       dial(listener) {
         const wire = dial(listener);

@@ -18,7 +18,7 @@ import {
 } from '../output.ts';
 import { namedUse, USE_COLUMNS } from '../reports/amounts.ts';
 import { healthDate } from '../reports/dates.ts';
-import { faultName } from '../reports/faults.ts';
+import { faultWords } from '../reports/faults.ts';
 import { clientCommand, type SessionFlags, withClient } from '../session.ts';
 
 interface Flags extends SessionFlags {
@@ -98,7 +98,7 @@ function healthReportOf({ healthReport, reasons }: Node): string {
 /** What Hadoop's reports have no field for. */
 function standingOf({ faults, blamedBy }: Node): string[] {
   const lines: string[] = [];
-  if (faults.length > 0) lines.push(`Injected faults: ${faults.map(({ kind }) => faultName(kind)).join(', ')}.`);
+  if (faults.length > 0) lines.push(`Injected faults: ${faults.map(faultWords).join(', ')}.`);
   if (blamedBy.length > 0) lines.push(`Blamed by ${counted(blamedBy.length, 'job')}: ${listed(blamedBy)}.`);
   return lines;
 }

@@ -1,6 +1,16 @@
 // What a NodeManager refuses or reports.
 import { type Catalog, counted, listed, printable, quoted } from './wording.ts';
 
+const DISKS = 'yarn.nodemanager.disk-health-checker.';
+
+interface Usage {
+  path: string;
+  usedPercent: number;
+  freeMb: number;
+}
+
+const fullness = (f: Usage) => `${printable(f.path)} is full: ${f.usedPercent}% used, ${f.freeMb} MB free.`;
+
 export const nodeReasons = {
   BAD_STORAGE_TAG: (f: { key: string; entry: string }) => ({
     message: `${f.key} has the entry ${quoted(f.entry)}, whose tag is not [SSD] or [DISK]. Use one of those, or none.`,
@@ -125,6 +135,53 @@ export const nodeReasons = {
     message: `Injected fault: disconnected until \`heddle fault ${f.node} clear\`.`,
     retryable: true,
   }),
+
+  FAULT_ON_UNKNOWN_DISK: (f: { node: string; disk: string; known: string[] }) => ({
+    message: `Node ${f.node} has no directory that matches ${quoted(f.disk)}. It has ${listed(f.known.map(printable))}.`,
+  }),
+  DISK_FULL_BY_FAULT: (f: { node: string; path: string }) => ({
+    message: `Injected fault: ${printable(f.path)} is full until \`heddle fault ${f.node} clear\`.`,
+  }),
+  DISK_FAILED_BY_FAULT: (f: { node: string; path: string }) => ({
+    message: `Injected fault: ${printable(f.path)} has failed until \`heddle fault ${f.node} clear\`.`,
+  }),
+
+  DISK_ABOVE_PERCENTAGE: (f: Usage & { mostUsedPercent: number; returnUsedPercent: number }) => {
+    const isOver = f.usedPercent > f.mostUsedPercent;
+    const key = `${DISKS}${isOver ? 'max-disk-utilization' : 'disk-utilization-watermark-low'}-per-disk-percentage`;
+    return { message: `${fullness(f)} It returns at ${f.returnUsedPercent}%. Free some space, or raise ${key}.`, key };
+  },
+  DISK_BELOW_FREE_SPACE: (f: Usage & { leastFreeMb: number; returnFreeMb: number }) => {
+    const key = `${DISKS}min-free-space-per-disk-${f.freeMb < f.leastFreeMb ? '' : 'watermark-high-'}mb`;
+    return { message: `${fullness(f)} It returns at ${f.returnFreeMb} MB. Free some space, or lower ${key}.`, key };
+  },
+  DISK_OUT_OF_SPACE: (f: Usage) => ({
+    message: `${fullness(f)} It takes no new file. Free some space, inodes or quota.`,
+  }),
+  DISK_FAILED: (f: { path: string; detail: string }) => ({
+    message: `${printable(f.path)} has failed (${printable(f.detail)}). It returns once it can be written.`,
+  }),
+  DISK_HUNG: (f: { path: string; timeoutMs: number }) => ({
+    message: `${printable(f.path)} has failed: a check got no answer in ${f.timeoutMs} ms. It returns once it answers.`,
+    key: 'heddle.nodemanager.disk-health-checker.timeout-ms',
+  }),
+  TOO_FEW_DISKS: (f: { use: string; good: number; all: number; problems: string[] }) => ({
+    message: `${f.good} of ${f.all} ${f.use}-dirs are in service, too few for ${DISKS}min-healthy-disks. ${f.problems.join(' ')}`,
+    key: `${DISKS}min-healthy-disks`,
+  }),
+  NO_DIRECTORY: (f: { node: string; use: string; ensured: string | undefined; problems: string[] }) => ({
+    message: [
+      f.ensured
+        ? `The container ensures ${f.use} storage on ${f.ensured}, and node ${f.node} has none in service.`
+        : `Node ${f.node} has no ${f.use} directory in service.`,
+      ...f.problems,
+    ].join(' '),
+    key: `yarn.nodemanager.${f.use}-dirs`,
+  }),
+  BAD_PATH_REQUEST: (f: { request: string }) => ({
+    message: `${quoted(f.request)} is not a path to allocate. Give one without "..", after [SSD], [DISK] or no tag.`,
+  }),
+  NO_DIRECTORY_FOR_PATH: (f: { request: string }) => ({ message: `No directory can hold ${quoted(f.request)}.` }),
 
   HEALTH_SCRIPT_TIMED_OUT: () => ({ message: 'Node health script timed out' }),
   HEALTH_SCRIPT_CANNOT_RUN: (f: { path: string; detail: string }) => ({

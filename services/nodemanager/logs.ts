@@ -13,6 +13,7 @@ const CHUNK_BYTES = 256 * 1024;
 const POLL_MS = 500;
 
 export interface Containers {
+  isOnHungDisk(path: string): boolean;
   isRunning(containerId: string): boolean;
   onContainerEnd(listener: (containerId: string) => void): Cancel;
 }
@@ -25,7 +26,10 @@ export async function* readLogs(
   cancelled: AbortSignal,
 ): AsyncGenerator<LogChunk> {
   const { containerId, follow } = request;
-  const reader = new LogReader(await findLogDirectory(node, containerId), request);
+  const reader = new LogReader(await possibleDirectories(node, containers, containerId), request);
+  if (!containers.isRunning(containerId) && (await reader.present()).size === 0) {
+    throw new HeddleError({ code: 'NO_LOGS_ON_NODE', containerId, node: node.name });
+  }
   if (!follow) {
     await reader.requireFiles();
     yield* reader.readNews();
@@ -33,7 +37,7 @@ export async function* readLogs(
   }
   let wake = () => {};
   const subscriptions = [
-    watchPath(reader.directory, () => wake()),
+    ...reader.directories.map((directory) => watchPath(directory, () => wake())),
     containers.onContainerEnd((id) => id === containerId && wake()),
     every(systemClock, POLL_MS, () => wake()),
   ];
@@ -53,13 +57,13 @@ export async function* readLogs(
   }
 }
 
-async function findLogDirectory(node: NodeDescription, containerId: string): Promise<string> {
+/** A container may write in each of its LOG_DIRS. */
+function possibleDirectories(node: NodeDescription, containers: Containers, containerId: string): Promise<string[]> {
   const { applicationId } = parseContainerId(containerId);
-  for (const root of node.logDirectories) {
-    const directory = join(await realpath(root.path).catch(() => root.path), applicationId, containerId);
-    if (await isFreeOfLinks(directory)) return directory;
-  }
-  throw new HeddleError({ code: 'NO_LOGS_ON_NODE', containerId, node: node.name });
+  const roots = node.logDirectories.map(({ path }) => path).filter((path) => !containers.isOnHungDisk(`${path}/`));
+  return Promise.all(
+    roots.map(async (root) => join(await realpath(root).catch(() => root), applicationId, containerId)),
+  );
 }
 
 const isFreeOfLinks = async (path: string) => (await realpath(path).catch(() => undefined)) === path;
@@ -76,7 +80,7 @@ class LogReader {
   private readonly cursors = new Map<string, Cursor>();
 
   constructor(
-    readonly directory: string,
+    readonly directories: readonly string[],
     private readonly request: ReadLogsRequest,
   ) {}
 
@@ -86,7 +90,7 @@ class LogReader {
 
   async requireFiles(): Promise<void> {
     const { containerId } = this.request;
-    const files = await this.present();
+    const files = [...new Set([...OUTPUT_FILES, ...(await this.present()).keys()])].sort();
     const file = this.request.files.find((name) => !files.includes(name));
     if (file !== undefined) throw new HeddleError({ code: 'NO_SUCH_LOG_FILE', containerId, file, files });
   }
@@ -96,22 +100,32 @@ class LogReader {
     const present = await this.present();
     const { files, follow } = this.request;
     // Only a name from the directory's own listing is ever opened, so no path leads out of it.
-    for (const file of files.length > 0 ? new Set(files.filter((name) => present.includes(name))) : present) {
-      const facts = yield* this.readFile(file);
+    for (const file of files.length > 0 ? new Set(files) : [...present.keys()].sort()) {
+      const directory = present.get(file);
+      if (directory === undefined) continue;
+      const facts = yield* this.readFile(directory, file);
       if (facts && !follow) yield { file, data: Buffer.alloc(0), ...facts };
     }
   }
 
-  /** stdout and stderr count even in the moment before the container opens them. */
-  private async present(): Promise<string[]> {
-    if (!(await isFreeOfLinks(this.directory))) return [];
-    const entries = await readdir(this.directory, { withFileTypes: true }).catch(() => []);
-    return [...new Set([...OUTPUT_FILES, ...entries.filter((entry) => entry.isFile()).map(({ name }) => name)])].sort();
+  /** Each file's directory. stdout and stderr count even in the moment before the container opens them. */
+  async present(): Promise<Map<string, string>> {
+    const present = new Map<string, string>();
+    for (const directory of this.directories) {
+      if (!(await isFreeOfLinks(directory))) continue;
+      const entries = await readdir(directory, { withFileTypes: true }).catch(() => []);
+      const names = entries.filter((entry) => entry.isFile()).map(({ name }) => name);
+      for (const name of present.size === 0 ? [...OUTPUT_FILES, ...names] : names) present.set(name, directory);
+    }
+    return present;
   }
 
   /** If it had nothing to send, returns what an empty chunk would say. */
-  private async *readFile(file: string): AsyncGenerator<LogChunk, Omit<LogChunk, 'file' | 'data'> | undefined> {
-    const handle = await open(join(this.directory, file), READ_PLAIN_FILE).catch(() => undefined);
+  private async *readFile(
+    directory: string,
+    file: string,
+  ): AsyncGenerator<LogChunk, Omit<LogChunk, 'file' | 'data'> | undefined> {
+    const handle = await open(join(directory, file), READ_PLAIN_FILE).catch(() => undefined);
     try {
       const stats = await handle?.stat();
       if (!handle || !stats?.isFile()) return { offset: 0, fileBytes: 0, modifiedMs: 0 };

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { type Address, formatAddress } from '../../lib/address.ts';
+import { every } from '../../lib/clock.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import type { Key } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
@@ -13,12 +14,13 @@ import { serveHealth } from '../../lib/rpc/health.ts';
 import { systemClock as clock } from '../../lib/system/clock.ts';
 import { ProcessHost } from './containers/host.ts';
 import { nodeServer } from './grpc/server.ts';
+import { ThreadProbe } from './health/disk-probe.ts';
 import { ScriptChecker } from './health/script-checker.ts';
 import type { Fetch } from './localization/download.ts';
 import { LocalizingHost } from './localization/host.ts';
 import { DEAD_WIRE, NodeRuntime, type NodeRuntimeOptions } from './runtime.ts';
 import { type NodeSettings, nodeEnvironment, readSettings } from './settings.ts';
-import { createDirectories, type NodeState, openState } from './storage/state.ts';
+import { type NodeState, openState, requireDirectories } from './storage/state.ts';
 
 /** How long a stopping node waits for processes that have had SIGKILL. */
 const KILL_WAIT_MS = 5000;
@@ -61,16 +63,18 @@ export async function startNodeManager(options: NodeManagerOptions): Promise<Nod
   };
   try {
     const state = opened.add(await openState(settings.stateDirectory, log));
-    createDirectories(settings.description);
+    const probe = settings.diskChecks && opened.add(new ThreadProbe(settings.diskChecks.timeoutMs, clock));
     const description = await listen(options, settings.description, () => runtime, opened);
     const channel = opened.add(new RpcChannel('ResourceManager', resourceManager));
     runtime = resume(options, { ...settings, description }, state, opened, {
+      probe,
       dial: channel.stub(ResourceTrackerDefinition, token).heartbeat,
       fetch: channel.stub(FilesDefinition, token).fetch,
       faults: settings.allowsFaults ? { crash: () => process.kill(process.pid, 'SIGKILL') } : undefined,
       onRegistered: registered.resolve,
       onRefused: (reason) => void stop(new HeddleError(reason)),
     });
+    await watchDisks(runtime, settings, opened);
     const { name, address: rpc, httpAddress } = description;
     const web = `http://${httpAddress}`;
     log.info({ node: name, rpc, web, resourceManager }, 'NodeManager started');
@@ -121,10 +125,13 @@ async function listen(
 /** Adopts whatever the last NodeManager left running. */
 function resume(
   { configuration, token, log }: NodeManagerOptions,
-  { description, retention, killDelayMs, stateDirectory }: NodeSettings,
+  { description, retention, diskPolicy, killDelayMs, stateDirectory }: NodeSettings,
   state: NodeState,
   opened: Opened,
-  { fetch, ...link }: Pick<NodeRuntimeOptions, 'dial' | 'faults' | 'onRegistered' | 'onRefused'> & { fetch: Fetch },
+  {
+    fetch,
+    ...link
+  }: Pick<NodeRuntimeOptions, 'dial' | 'probe' | 'faults' | 'onRegistered' | 'onRefused'> & { fetch: Fetch },
 ): NodeRuntime {
   const environment = nodeEnvironment(configuration, description, token);
   const runner = opened.add(new ProcessHost({ directory: state.runDirectory, environment, killDelayMs, clock, log }));
@@ -132,11 +139,20 @@ function resume(
     new LocalizingHost(runner, { configuration, description, stateDirectory, fetch, clock, log }),
   );
   const runtime = opened.add(
-    new NodeRuntime({ description, retention, clock, host, store: state.journal, log, ...link }),
+    new NodeRuntime({ description, retention, diskPolicy, clock, host, store: state.journal, log, ...link }),
   );
-  runner.sweep();
+  runtime.onContainerEnd((containerId) => runner.release(containerId));
+  runner.sweep((containerId) => runtime.isRunning(containerId));
   host.sweep();
   return runtime;
+}
+
+/** The first check comes before the node joins, so that it never offers a directory that it cannot use. */
+async function watchDisks(runtime: NodeRuntime, { diskChecks }: NodeSettings, opened: Opened): Promise<void> {
+  if (!diskChecks) return;
+  await new Promise<void>((resolve) => runtime.checkDisks(resolve));
+  requireDirectories(runtime.description);
+  opened.add({ close: every(clock, diskChecks.intervalMs, () => runtime.checkDisks()) });
 }
 
 /** Starts the health checks, and connects. It returns at once, so that a node can be stopped while a script hangs. */

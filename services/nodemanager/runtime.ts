@@ -18,7 +18,9 @@ import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { StreamClient } from '../../lib/stream/client.ts';
 import type { Dial } from '../../lib/stream/wire.ts';
 import type { Retention } from './core/applications.ts';
+import { isInside } from './core/directories.ts';
 import type { Effect, Ending, Launch } from './core/effects.ts';
+import type { DiskPolicy, Reading } from './core/fullness.ts';
 import type { Registration } from './core/grants.ts';
 import { NodeCore } from './core/node.ts';
 import type { NodeRecord } from './core/records.ts';
@@ -42,6 +44,11 @@ export interface ContainerHost {
   remove(directories: readonly string[]): void;
 }
 
+/** Looks at directories. It is asked one thing at a time, and may answer before it returns. */
+export interface DiskProbe {
+  read(paths: readonly string[], done: (readings: ReadonlyMap<string, Reading>) => void): void;
+}
+
 /** Outlives the NodeManager. A Map is one. */
 export interface RecordStore {
   values(): Iterable<NodeRecord>;
@@ -52,6 +59,9 @@ export interface RecordStore {
 export interface NodeRuntimeOptions {
   description: NodeDescription;
   retention: Retention;
+  diskPolicy: DiskPolicy;
+  /** Without one, only a fault takes a directory out of service. */
+  probe?: DiskProbe | undefined;
   clock: Clock;
   dial: Dial<FromNode, ToNode>;
   host: ContainerHost;
@@ -69,6 +79,8 @@ export class NodeRuntime {
   private readonly stream: StreamClient<FromNode, ToNode>;
   private readonly reminders = new Map<string, Cancel>();
   private readonly endListeners = new Set<(containerId: string) => void>();
+  /** Set during a check of the disks: those who asked since it began, and wait for the next. */
+  private awaitingCheck: (() => void)[] | undefined;
   private registration: Registration | undefined;
   private sessionEpoch = 0;
   private sessionRegistered = false;
@@ -78,8 +90,8 @@ export class NodeRuntime {
   private closed = false;
 
   constructor(private readonly options: NodeRuntimeOptions) {
-    const { description, retention, clock, dial, store } = options;
-    this.core = new NodeCore(description, retention, [...store.values()]);
+    const { description, retention, diskPolicy, clock, dial, store } = options;
+    this.core = new NodeCore(description, retention, diskPolicy, [...store.values()]);
     const dialUnlessCut: typeof dial = (listener) => (this.isCutOff ? DEAD_WIRE : dial(listener));
     this.stream = new StreamClient(description.name, dialUnlessCut, clock, {
       sessionStarted: (epoch) => this.onSession(epoch),
@@ -128,8 +140,9 @@ export class NodeRuntime {
     if (!faults) throw new HeddleError({ code: 'FAULTS_DISABLED', node: description.name });
     const wasCutOff = this.isCutOff;
     if (change?.$case === 'inject') {
+      const effects = this.core.injectFault(change.value);
       log.warn({ fault: change.value.kind }, 'a fault was injected');
-      this.apply(this.core.injectFault(change.value));
+      this.apply(effects);
       if (change.value.kind === 'CRASH') clock.soon(() => clock.after(CRASH_DELAY_MS, faults.crash));
     } else if (change) {
       log.info({}, 'the faults were cleared');
@@ -150,6 +163,25 @@ export class NodeRuntime {
     if (report) this.options.log.warn({ checker, report }, 'a health check failed');
     else this.options.log.info({ checker }, 'a health check passes again');
     this.apply(effects);
+  }
+
+  get description(): NodeDescription {
+    return this.core.condition.description;
+  }
+
+  /** Calls `done` after a check that began no earlier than now. Callers share checks. */
+  checkDisks(done: () => void = () => {}): void {
+    const { probe } = this.options;
+    if (!probe) done();
+    else if (this.awaitingCheck) this.awaitingCheck.push(done);
+    else this.runCheck(probe, [done]);
+  }
+
+  /** Whatever touches such a path hangs too. */
+  isOnHungDisk(path: string): boolean {
+    return this.core.condition.directories.some(
+      (root) => root.problem?.code === 'DISK_HUNG' && isInside(path, root.path),
+    );
   }
 
   isRunning(containerId: string): boolean {
@@ -249,8 +281,37 @@ export class NodeRuntime {
     else this.onFarewell?.();
   }
 
+  private runCheck(probe: DiskProbe, callers: (() => void)[]): void {
+    const next: (() => void)[] = [];
+    this.awaitingCheck = next;
+    probe.read([...new Set(this.core.condition.directories.map(({ path }) => path))], (readings) => {
+      if (this.closed) return;
+      this.recordDisks(readings);
+      for (const done of callers) done();
+      this.awaitingCheck = undefined;
+      if (next.length > 0) this.runCheck(probe, next);
+    });
+  }
+
+  private recordDisks(readings: ReadonlyMap<string, Reading>): void {
+    const { condition } = this.core;
+    const { log } = this.options;
+    const before = condition.directories;
+    this.apply(condition.recordDisks(readings));
+    for (const [index, { path, problem }] of condition.directories.entries()) {
+      if (problem?.code === before[index]?.problem?.code) continue;
+      if (problem) log.warn({ path, reason: problem.message }, 'a directory is out of service');
+      else log.info({ path }, 'a directory is in service again');
+    }
+  }
+
   private onEnded(containerId: string, ending: Ending): void {
     if (this.closed) return;
+    if (this.core.isSuspect(containerId, ending)) this.checkDisks(() => this.conclude(containerId, ending));
+    else this.conclude(containerId, ending);
+  }
+
+  private conclude(containerId: string, ending: Ending): void {
     this.apply(this.core.ended(containerId, ending, this.options.clock.now()));
     for (const listener of [...this.endListeners]) listener(containerId);
   }
@@ -289,6 +350,12 @@ export class NodeRuntime {
         case 'neverStarted':
           this.stream.send({ $case: 'neverStarted', value: effect.containerId });
           break;
+        case 'prepare':
+          this.checkDisks(() => this.apply(this.core.launch(effect.containerId, this.options.clock.now())));
+          break;
+        case 'abandon':
+          this.conclude(effect.containerId, effect.ending);
+          break;
         case 'launch':
           host.launch(effect.launch, this.onEnded.bind(this, effect.launch.containerId));
           break;
@@ -302,7 +369,7 @@ export class NodeRuntime {
           host.sabotage(effect.containerId, effect.logDirectory, effect.lastWords);
           break;
         case 'remove':
-          host.remove(effect.directories);
+          host.remove(effect.directories.filter((path) => !this.isOnHungDisk(path)));
           break;
         case 'remind':
           this.remind(effect.applicationId, effect.atMs);

@@ -19,17 +19,24 @@ import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { MEMORY, resource, VCORES } from '../../lib/resources.ts';
 import { isVariableName, type NodeEnvironment } from './containers/script.ts';
 import type { Retention } from './core/applications.ts';
+import { type DiskPolicy, NEVER_FULL } from './core/fullness.ts';
 import { GPU } from './core/node.ts';
 import type { HealthScript } from './health/script-checker.ts';
 
 // Hadoop's share, which leaves the rest to the system.
 const SHARE_OF_DETECTED_MEMORY = 0.8;
+const USUAL_MOST_USED_PERCENT = 90;
+// A laptop that is 95% full may still have room for any job that it will run.
+const AMPLE_FREE_MB = 1024;
 
 export interface NodeSettings {
   /** Without its addresses, whose ports are known only once they are bound. */
   description: NodeDescription;
   stateDirectory: string;
   retention: Retention;
+  diskPolicy: DiskPolicy;
+  /** Unset if they are turned off. */
+  diskChecks: { intervalMs: number; timeoutMs: number } | undefined;
   killDelayMs: number;
   supervised: boolean;
   healthScripts: HealthScript[];
@@ -63,11 +70,34 @@ export function readSettings(configuration: Configuration): NodeSettings {
       localMs: deleteDelaySeconds < 0 ? Number.POSITIVE_INFINITY : deleteDelaySeconds * 1000,
       logsMs: configuration.get(keys.logRetentionSeconds) * 1000,
     },
+    diskPolicy: diskPolicyOf(configuration),
+    diskChecks: configuration.get(keys.checksDisks)
+      ? { intervalMs: configuration.get(keys.diskIntervalMs), timeoutMs: configuration.get(keys.diskTimeoutMs) }
+      : undefined,
     killDelayMs: configuration.get(keys.killDelayMs),
     supervised: configuration.get(keys.supervised),
     healthScripts: healthScriptsOf(configuration),
     checksHealthFirst: configuration.get(keys.checksHealthFirst),
     allowsFaults: configuration.get(keys.allowsFaults),
+  };
+}
+
+function diskPolicyOf(configuration: Configuration): DiskPolicy {
+  const givenPercent = configuration.get(keys.mostUsedPercent);
+  const mostUsedPercent = givenPercent ?? USUAL_MOST_USED_PERCENT;
+  const leastFreeMb = configuration.get(keys.leastFreeMb);
+  return {
+    ...NEVER_FULL,
+    ...(configuration.get(keys.checksUsedPercent) && {
+      mostUsedPercent,
+      returnUsedPercent: Math.min(configuration.get(keys.returnUsedPercent) ?? 100, mostUsedPercent),
+      ampleFreeMb: givenPercent === undefined ? AMPLE_FREE_MB : Number.POSITIVE_INFINITY,
+    }),
+    ...(configuration.get(keys.checksFreeSpace) && {
+      leastFreeMb,
+      returnFreeMb: Math.max(configuration.get(keys.returnFreeMb) ?? 0, leastFreeMb),
+    }),
+    leastHealthyShare: configuration.get(keys.leastHealthyShare),
   };
 }
 

@@ -11,12 +11,13 @@ export const badNodes: Commands = {
   mend(stage, given) {
     for (const name of given.operands.splice(0)) stage.brokenNodes.delete(name);
   },
-  /** `fault NODE KIND|clear`: as `heddle fault`, through the NodeManager's own code. */
+  /** `fault NODE KIND|clear [TYPE|DIRECTORY]`: as `heddle fault`, through the NodeManager's own code. */
   fault(stage, given) {
     const [node, word] = [stage.node(given.operand()), given.operand()];
     const kind = Object.values(Fault_Kind).find((each) => each === word.toUpperCase().replaceAll('-', '_'));
     if (!kind && word !== 'clear') throw new Error(`${word} is not a fault`);
-    node.changeFaults(kind ? { $case: 'inject', value: { kind } } : { $case: 'clear', value: {} });
+    const disk = given.operands.shift();
+    node.changeFaults(kind ? { $case: 'inject', value: { kind, disk } } : { $case: 'clear', value: {} });
   },
   /** `syslog APP PATTERN`: the lines of its AppMaster's log that match, since this was last shown. These words are Hadoop's. */
   syslog(stage, given) {

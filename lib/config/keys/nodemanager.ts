@@ -2,7 +2,8 @@ import { fileURLToPath } from 'node:url';
 import { isLabelName, isNodeName } from '../../ids.ts';
 import { type NodeDirectory, StorageType } from '../../protocol/messages.ts';
 import { HeddleError } from '../../reasons/reasons.ts';
-import { address, boolean, integer, type Key, key, list, oneOf, text, type ValueType } from '../key.ts';
+import { splitStorageTag } from '../../storage.ts';
+import { address, boolean, decimal, integer, type Key, key, list, text, type ValueType } from '../key.ts';
 
 const LARGEST_INT32 = 2 ** 31 - 1;
 
@@ -36,12 +37,11 @@ function pathOf(location: string): string | undefined {
 /** Its own error names the entry at fault, which is hard to spot in a list of a dozen disks. */
 function directoriesKey(name: string, about: string): Key<NodeDirectory[] | undefined> {
   const parseEntry = (entry: string): NodeDirectory => {
-    const [, tag = '', location = ''] = /^(?:\[([^\]]*)\])?\s*(.*)$/s.exec(entry) ?? [];
-    const type = oneOf(...Object.values(StorageType)).parse(tag.trim() || StorageType.DISK);
-    if (!type || /^(\[|\w+\])/.test(location)) throw new HeddleError({ code: 'BAD_STORAGE_TAG', key: name, entry });
-    const path = pathOf(location);
+    const tagged = splitStorageTag(entry);
+    if (!tagged) throw new HeddleError({ code: 'BAD_STORAGE_TAG', key: name, entry });
+    const path = pathOf(tagged.rest);
     if (!path) throw new HeddleError({ code: 'BAD_DIRECTORY', key: name, entry });
-    return { path, type };
+    return { path, type: tagged.type ?? StorageType.DISK };
   };
   const parse = (value: string) => {
     const entries = list.parse(value) ?? [];
@@ -59,6 +59,7 @@ export const resourceTypeKey = (name: string): Key<number> =>
   });
 
 const HEALTH = 'yarn.nodemanager.health-checker.';
+const DISKS = 'yarn.nodemanager.disk-health-checker.';
 const MOST_HEALTH_SCRIPTS = 4;
 
 const scriptNames: ValueType<string[]> = {
@@ -168,6 +169,43 @@ export const nodeManagerKeys = {
   checksHealthFirst: key(`${HEALTH}run-before-startup`, boolean, {
     fallback: 'false',
     about: 'Register only once every health script has run.',
+  }),
+  checksDisks: key(`${DISKS}enable`, boolean, {
+    fallback: 'true',
+    about: 'Check directories on an interval, before each launch and after each failure.',
+  }),
+  diskIntervalMs: key(`${DISKS}interval-ms`, integer(1, LARGEST_INT32), {
+    fallback: '5000',
+    about: 'The time between checks of the directories.',
+  }),
+  diskTimeoutMs: key('heddle.nodemanager.disk-health-checker.timeout-ms', integer(1, LARGEST_INT32), {
+    fallback: '20000',
+    about: 'A directory whose check takes longer has failed.',
+  }),
+  checksUsedPercent: key(`${DISKS}disk-utilization-threshold.enabled`, boolean, {
+    fallback: 'true',
+    about: 'Whether the used percentage can make a disk full.',
+  }),
+  mostUsedPercent: key(`${DISKS}max-disk-utilization-per-disk-percentage`, decimal(0), {
+    about: 'A disk is full above this. The default is 90, but only while it also has under 1 GiB free.',
+  }),
+  returnUsedPercent: key(`${DISKS}disk-utilization-watermark-low-per-disk-percentage`, decimal(0), {
+    about: 'A full disk is good again at or below this. The default is the maximum.',
+  }),
+  checksFreeSpace: key(`${DISKS}disk-free-space-threshold.enabled`, boolean, {
+    fallback: 'true',
+    about: 'Whether too little free space can make a disk full.',
+  }),
+  leastFreeMb: key(`${DISKS}min-free-space-per-disk-mb`, integer(0), {
+    fallback: '0',
+    about: 'A disk with less free is full.',
+  }),
+  returnFreeMb: key(`${DISKS}min-free-space-per-disk-watermark-high-mb`, integer(0), {
+    about: 'A full disk is good again with this much free. The default is the minimum.',
+  }),
+  leastHealthyShare: key(`${DISKS}min-healthy-disks`, decimal(0, 1), {
+    fallback: '0.25',
+    about: 'The node is unhealthy while a smaller share of its local or of its log directories is in service.',
   }),
   drains: key('heddle.nodemanager.health.drain', boolean, {
     fallback: 'false',

@@ -34,10 +34,10 @@ export class ProcessHost implements ContainerHost {
   }
 
   launch(launch: Launch, ended: (ending: Ending) => void): void {
-    const { containerId, workDirectory, logDirectory, applicationDirectories } = launch;
+    const { containerId, workDirectory, logDirectory, logDirectories, applicationDirectories } = launch;
     const files = new RunFiles(this.options.directory, containerId);
     try {
-      for (const directory of [logDirectory, ...applicationDirectories, join(workDirectory, 'tmp')]) {
+      for (const directory of [...logDirectories, ...applicationDirectories, join(workDirectory, 'tmp')]) {
         mkdirSync(directory, { recursive: true, mode: 0o700 });
       }
       files.writeScript(launchScript(launch, this.options.environment));
@@ -45,7 +45,6 @@ export class ProcessHost implements ContainerHost {
       this.launcher.launch(containerId);
     } catch (error) {
       ended(this.failedLaunch(containerId, error));
-      files.remove();
       return;
     }
     this.watch(containerId, logDirectory, ended);
@@ -68,9 +67,14 @@ export class ProcessHost implements ContainerHost {
     for (const directory of directories) this.remover.remove(directory);
   }
 
+  /** Once its ending is in the journal, and no sooner. */
+  release(containerId: string): void {
+    new RunFiles(this.options.directory, containerId).remove();
+  }
+
   /** Once all is adopted, removes the run files that a crash left behind. */
-  sweep(): void {
-    RunFiles.removeAllBut(this.options.directory, new Set(this.watchers.keys()));
+  sweep(isRunning: (containerId: string) => boolean): void {
+    RunFiles.removeAllBut(this.options.directory, isRunning);
   }
 
   /** Containers run on. */
@@ -88,8 +92,6 @@ export class ProcessHost implements ContainerHost {
     const watcher = new ContainerWatcher(files, clock, (state) => {
       this.watchers.delete(containerId);
       ended(this.endingOf(containerId, logDirectory, files, state));
-      // Only now is the ending in the journal.
-      files.remove();
     });
     this.watchers.set(containerId, watcher);
     return watcher;

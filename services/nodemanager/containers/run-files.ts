@@ -26,10 +26,9 @@ export class RunFiles {
     this.processFile = `${this.stem}.process`;
   }
 
-  static removeAllBut(directory: string, containerIds: ReadonlySet<string>): void {
+  static removeAllBut(directory: string, isKept: (containerId: string) => boolean): void {
     for (const name of readdirSync(directory)) {
-      if (!containerIds.has(name.replace(/\.\w+$/, '')))
-        rmSync(join(directory, name), { force: true, recursive: true });
+      if (!isKept(name.replace(/\.\w+$/, ''))) rmSync(join(directory, name), { force: true, recursive: true });
     }
   }
 

@@ -59,6 +59,7 @@ function fixedVariables(launch: Launch, node: NodeEnvironment): Record<string, s
     PWD: launch.workDirectory,
     LOCAL_DIRS: launch.applicationDirectories.join(','),
     LOCAL_USER_DIRS: launch.userDirectories.join(','),
-    LOG_DIRS: launch.logDirectory,
+    LOCAL_DIRS_STORAGE_TYPES: launch.localTypes.join(','),
+    LOG_DIRS: launch.logDirectories.join(','),
   };
 }

@@ -1,5 +1,5 @@
 import type { NodeDescription } from '../../../lib/protocol/messages.ts';
-import { applicationDirectory, applicationLogDirectory } from './directories.ts';
+import { applicationPath } from './directories.ts';
 import type { Effect } from './effects.ts';
 import type { ApplicationRecord } from './records.ts';
 
@@ -77,8 +77,10 @@ export class Applications {
     if (user === undefined) return [];
     const { localDirectories, logDirectories } = this.description;
     const directories = [
-      ...(ageMs >= this.retention.localMs ? localDirectories.map((root) => applicationDirectory(root, user, id)) : []),
-      ...(ageMs >= this.retention.logsMs ? logDirectories.map((root) => applicationLogDirectory(root, id)) : []),
+      ...(ageMs >= this.retention.localMs
+        ? localDirectories.map(({ path }) => `${path}/${applicationPath(user, id)}`)
+        : []),
+      ...(ageMs >= this.retention.logsMs ? logDirectories.map(({ path }) => `${path}/${id}`) : []),
     ];
     return directories.length > 0 ? [{ kind: 'remove', directories }] : [];
   }

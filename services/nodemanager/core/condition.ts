@@ -1,18 +1,36 @@
-import type { Fault, NodeDescription } from '../../../lib/protocol/messages.ts';
-import { explain } from '../../../lib/reasons/reasons.ts';
+import type { Fault, NodeDescription, NodeDirectory } from '../../../lib/protocol/messages.ts';
+import { explain, HeddleError } from '../../../lib/reasons/reasons.ts';
+import { Disks, isAimedAt, isDiskFault } from './disks.ts';
 import type { Effect } from './effects.ts';
+import type { DiskPolicy, Reading } from './fullness.ts';
 
-/** What is wrong with a node: its checkers' findings and its injected faults. Each change describes the node anew. */
+/** What is wrong with a node: its checkers' findings, its disks and its faults. Each change describes the node anew. */
 export class Condition {
+  readonly disks: Disks;
   private readonly reports = new Map<string, string>();
   private faults: Fault[] = [];
 
-  constructor(private readonly sound: NodeDescription) {}
+  constructor(
+    private readonly sound: NodeDescription,
+    policy: DiskPolicy,
+  ) {
+    this.disks = new Disks(sound, policy);
+  }
 
   get description(): NodeDescription {
-    const reports = [...this.reports.values()];
+    const directories = this.disks.describe(this.faults);
+    const reports = [
+      ...this.reports.values(),
+      ...this.disks.shortage('local', directories.localDirectories),
+      ...this.disks.shortage('log', directories.logDirectories),
+    ];
     if (this.has('UNHEALTHY')) reports.push(explain({ code: 'UNHEALTHY_BY_FAULT', node: this.sound.name }).message);
-    return { ...this.sound, healthReport: reports.join(';'), faults: this.faults };
+    return { ...this.sound, ...directories, healthReport: reports.join(';'), faults: this.faults };
+  }
+
+  /** Local and log together. */
+  get directories(): NodeDirectory[] {
+    return Object.values(this.disks.describe(this.faults)).flat();
   }
 
   /** Set while tasks must fail. */
@@ -32,8 +50,18 @@ export class Condition {
     return this.described();
   }
 
-  inject(fault: Fault): Effect[] {
-    if (this.has(fault.kind)) return [];
+  recordDisks(readings: ReadonlyMap<string, Reading>): Effect[] {
+    return this.disks.record(readings) ? this.described() : [];
+  }
+
+  inject(given: Fault): Effect[] {
+    const fault = { kind: given.kind, disk: (isDiskFault(given) && given.disk) || undefined };
+    const { directories } = this;
+    if (fault.disk && !directories.some((directory) => isAimedAt(fault, directory))) {
+      const known = directories.map(({ path, type }) => `[${type}]${path}`);
+      throw new HeddleError({ code: 'FAULT_ON_UNKNOWN_DISK', node: this.sound.name, disk: fault.disk, known });
+    }
+    if (this.faults.some(({ kind, disk }) => kind === fault.kind && disk === fault.disk)) return [];
     this.faults = [...this.faults, fault];
     return this.described();
   }

@@ -1,29 +1,35 @@
-import type { NodeDirectory, StorageType } from '../../../lib/protocol/messages.ts';
+// Where a container's files go, in YARN's layout.
+import type { Candidate, DirectoryAllocator } from '../../../lib/directory-allocator.ts';
+import type { StorageNeed } from '../../../lib/protocol/messages.ts';
 
-/** Spreads containers over a node's local or log directories. */
-export class DirectoryAllocator {
-  /** The least recently chosen comes first. */
-  private readonly queue: NodeDirectory[];
+export const USER_CACHE = 'usercache';
 
-  constructor(directories: readonly NodeDirectory[]) {
-    this.queue = [...directories];
-  }
+export const userPath = (user: string): string => `${USER_CACHE}/${user}`;
 
-  /** Falls back to any type. */
-  choose(preferred?: StorageType): NodeDirectory {
-    const index = this.queue.findIndex(({ type }) => type === preferred);
-    const [chosen] = this.queue.splice(Math.max(index, 0), 1);
-    if (!chosen) throw new Error('a node needs at least one local and one log directory');
-    this.queue.push(chosen);
-    return chosen;
-  }
+export const applicationPath = (user: string, applicationId: string): string =>
+  `${userPath(user)}/appcache/${applicationId}`;
+
+export const isInside = (path: string, root: string): boolean => path.startsWith(`${root}/`);
+
+export interface Placement {
+  path: string;
+  root: Candidate;
+  /** All that the container may use: its own root, then the rest of the asked type, then the others. */
+  roots: Candidate[];
 }
 
-// YARN's layout.
-export const userDirectory = (root: NodeDirectory, user: string): string => `${root.path}/usercache/${user}`;
-
-export const applicationDirectory = (root: NodeDirectory, user: string, applicationId: string): string =>
-  `${userDirectory(root, user)}/appcache/${applicationId}`;
-
-export const applicationLogDirectory = (root: NodeDirectory, applicationId: string): string =>
-  `${root.path}/${applicationId}`;
+/** Undefined if no directory will do. */
+export function place(
+  allocator: DirectoryAllocator,
+  inService: readonly Candidate[],
+  need: StorageNeed | undefined,
+  relativePath: string,
+): Placement | undefined {
+  const isAsked = ({ type }: Candidate) => type === need?.type;
+  const allowed = need?.ensure ? inService.filter(isAsked) : inService;
+  if (allowed.length === 0) return undefined;
+  const { root, path } = allocator.allocate(need ? `[${need.type}]${relativePath}` : relativePath, allowed);
+  // Many programs use only the first few, so the order turns with the choice.
+  const turned = [...allowed.slice(allowed.indexOf(root)), ...allowed.slice(0, allowed.indexOf(root))];
+  return { path, root, roots: [...turned.filter(isAsked), ...turned.filter((each) => !isAsked(each))] };
+}

@@ -1,15 +1,28 @@
-import type { ContainerStart, ContainerStatus, NodeDescription, Reason } from '../../../lib/protocol/messages.ts';
+import type {
+  ContainerStart,
+  ContainerStatus,
+  NodeDescription,
+  Reason,
+  StorageType,
+} from '../../../lib/protocol/messages.ts';
 import type { NodeRecord } from './records.ts';
 
-/** An accepted container, with all that the node chose for it. */
-export interface Launch {
-  containerId: string;
-  start: ContainerStart;
+export interface LaunchDirectories {
   workDirectory: string;
   logDirectory: string;
-  /** The application's directory on each local disk. */
+  /** The application's directory on each local disk that the container may use, its own disk first. */
   applicationDirectories: string[];
   userDirectories: string[];
+  /** The type of each of those disks. */
+  localTypes: StorageType[];
+  /** The container's directory on each log disk that it may use, `logDirectory` first. */
+  logDirectories: string[];
+}
+
+/** An accepted container, with all that the node chose for it. */
+export interface Launch extends LaunchDirectories {
+  containerId: string;
+  start: ContainerStart;
   /** Unset on a node that has none. */
   gpus: number[] | undefined;
   /** If set, the process writes this line on stderr and exits with 1, in place of its command. */
@@ -35,6 +48,10 @@ export type Effect =
   | { kind: 'report'; status: ContainerStatus }
   | { kind: 'describe'; description: NodeDescription }
   | { kind: 'neverStarted'; containerId: string }
+  /** Check the disks, then call `launch`. */
+  | { kind: 'prepare'; containerId: string }
+  /** It will have no process, so end it as a host would. */
+  | { kind: 'abandon'; containerId: string; ending: Ending }
   | { kind: 'launch'; launch: Launch }
   | { kind: 'adopt'; containerId: string; logDirectory: string }
   | { kind: 'kill'; containerId: string }

@@ -13,12 +13,14 @@ import {
 } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { NOTHING, namedAmount } from '../../../lib/resources.ts';
+import { type StorageNeeds, storageNeedsIn } from '../../../lib/storage.ts';
 import { Applications, type Retention } from './applications.ts';
 import { Condition } from './condition.ts';
-import { applicationDirectory, applicationLogDirectory, DirectoryAllocator, userDirectory } from './directories.ts';
-import type { Effect, Ending, Launch } from './effects.ts';
+import type { Effect, Ending } from './effects.ts';
+import type { DiskPolicy } from './fullness.ts';
 import { type Registration, requireCurrent, requireGenuine, requireOwnContainer } from './grants.ts';
 import { type Outcome, outcomeOf, STOPPED_BY_MASTER, STOPPED_WITH_APPLICATION, STOPPED_WITH_NODE } from './outcome.ts';
+import { type Placed, Placer } from './placer.ts';
 import type { ContainerRecord, NodeRecord } from './records.ts';
 import { SpentIds } from './spent.ts';
 
@@ -31,6 +33,14 @@ const REPEATS_ANSWERED_MS = 600_000;
 // Only reached if the ResourceManager is away for long, since it answers each ending with `forget`.
 const MOST_CONTAINERS = 100_000;
 
+/** An accepted start that waits for a check of the disks. */
+interface Preparation {
+  start: ContainerStart;
+  grant: Grant;
+  needs: StorageNeeds;
+  gpus: number[] | undefined;
+}
+
 /** One node's containers, from grant to forgetting. A refusal is a HeddleError, and changes nothing. */
 export class NodeCore {
   readonly condition: Condition;
@@ -38,24 +48,24 @@ export class NodeCore {
   private readonly complete = new Map<string, ContainerRecord>();
   private readonly spent: SpentIds;
   private readonly applications: Applications;
-  private readonly localAllocator: DirectoryAllocator;
-  private readonly logAllocator: DirectoryAllocator;
+  private readonly preparing = new Map<string, Preparation>();
+  private readonly placer: Placer;
   private draining = false;
 
   constructor(
     private readonly description: NodeDescription,
     private readonly retention: Retention,
+    diskPolicy: DiskPolicy,
     saved: readonly NodeRecord[],
   ) {
     for (const record of saved.filter((each) => each.kind === 'container')) {
       (record.status.state === ContainerState.COMPLETE ? this.complete : this.running).set(record.id, record);
     }
-    this.condition = new Condition(description);
+    this.condition = new Condition(description, diskPolicy);
     this.spent = new SpentIds(saved.filter((each) => each.kind === 'spent'));
     const applications = saved.filter((each) => each.kind === 'application');
     this.applications = new Applications(description, retention, applications);
-    this.localAllocator = new DirectoryAllocator(description.localDirectories);
-    this.logAllocator = new DirectoryAllocator(description.logDirectories);
+    this.placer = new Placer(this.condition);
   }
 
   get idle(): boolean {
@@ -127,6 +137,38 @@ export class NodeCore {
     return this.hasRun(containerId) ? [] : [...this.bar(containerId, nowMs), { kind: 'neverStarted', containerId }];
   }
 
+  /** Follows the check that `prepare` asked for, so the ResourceManager hears of a bad disk before any refusal. */
+  launch(containerId: string, nowMs: number): Effect[] {
+    const [known, preparation] = [this.running.get(containerId), this.preparing.get(containerId)];
+    if (!known || !preparation) return [];
+    this.preparing.delete(containerId);
+    const { start, grant, needs, gpus } = preparation;
+    const ending = { stderrTail: '', outputBytes: 0, finishedMs: nowMs };
+    if (known.stop) return [{ kind: 'abandon', containerId, ending }];
+    let placed: Placed;
+    try {
+      placed = this.placer.place(grant, known.applicationId, needs);
+    } catch (error) {
+      if (!(error instanceof HeddleError)) throw error;
+      const refusal = { launchFailure: error.reason, exitStatus: ExitStatus.DISKS_FAILED };
+      return [{ kind: 'abandon', containerId, ending: { ...ending, ...refusal } }];
+    }
+    const record = { ...known, roots: placed.roots, status: { ...known.status, ...placed.status } };
+    const lastWords = grant.isAppMaster ? undefined : this.condition.lastWordsOfTasks;
+    this.running.set(containerId, record);
+    return [
+      { kind: 'save', record },
+      { kind: 'report', status: record.status },
+      { kind: 'launch', launch: { containerId, start, gpus, lastWords, ...placed.directories } },
+    ];
+  }
+
+  /** Whether a disk could be to blame for this ending, so that a check must come first. */
+  isSuspect(containerId: string, { exitCode }: Ending): boolean {
+    const record = this.running.get(containerId);
+    return exitCode !== 0 && record?.roots !== undefined && !record.stop;
+  }
+
   ended(containerId: string, ending: Ending, nowMs: number): Effect[] {
     const record = this.running.get(containerId);
     if (!record) return [];
@@ -134,8 +176,12 @@ export class NodeCore {
     const { outputBytes } = ending;
     // A file's time comes from a coarser clock than ours.
     const finishedMs = Math.max(ending.finishedMs, record.status.startedMs);
-    const effects = this.conclude(record, { ...outcomeOf(ending, record.stop), outputBytes, finishedMs });
-    if (this.retention.localMs === 0) effects.push({ kind: 'remove', directories: [record.status.workDirectory] });
+    const problems = this.condition.directories.flatMap(({ path, problem }) =>
+      problem && record.roots?.includes(path) ? problem : [],
+    );
+    const effects = this.conclude(record, { ...outcomeOf(ending, record.stop, problems), outputBytes, finishedMs });
+    const { workDirectory } = record.status;
+    if (this.retention.localMs === 0 && workDirectory) effects.push({ kind: 'remove', directories: [workDirectory] });
     return [...effects, ...this.tidy(record.applicationId, nowMs)];
   }
 
@@ -165,7 +211,7 @@ export class NodeCore {
     const lastWords = this.condition.lastWordsOfTasks;
     if (effects.length === 0 || fault.kind !== 'TASKS_FAIL' || !lastWords) return effects;
     for (const { id, status, stop } of this.running.values()) {
-      if (stop || status.grant?.isAppMaster) continue;
+      if (stop || status.grant?.isAppMaster || this.preparing.has(id)) continue;
       effects.push({ kind: 'sabotage', containerId: id, logDirectory: status.logDirectory, lastWords });
     }
     return effects;
@@ -199,32 +245,17 @@ export class NodeCore {
     if (this.running.size + this.complete.size >= MOST_CONTAINERS) {
       throw new HeddleError({ code: 'NODE_BACKLOG', node, containers: MOST_CONTAINERS });
     }
-    const launch = this.place(start, grant, applicationId);
-    const { workDirectory, logDirectory } = launch;
-    record.gpus = launch.gpus ?? [];
-    record.status = { ...record.status, state: ContainerState.RUNNING, startedMs: nowMs, workDirectory, logDirectory };
+    const needs = storageNeedsIn({ ...start.spec?.environment, ...start.spec?.literalEnvironment });
+    const gpus = this.freeGpus(namedAmount(grant.resource ?? NOTHING, GPU));
+    record.gpus = gpus ?? [];
+    record.status = { ...record.status, state: ContainerState.RUNNING, startedMs: nowMs };
     this.running.set(record.id, record);
+    this.preparing.set(record.id, { start, grant, needs, gpus });
     return [
       ...this.applications.hold(applicationId, grant.user),
       { kind: 'save', record },
-      { kind: 'report', status: record.status },
-      { kind: 'launch', launch },
+      { kind: 'prepare', containerId: record.id },
     ];
-  }
-
-  private place(start: ContainerStart, grant: Grant, applicationId: string): Launch {
-    const { containerId, user, resource, isAppMaster } = grant;
-    const { localDirectories } = this.description;
-    return {
-      containerId,
-      start,
-      gpus: this.freeGpus(namedAmount(resource ?? NOTHING, GPU)),
-      workDirectory: `${applicationDirectory(this.localAllocator.choose(), user, applicationId)}/${containerId}`,
-      logDirectory: `${applicationLogDirectory(this.logAllocator.choose(), applicationId)}/${containerId}`,
-      applicationDirectories: localDirectories.map((root) => applicationDirectory(root, user, applicationId)),
-      userDirectories: localDirectories.map((root) => userDirectory(root, user)),
-      lastWords: isAppMaster ? undefined : this.condition.lastWordsOfTasks,
-    };
   }
 
   private freeGpus(wanted: number): number[] | undefined {

@@ -1,7 +1,8 @@
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
-import type { ContainerStatus, ContainerStop } from '../../../lib/protocol/messages.ts';
+import type { ContainerStatus, ContainerStop, Reason } from '../../../lib/protocol/messages.ts';
 import { explain } from '../../../lib/reasons/reasons.ts';
 import type { Ending } from './effects.ts';
+import { isFull } from './fullness.ts';
 
 export type Outcome = Pick<ContainerStatus, 'exitStatus' | 'diagnostics'>;
 
@@ -20,10 +21,21 @@ export const STOPPED_WITH_NODE: Outcome = {
   diagnostics: explain({ code: 'STOPPED_WITH_NODE' }).message,
 };
 
-export function outcomeOf(ending: Ending, stop: ContainerStop | undefined): Outcome {
-  const { exitCode, launchFailure, exitStatus = ExitStatus.LAUNCH_FAILED, stderrTail } = ending;
+/** `problems` are those of the directories that the container was given. */
+export function outcomeOf(ending: Ending, stop: ContainerStop | undefined, problems: readonly Reason[]): Outcome {
   if (stop) return { exitStatus: stop.exitStatus, diagnostics: stop.diagnostics };
-  if (launchFailure) return { exitStatus, diagnostics: launchFailure.message };
+  const own = ownOutcome(ending);
+  if (own.exitStatus === ExitStatus.SUCCESS) return own;
+  // A task may have filled the disk itself, and would do so for ever if that cost it nothing.
+  const isExcused = problems.some((problem) => !isFull(problem) || ending.launchFailure);
+  return {
+    exitStatus: isExcused ? ExitStatus.DISKS_FAILED : own.exitStatus,
+    diagnostics: [...problems.map(({ message }) => message), own.diagnostics].join('\n'),
+  };
+}
+
+function ownOutcome({ exitCode, exitStatus, launchFailure, stderrTail }: Ending): Outcome {
+  if (launchFailure) return { exitStatus: exitStatus ?? ExitStatus.LAUNCH_FAILED, diagnostics: launchFailure.message };
   if (exitCode === 0) return { exitStatus: ExitStatus.SUCCESS, diagnostics: '' };
   const { message } = explain(
     exitCode === undefined ? { code: 'EXIT_CODE_LOST' } : { code: 'NON_ZERO_EXIT', exitCode },

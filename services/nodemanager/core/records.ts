@@ -8,6 +8,8 @@ export interface ContainerRecord {
   applicationId: string;
   status: ContainerStatus;
   gpus: number[];
+  /** The local and log directories that it may use, once it has any. */
+  roots?: string[];
   /** The first stop that it was given. */
   stop?: ContainerStop;
 }

@@ -1,4 +1,4 @@
-import { accessSync, constants, mkdirSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { nodeManagerKeys } from '../../../lib/config/keys/nodemanager.ts';
 import type { Log } from '../../../lib/log.ts';
@@ -33,17 +33,13 @@ export async function openState(path: string, log: Log): Promise<NodeState> {
   }
 }
 
-export function createDirectories({ localDirectories, logDirectories }: NodeDescription): void {
-  for (const { path } of localDirectories) createDirectory(nodeManagerKeys.localDirectories.name, path);
-  for (const { path } of logDirectories) createDirectory(nodeManagerKeys.logDirectories.name, path);
-}
-
-function createDirectory(key: string, path: string): void {
-  try {
-    mkdirSync(path, { recursive: true });
-    accessSync(path, constants.R_OK | constants.W_OK | constants.X_OK);
-  } catch (error) {
-    throw unusable(key, path, error);
+/** One bad directory among good ones only leaves service. With nothing but bad ones, the setting is likelier wrong. */
+export function requireDirectories(description: NodeDescription): void {
+  for (const list of ['localDirectories', 'logDirectories'] as const) {
+    const [first] = description[list];
+    if (first && description[list].every(({ problem }) => problem?.code === 'DISK_FAILED')) {
+      throw unusable(nodeManagerKeys[list].name, first.path, first.problem?.facts.detail);
+    }
   }
 }
 

@@ -60,6 +60,7 @@ test("a container gets YARN's variables, its own and the whitelist, and nothing 
     PWD: done.workDirectory,
     LOCAL_DIRS: dirname(done.workDirectory),
     LOCAL_USER_DIRS: `${rig.home}/nodes/n1/local/usercache/ada`,
+    LOCAL_DIRS_STORAGE_TYPES: 'DISK',
     LOG_DIRS: done.logDirectory,
   });
 });

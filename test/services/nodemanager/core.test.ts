@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { NodeDescription } from '../../../lib/protocol/messages.ts';
 import { resource } from '../../../lib/resources.ts';
 import { MOST_FINISHED_APPLICATIONS } from '../../../services/nodemanager/core/applications.ts';
-import { DirectoryAllocator } from '../../../services/nodemanager/core/directories.ts';
+import { NEVER_FULL } from '../../../services/nodemanager/core/fullness.ts';
 import { NodeCore } from '../../../services/nodemanager/core/node.ts';
 import { MOST_SPENT_IDS, SpentIds } from '../../../services/nodemanager/core/spent.ts';
 import { application, EPOCH, KEY, masterOf, startOf } from './grants.ts';
@@ -22,11 +22,13 @@ function newCore(retention = { localMs: 0, logsMs: 5000 }) {
     localDirectories: DISKS.slice(0, 2),
     logDirectories: [{ path: '/logs' }],
   });
-  return new NodeCore(description, retention, []);
+  return new NodeCore(description, retention, NEVER_FULL, []);
 }
 
-const start = (core, given, nowMs = 100) =>
-  core.startForMaster(given, masterOf(APP), { node: 'n1', key: KEY, epoch: EPOCH }, nowMs);
+const start = (core, given, nowMs = 100) => [
+  ...core.startForMaster(given, masterOf(APP), { node: 'n1', key: KEY, epoch: EPOCH }, nowMs),
+  ...core.launch(idOf(given), nowMs),
+];
 const idOf = ({ grant }) => grant.containerId;
 const kinds = (effects) => effects.map(({ kind }) => kind);
 const reported = (effects) => effects.find(({ kind }) => kind === 'report').status;
@@ -56,7 +58,7 @@ test.each([
 
 test('a container is saved before it is launched, and a repeated start does nothing at any stage', () => {
   const [core, given] = [newCore(), startOf('', { expiresMs: 200 })];
-  expect(kinds(start(core, given))).toEqual(['save', 'save', 'report', 'launch']);
+  expect(kinds(start(core, given))).toEqual(['save', 'save', 'prepare', 'save', 'report', 'launch']);
   expect(start(core, given, 300)).toEqual([]);
   expect(kinds(core.ended(idOf(given), SUCCESS, 300))).toEqual(['save', 'report', 'remove']);
   expect(start(core, given, 300)).toEqual([]);
@@ -137,16 +139,14 @@ test('GPUs come back when their container ends', () => {
   expect(gpusOf(third)).toEqual([0]);
 });
 
-test('directories are used in turn, those of a preferred type first', () => {
-  const turns = (disks, type) => {
-    const allocator = new DirectoryAllocator(disks);
-    return [1, 2, 3, 4].map(() => allocator.choose(type).path).join('');
-  };
-  expect([turns(DISKS), turns(DISKS, 'SSD'), turns(DISKS.slice(1), 'DISK')]).toEqual([
-    '/a/b/c/a',
-    '/b/c/b/c',
-    '/b/c/b/c',
-  ]);
+test('a container that is stopped during the check of the disks never runs', () => {
+  const [core, given] = [newCore(), startOf('')];
+  core.startForResourceManager(given, 0);
+  core.stopForMaster(idOf(given), masterOf(APP));
+  const [abandon, ...rest] = core.launch(idOf(given), 0);
+  expect([abandon.kind, rest]).toEqual(['abandon', []]);
+  const effects = core.ended(idOf(given), abandon.ending, 0);
+  expect([reported(effects).exitStatus, removed(effects)]).toEqual([-105, []]);
 });
 
 test('spent ids and finished applications are bounded', () => {

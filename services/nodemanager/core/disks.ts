@@ -1,0 +1,71 @@
+import type { Candidate } from '../../../lib/directory-allocator.ts';
+import type { Fault, NodeDescription, NodeDirectory, Reason } from '../../../lib/protocol/messages.ts';
+import { explain } from '../../../lib/reasons/reasons.ts';
+import { storageType } from '../../../lib/storage.ts';
+import { isInside } from './directories.ts';
+import { type DiskPolicy, isFull, problemOf, type Reading } from './fullness.ts';
+
+export const isDiskFault = ({ kind }: Fault): boolean => kind === 'DISK_FULL' || kind === 'DISK_FAIL';
+
+/** Whether a disk fault's target is this directory's type, the directory, one above it, or blank for all. */
+export function isAimedAt({ disk = '' }: Fault, { path, type }: NodeDirectory): boolean {
+  return disk === '' || storageType.parse(disk) === type || isInside(`${path}/`, disk.replace(/\/+$/, ''));
+}
+
+export const problemsOf = (directories: readonly NodeDirectory[]): string[] =>
+  directories.flatMap(({ problem }) => problem?.message ?? []);
+
+/** What the checks have found of a node's directories. One that has had none is taken to be good. */
+export class Disks {
+  private readonly problems = new Map<string, Reason | undefined>();
+  private readonly freeBytes = new Map<string, number>();
+
+  constructor(
+    private readonly node: NodeDescription,
+    private readonly policy: DiskPolicy,
+  ) {}
+
+  /** True if there is something new to tell. */
+  record(readings: ReadonlyMap<string, Reading>): boolean {
+    // Free space changes at every check, and alone is no news.
+    const gistOf = (problem?: Reason) => `${problem?.code} ${problem?.facts.usedPercent}`;
+    let hasNews = false;
+    for (const [path, reading] of readings) {
+      if (reading.kind === 'measured') this.freeBytes.set(path, reading.freeBytes);
+      const known = this.problems.get(path);
+      const problem = problemOf(path, reading, isFull(known), this.policy);
+      if (gistOf(problem) === gistOf(known)) continue;
+      this.problems.set(path, problem);
+      hasNews = true;
+    }
+    return hasNews;
+  }
+
+  describe(faults: readonly Fault[]): Pick<NodeDescription, 'localDirectories' | 'logDirectories'> {
+    const judged = (directory: NodeDirectory): NodeDirectory => {
+      const { path } = directory;
+      const kinds = faults.filter((fault) => isAimedAt(fault, directory)).map(({ kind }) => kind);
+      const facts = { path, node: this.node.name };
+      const problem =
+        this.problems.get(path) ??
+        (kinds.includes('DISK_FAIL') ? explain({ code: 'DISK_FAILED_BY_FAULT', ...facts }) : undefined) ??
+        (kinds.includes('DISK_FULL') ? explain({ code: 'DISK_FULL_BY_FAULT', ...facts }) : undefined);
+      return problem ? { ...directory, problem } : directory;
+    };
+    const { localDirectories, logDirectories } = this.node;
+    return { localDirectories: localDirectories.map(judged), logDirectories: logDirectories.map(judged) };
+  }
+
+  inService(directories: readonly NodeDirectory[]): Candidate[] {
+    return directories
+      .filter(({ problem }) => !problem)
+      .map(({ path, type }) => ({ path, type, freeBytes: this.freeBytes.get(path) ?? 0 }));
+  }
+
+  /** The health report, if too few of these are in service. */
+  shortage(use: 'local' | 'log', directories: readonly NodeDirectory[]): string[] {
+    const [good, all] = [this.inService(directories).length, directories.length];
+    if (good === all || (good > 0 && good / all >= this.policy.leastHealthyShare)) return [];
+    return [explain({ code: 'TOO_FEW_DISKS', use, good, all, problems: problemsOf(directories) }).message];
+  }
+}

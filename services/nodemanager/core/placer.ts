@@ -1,0 +1,54 @@
+import { DirectoryAllocator } from '../../../lib/directory-allocator.ts';
+import type { ContainerStatus, Grant, NodeDirectory, StorageNeed } from '../../../lib/protocol/messages.ts';
+import { HeddleError } from '../../../lib/reasons/reasons.ts';
+import type { StorageNeeds } from '../../../lib/storage.ts';
+import type { Condition } from './condition.ts';
+import { applicationPath, type Placement, place, userPath } from './directories.ts';
+import { problemsOf } from './disks.ts';
+import type { LaunchDirectories } from './effects.ts';
+
+export interface Placed {
+  directories: LaunchDirectories;
+  status: Pick<ContainerStatus, 'workDirectory' | 'logDirectory' | 'localStorage' | 'logStorage'>;
+  roots: string[];
+}
+
+/** Gives each container its work and log directories, which are chosen independently. */
+export class Placer {
+  private readonly allocators = { local: new DirectoryAllocator(), log: new DirectoryAllocator() };
+
+  constructor(private readonly condition: Condition) {}
+
+  /** Throws a HeddleError if no directory in service will do. */
+  place({ containerId, user }: Grant, applicationId: string, needs: StorageNeeds): Placed {
+    const { localDirectories, logDirectories } = this.condition.description;
+    const [application, logs] = [applicationPath(user, applicationId), `${applicationId}/${containerId}`];
+    const local = this.choose('local', localDirectories, needs.localStorage, `${application}/${containerId}`);
+    const log = this.choose('log', logDirectories, needs.logStorage, logs);
+    const under = ({ roots }: Placement, relativePath: string) => roots.map(({ path }) => `${path}/${relativePath}`);
+    const own = { workDirectory: local.path, logDirectory: log.path };
+    return {
+      directories: {
+        ...own,
+        applicationDirectories: under(local, application),
+        userDirectories: under(local, userPath(user)),
+        localTypes: local.roots.map(({ type }) => type),
+        logDirectories: under(log, logs),
+      },
+      status: {
+        ...own,
+        localStorage: { asked: needs.localStorage, given: local.root.type },
+        logStorage: { asked: needs.logStorage, given: log.root.type },
+      },
+      roots: [...local.roots, ...log.roots].map(({ path }) => path),
+    };
+  }
+
+  private choose(use: 'local' | 'log', all: NodeDirectory[], need: StorageNeed | undefined, path: string): Placement {
+    const placement = place(this.allocators[use], this.condition.disks.inService(all), need, path);
+    if (placement) return placement;
+    const ensured = need?.ensure ? need.type : undefined;
+    const problems = problemsOf(all.filter(({ type }) => type === (ensured ?? type)));
+    throw new HeddleError({ code: 'NO_DIRECTORY', node: this.condition.description.name, use, ensured, problems });
+  }
+}

@@ -1,0 +1,118 @@
+// A call to a hung disk cannot be cancelled, and would hold one of Node's four I/O threads for ever.
+// So checks run on a thread of their own, and one that hangs is left there while another takes over.
+import { Worker } from 'node:worker_threads';
+import type { Clock } from '../../../lib/clock.ts';
+import { USER_CACHE } from '../core/directories.ts';
+import type { Reading } from '../core/fullness.ts';
+import type { DiskProbe } from '../runtime.ts';
+
+const PROBE_FILE = '.heddle-disk-check';
+const CLOSE_WAIT_MS = 1000;
+
+const SCRIPT = `
+const { parentPort } = require('node:worker_threads');
+const fs = require('node:fs');
+const { R_OK, W_OK, X_OK, O_WRONLY, O_CREAT, O_NOFOLLOW } = fs.constants;
+
+function canWrite(root) {
+  const [probe, users] = [root + '/${PROBE_FILE}', root + '/${USER_CACHE}'];
+  try {
+    fs.mkdirSync(root, { recursive: true });
+    fs.accessSync(root, R_OK | W_OK | X_OK);
+    if (fs.existsSync(users)) fs.accessSync(users + '/', R_OK | W_OK | X_OK);
+    fs.writeFileSync(probe, 'x', { flag: O_WRONLY | O_CREAT | O_NOFOLLOW });
+    return true;
+  } catch (error) {
+    if (error.code === 'ENOSPC' || -error.errno === require('node:os').constants.errno.EDQUOT) return false;
+    throw error;
+  } finally {
+    try { fs.unlinkSync(probe); } catch {}
+  }
+}
+
+parentPort.on('message', (root) => {
+  try {
+    const refusedWrite = !canWrite(root);
+    const { bavail, blocks, bsize } = fs.statfsSync(root);
+    parentPort.postMessage({ kind: 'measured', freeBytes: bavail * bsize, totalBytes: blocks * bsize, refusedWrite });
+  } catch (error) {
+    parentPort.postMessage({ kind: 'failed', detail: error.message });
+  }
+});
+`;
+
+export class ThreadProbe implements DiskProbe {
+  /** Each holds one thread, and gets no other check until that one returns. */
+  private readonly hung = new Map<string, Worker>();
+  private worker: Worker | undefined = this.startWorker();
+  private closed = false;
+
+  constructor(
+    private readonly timeoutMs: number,
+    private readonly clock: Clock,
+  ) {}
+
+  read(paths: readonly string[], done: (readings: ReadonlyMap<string, Reading>) => void): void {
+    void (async () => {
+      const readings = new Map<string, Reading>();
+      for (const path of paths) {
+        const reading = this.closed ? undefined : await this.readOne(path);
+        if (reading) readings.set(path, reading);
+      }
+      if (!this.closed) done(readings);
+    })();
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    for (const worker of this.hung.values()) void worker.terminate();
+    // A check that is under way may have hung, and must not hold up the stop.
+    await new Promise<unknown>((resolve) => {
+      const cancel = this.clock.after(CLOSE_WAIT_MS, () => resolve(undefined));
+      void Promise.resolve(this.worker?.terminate()).then(resolve).finally(cancel);
+    });
+  }
+
+  /** Undefined if the thread died, which says nothing of the disk. */
+  private readOne(path: string): Promise<Reading | undefined> {
+    const { timeoutMs, clock } = this;
+    if (this.hung.has(path)) return Promise.resolve({ kind: 'hung', timeoutMs });
+    this.worker ??= this.startWorker();
+    const { worker } = this;
+    return new Promise((resolve) => {
+      const settle = (reading?: Reading) => {
+        cancel();
+        worker.off('message', settle).off('exit', onExit).unref();
+        resolve(reading);
+      };
+      const onExit = () => settle();
+      const giveUp = () => {
+        settle({ kind: 'hung', timeoutMs });
+        this.abandon(worker, path);
+      };
+      // Two halves, so that a machine that slept through the first does not wake to find its disks hung.
+      let cancel = clock.after(timeoutMs / 2, () => {
+        cancel = clock.after(timeoutMs / 2, giveUp);
+      });
+      worker.once('message', settle).once('exit', onExit).postMessage(path);
+    });
+  }
+
+  private abandon(worker: Worker, path: string): void {
+    this.worker = undefined;
+    this.hung.set(path, worker);
+    worker.once('message', () => void worker.terminate()).once('exit', () => this.hung.delete(path));
+    worker.unref();
+  }
+
+  private startWorker(): Worker {
+    const worker = new Worker(SCRIPT, { eval: true, execArgv: [], env: {} });
+    // Its exit says the same.
+    worker.on('error', () => {});
+    worker.once('exit', () => {
+      if (this.worker === worker) this.worker = undefined;
+    });
+    worker.unref();
+    return worker;
+  }
+}
