@@ -113,6 +113,7 @@ export class FileCache {
       cancelled.throwIfAborted();
     } catch (error) {
       this.forget(entry);
+      if (['ENOSPC', 'EDQUOT'].includes((error as NodeJS.ErrnoException).code ?? '')) this.clearDiskOf(entry);
       await this.erase(directory);
       throw error;
     }
@@ -138,16 +139,28 @@ export class FileCache {
   }
 
   private trim(): void {
-    const entries = [...this.entries.values()];
-    let excessBytes = entries.reduce((sum, { bytes }) => sum + bytes, 0) - this.options.targetBytes;
+    let excessBytes = [...this.entries.values()].reduce((sum, { bytes }) => sum + bytes, 0) - this.options.targetBytes;
     if (excessBytes <= 0 || this.closed) return;
-    const unused = entries.filter(({ directory }) => !this.holders.has(directory));
-    for (const entry of unused.sort((a, b) => a.usedMs - b.usedMs)) {
+    for (const entry of this.unused().sort((a, b) => a.usedMs - b.usedMs)) {
       if (excessBytes <= 0) return;
       excessBytes -= entry.bytes;
-      this.forget(entry);
-      void this.erase(entry.directory);
+      this.evict(entry);
     }
+  }
+
+  /** A disk may be smaller than the target, and the next attempt needs the room more than idle files do. */
+  private clearDiskOf({ directory }: Entry): void {
+    const root = this.options.localDirectories.find((each) => directory.startsWith(join(each, 'usercache/')));
+    for (const entry of this.unused()) if (entry.directory.startsWith(`${root}/`)) this.evict(entry);
+  }
+
+  private unused(): Entry[] {
+    return [...this.entries.values()].filter(({ directory }) => !this.holders.has(directory));
+  }
+
+  private evict(entry: Entry): void {
+    this.forget(entry);
+    void this.erase(entry.directory);
   }
 
   /** The seal goes first, so that a crash leaves nothing that passes for whole. */

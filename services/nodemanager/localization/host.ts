@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
 import type { Clock } from '../../../lib/clock.ts';
 import type { Configuration } from '../../../lib/config/configuration.ts';
 import { fileKeys as keys } from '../../../lib/config/keys/files.ts';
@@ -15,6 +16,9 @@ import { FileCache } from './cache.ts';
 import type { Fetch } from './download.ts';
 import { Leases } from './leases.ts';
 import { Localizer, linkFiles } from './localizer.ts';
+
+/** Such an ending uses no attempt, so without a pause a file that fits on no disk would be tried flat out. */
+const DISK_FAILURE_PAUSE_MS = 1000;
 
 export interface LocalizingHostOptions {
   configuration: Configuration;
@@ -123,6 +127,7 @@ export class LocalizingHost implements ContainerHost {
       // Its other files are no longer wanted.
       waiting.cancellation.abort();
     }
+    if (failure?.exitStatus === ExitStatus.DISKS_FAILED) await pause(DISK_FAILURE_PAUSE_MS);
     this.waiting.delete(containerId);
     if (this.closed) return;
     if (failure) ended(failure);
