@@ -6,7 +6,9 @@ import { formatAttemptId, parseContainerId, parseTaskAttemptId } from '../lib/id
 import { silentLog } from '../lib/log.ts';
 import {
   type ApplicationReport,
+  type Ask,
   type ContainerStart,
+  type FromMaster,
   type Grant,
   type LaunchSpec,
   NodeDescription,
@@ -58,6 +60,8 @@ export interface Program {
   master?: ScriptedMaster;
   /** Whether the AppMaster exits at once on this node. */
   masterFailsOn?(node: string): boolean;
+  /** Changes each of the AppMaster's asks on its way, to stand for a framework that says less. */
+  editsAsk?: ((ask: Ask) => Ask) | undefined;
   log?(line: LogLine): void;
 }
 
@@ -190,13 +194,14 @@ export class SimulatedCluster {
     this.masters.set(id.applicationId, master);
     process.whenKilled(() => this.masters.get(id.applicationId) === master && this.masters.delete(id.applicationId));
     const principal = verifyToken(SECRET, token, this.clock.now());
+    const dial = this.network.dial(
+      node,
+      () => this.server((runtime) => (wire) => runtime.acceptMaster(wire, principal)),
+      process,
+    );
     const ports: Ports = {
       clock: process,
-      dial: this.network.dial(
-        node,
-        () => this.server((runtime) => (wire) => runtime.acceptMaster(wire, principal)),
-        process,
-      ),
+      dial: program.editsAsk ? editingAsks(dial, program.editsAsk) : dial,
       launch: (grant, spec, refused) =>
         this.network.carry(() => {
           const reason = this.startContainer(node, grant, spec);
@@ -222,4 +227,16 @@ export class SimulatedCluster {
       throw error;
     }
   }
+}
+
+function editingAsks(dial: Ports['dial'], edit: (ask: Ask) => Ask): Ports['dial'] {
+  const edited = (body: FromMaster | undefined) =>
+    body?.$case === 'ask' ? { ...body, value: edit(body.value) } : body;
+  return (listener) => {
+    const wire = dial(listener);
+    return {
+      ...wire,
+      write: (frame) => wire.write({ ...frame, messages: frame.messages.map(({ body }) => ({ body: edited(body) })) }),
+    };
+  };
 }
