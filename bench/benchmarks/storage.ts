@@ -32,6 +32,9 @@ function play(tasks: number, ensure: boolean, design: 'node only' | 'Heddle') {
   cluster.network.latencyMs = () => TRIP_MS;
   const random = new Random(1);
   const settings = Configuration.of({
+    // Refusals are to be counted, not to end the job or list the nodes.
+    [jobKeys.taskAttempts.name]: '1000',
+    [jobKeys.blacklists.name]: 'false',
     [jobKeys.localStorage.name]: 'SSD',
     [jobKeys.ensuresLocalStorage.name]: `${ensure}`,
   });

@@ -85,6 +85,10 @@ export const jobKeys = {
     fallback: '60000',
     about: "Under `adaptive`, the longest that a task's last attempt waits for other tasks to prove a node.",
   }),
+  steeringWaitMs: key('heddle.blacklist.steering-wait-ms', integer(0), {
+    fallback: '600000',
+    about: 'Under `adaptive`, the longest that a retry waits for room on the nodes that it is steered to.',
+  }),
   recovers: key('yarn.app.mapreduce.am.job.recovery.enable', boolean, {
     fallback: 'true',
     about: 'A new AppMaster attempt keeps finished tasks and adopts running ones.',

@@ -75,7 +75,7 @@ export const resourceManagerKeys = {
   }),
   probeAfterMs: key('heddle.blacklist.cluster.probe-interval-ms', integer(1), {
     fallback: '30000',
-    about: 'How long a node is set aside before it is probed. The wait doubles after each probe that fails.',
+    about: 'How long a node is set aside before it is probed. The wait doubles each time that it is blamed again.',
   }),
   keptApplications: key('yarn.resourcemanager.max-completed-applications', integer(1), {
     fallback: '1000',

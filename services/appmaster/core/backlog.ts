@@ -79,7 +79,12 @@ export class Backlog {
     ];
   }
 
-  private askOf(id: number, { avoided, preferred, onlyPreferred }: Steering, count: number, listsNodes: boolean): Ask {
+  private askOf(
+    id: number,
+    { avoided, preferred, onlyPreferred, isPrecious }: Steering,
+    count: number,
+    listsNodes: boolean,
+  ): Ask {
     const isBulk = id === BULK_ASK_ID;
     const priority = this.template.priority - (isBulk ? 0 : 1);
     return {
@@ -90,6 +95,7 @@ export class Backlog {
       avoidedNodes: [...avoided],
       preferredNodes: [...preferred],
       onlyPreferred,
+      isPrecious,
       listsNodes: listsNodes && isBulk,
     };
   }
@@ -115,8 +121,7 @@ export class Backlog {
   private takeFor(order: Order): Task | undefined {
     if ('firstAttempts' in order) return this.firstAttempts > 0 ? this.unstarted[this.next++] : undefined;
     const task = order.retries.shift();
-    if (task) this.retries.delete(task);
-    return task;
+    return !task || this.retries.delete(task) ? task : this.takeFor(order);
   }
 }
 

@@ -21,6 +21,8 @@ import type { RetryRules, Work } from './work.ts';
 
 // A refused launch is the cluster's doing and costs nothing, but a task must not go round for ever.
 const FREE_REFUSED_LAUNCHES = 3;
+// Many disks may die in a row, but not this many: then it is the task's files that fit on none.
+const FREE_DISK_REFUSALS = 50;
 // As in MapReduce, each AppMaster numbers its task attempts from a new thousand.
 const ATTEMPT_NUMBERS_PER_MASTER = 1000;
 
@@ -52,7 +54,7 @@ export class Job {
       waiting.filter(({ failedOn }) => failedOn.length === 0),
       work.ask,
     );
-    for (const task of waiting) if (task.failedOn.length > 0) this.backlog.addRetry(task);
+    for (const task of waiting) if (task.failedOn.length > 0) this.retry(task, outbox.now());
     const kept = `${this.succeeded} finished and ${this.running.size} running tasks`;
     const message =
       id.attempt === 1
@@ -78,8 +80,7 @@ export class Job {
     this.running.delete(containerId);
     this.outbox.add({ kind: 'release', containerId });
     const ending = { node: attempt.node, exitStatus: ExitStatus.LAUNCH_FAILED, diagnostics: message };
-    if (++attempt.task.refusedLaunches > FREE_REFUSED_LAUNCHES) this.onFailed(attempt, ending);
-    else this.onKilled(attempt, ending);
+    this.onRefused(attempt, ending, FREE_REFUSED_LAUNCHES);
   }
 
   plan(): Effect[] {
@@ -117,16 +118,18 @@ export class Job {
   /** A container's tag names its task attempt, so earlier attempts' containers tell all that happened. */
   private inherit(containers: readonly ContainerReport[]): void {
     const byIndex = new Map(containers.length > 0 ? this.tasks.map((task) => [task.index, task]) : []);
-    const attemptIn = ({ id: containerId, node, tag }: ContainerReport): Attempt | undefined => {
+    const attemptIn = ({ id: containerId, node, tag, grantedMs: startedMs }: ContainerReport): Attempt | undefined => {
       const task = byIndex.get(parseTaskAttemptId(tag)?.task ?? -1);
-      return task?.state === 'waiting' ? { id: tag, task, containerId, node } : undefined;
+      return task?.state === 'waiting' ? { id: tag, task, containerId, node, startedMs } : undefined;
     };
     const witness = this.blacklist.remembers ? this.blacklist : undefined;
     for (const container of containers.filter(({ state }) => state === 'COMPLETE')) {
       const attempt = attemptIn(container);
       if (!attempt || endedByCluster(container.exitStatus)) continue;
-      if (container.exitStatus === ExitStatus.SUCCESS) this.onSucceeded(attempt, witness);
-      else if (!this.charge(attempt, container, witness)) this.giveUp(attempt, container);
+      this.outbox.replay(container.finishedMs, () => {
+        if (container.exitStatus === ExitStatus.SUCCESS) this.onSucceeded(attempt, witness);
+        else if (!this.charge(attempt, container, witness)) this.giveUp(attempt, container);
+      });
     }
     for (const container of containers.filter(({ state }) => state !== 'COMPLETE')) {
       const attempt = attemptIn(container);
@@ -151,7 +154,7 @@ export class Job {
     }
     const number = (this.id.attempt - 1) * ATTEMPT_NUMBERS_PER_MASTER + task.started++;
     const id = formatTaskAttemptId({ applicationId: this.id.applicationId, task: task.index, attempt: number });
-    this.run({ id, task, containerId, node });
+    this.run({ id, task, containerId, node, startedMs: this.outbox.now() });
     this.outbox.add({ kind: 'launch', grant, spec: { ...this.work.launchSpec(task.index, number), tag: id } });
     this.outbox.log('INFO', LOGGERS.allocator, `Assigned container ${containerId} to ${id}`);
   }
@@ -165,6 +168,10 @@ export class Job {
     const attempt = this.running.get(container.id);
     if (!attempt) return;
     this.running.delete(container.id);
+    if (container.exitStatus === ExitStatus.DISKS_FAILED) {
+      this.onRefused(attempt, container, FREE_DISK_REFUSALS);
+      return;
+    }
     if (container.startedMs > 0) attempt.task.refusedLaunches = 0;
     if (container.exitStatus === ExitStatus.SUCCESS) this.onSucceeded(attempt, this.blacklist);
     else if (endedByCluster(container.exitStatus)) this.onKilled(attempt, container);
@@ -177,10 +184,15 @@ export class Job {
     witness?.onSucceeded(attempt);
   }
 
+  private onRefused(attempt: Attempt, ending: Failure, free: number): void {
+    if (++attempt.task.refusedLaunches > free) this.onFailed(attempt, ending);
+    else this.onKilled(attempt, ending);
+  }
+
   private onKilled(attempt: Attempt, ending: Failure): void {
     this.outbox.log('INFO', LOGGERS.allocator, `${attempt.id} was killed, and will run again: ${ending.diagnostics}`);
     this.recordEnding('ATTEMPT_KILLED', attempt, ending);
-    this.retry(attempt.task, 0);
+    this.retry(attempt.task, this.outbox.now());
   }
 
   private onFailed(attempt: Attempt, failure: Failure): void {

@@ -5,7 +5,22 @@ import type { Effect, LogLine } from './effects.ts';
 export class Outbox {
   private effects: Effect[] = [];
 
-  constructor(readonly now: () => number) {}
+  private replayedMs: number | undefined;
+
+  constructor(private readonly clock: () => number) {}
+
+  now(): number {
+    return this.replayedMs ?? this.clock();
+  }
+
+  /** Runs `work` as if at an earlier time. An earlier AppMaster has already done what it asks for. */
+  replay(atMs: number, work: () => void): void {
+    const { length } = this.effects;
+    this.replayedMs = atMs;
+    work();
+    this.replayedMs = undefined;
+    this.effects.length = length;
+  }
 
   add(effect: Effect): void {
     this.effects.push(effect);

@@ -13,6 +13,7 @@ export interface Task {
   failedOn: string[];
   /** Launches in a row that a node refused or never answered. */
   refusedLaunches: number;
+  /** While it waits to run again: when it became due, or will. */
   notBeforeMs: number;
 }
 
@@ -21,6 +22,7 @@ export interface Attempt {
   task: Task;
   containerId: string;
   node: string;
+  startedMs: number;
 }
 
 export function newTask(index: number): Task {

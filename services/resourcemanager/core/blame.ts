@@ -4,7 +4,7 @@ import { offer, partitionOf } from './offer.ts';
 import type { Application, ClusterNode, Container, State } from './state.ts';
 
 const MOST_BLAMES = 100;
-// The wait for a probe doubles after each that fails, up to this many times the first.
+// The wait for a probe doubles with each further blame, so not for a probe that would fail anywhere, up to this many times the first.
 const LONGEST_WAIT = 16;
 
 /** Only for a node on which the application's work failed, and then succeeded on another. */
@@ -17,12 +17,13 @@ export function blame(state: State, { record }: Application, name: string): void
   const [oldest = ''] = blames.keys();
   if (blames.size > MOST_BLAMES) blames.delete(oldest);
 
+  if (node.aside) node.aside.confirmations++;
   const { jobs, users } = state.settings.setAside;
   const blamers = new Set(Array.from(blames.values(), ({ user }) => user));
   if (!state.settings.policy.setsNodesAside || node.aside || jobs === 0 || blames.size < jobs || blamers.size < users)
     return;
   if (isLastOfPartition(state, node)) return;
-  node.aside = { sinceAwakeMs: state.awake.now, failedProbes: 0, isProbing: false };
+  node.aside = { sinceAwakeMs: state.awake.now, confirmations: 0, isProbing: false };
   state.outbox.log('warn', { node: name, applications: [...blames.keys()] }, 'set a node aside');
   offer(state, node);
 }
@@ -59,7 +60,7 @@ export function weighEnding(state: State, container: Container): void {
     return;
   }
   if (!endedByCluster(report.exitStatus))
-    node.aside = { sinceAwakeMs: state.awake.now, failedProbes: aside.failedProbes + 1, isProbing: false };
+    node.aside = { sinceAwakeMs: state.awake.now, confirmations: aside.confirmations, isProbing: false };
   offer(state, node);
 }
 
@@ -81,7 +82,7 @@ export function reviewBlame(state: State): void {
       restore(state, node, 'it is the last of its partition');
     } else if (
       !aside.isProbing &&
-      awake.now - aside.sinceAwakeMs >= probeAfterMs * Math.min(2 ** aside.failedProbes, LONGEST_WAIT)
+      awake.now - aside.sinceAwakeMs >= probeAfterMs * Math.min(2 ** aside.confirmations, LONGEST_WAIT)
     ) {
       aside.isProbing = true;
       offer(state, node);

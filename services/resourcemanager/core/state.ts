@@ -81,7 +81,7 @@ export interface ClusterNode {
   /** By application id, oldest first. */
   blames: Map<string, { user: string; awakeMs: number }>;
   /** Set while it is set aside for every job. */
-  aside: { sinceAwakeMs: number; failedProbes: number; isProbing: boolean; probe?: Container | undefined } | undefined;
+  aside: { sinceAwakeMs: number; confirmations: number; isProbing: boolean; probe?: Container | undefined } | undefined;
 }
 
 export interface Application {

@@ -77,7 +77,7 @@ export function compileAsk(
 ): Want {
   const needs: Want['needs'] = [];
   const preferences: NodeTest[] = [];
-  if (ask.id === MASTER_ASK_ID) needs.push({ name: 'set aside', accepts: (node) => !node.takesOne });
+  if (ask.id === MASTER_ASK_ID || ask.isPrecious) needs.push({ name: 'set aside', accepts: (node) => !node.takesOne });
   const racks = new Set(ask.preferredRacks);
   if (racks.size > 0) preferences.push((node) => racks.has(node.rack));
   if (ask.onlyPreferred) {

@@ -15,37 +15,46 @@ import {
   unsteered,
   type Waiting,
 } from './policy.ts';
-import { type Choice, chooseFor, nearSurvivor } from './steering.ts';
+import { type Choice, chooseFor, type Nodes, nearSurvivor } from './steering.ts';
 
-const only = (node: string): Steering => ({ avoided: [], preferred: [node], onlyPreferred: true });
+const NO_FIRST_ATTEMPTS: Order = { steering: ANYWHERE, firstAttempts: 0 };
+
+const only = (node: string): Steering => ({ ...ANYWHERE, preferred: [node], onlyPreferred: true });
 
 export class AdaptiveBlacklist implements BlacklistPolicy {
   readonly remembers = true;
-  /** A job that meets no failure costs the ResourceManager nothing. */
-  needsNodes = false;
+  /** A job that has attempts to spare and meets no failure costs the ResourceManager nothing. */
+  needsNodes: boolean;
   private readonly listings: Listings;
   /** The list as the ResourceManager has it. */
   private sent: ReadonlySet<string> = new Set();
   private readonly heldSinceMs = new Map<Task, number>();
-  /** While every usable node is listed: the one task that may run, and where. */
+  /** While no usable node is open: the one task that may run, and where. */
   private trial: { task: Task | undefined; node: string } | undefined;
-  /** By where a task has failed. They hold until the listings' version changes. */
-  private choices = { version: -1, open: [] as string[], byHistory: new Map<string, Choice>() };
+  /** The nodes that were all listed when a trial failed, until a task succeeds. */
+  private allFailed: string[] | undefined;
+  /** These hold until the listings' version changes. Choices are by where a task has failed. */
+  private known: Nodes & { version: number; choices: Map<string, Choice> } = {
+    version: -1,
+    open: [],
+    onProbation: [],
+    choices: new Map(),
+  };
 
   constructor(
     private readonly rules: BlacklistRules,
     private readonly outbox: Outbox,
   ) {
     this.listings = new Listings(rules, outbox);
+    this.needsNodes = rules.taskAttempts === 1;
   }
 
   onNews(news: News): void {
-    if (news.$case !== 'askNodes') return;
-    this.listings.usable = news.value.nodes;
-    this.listings.version++;
+    if (news.$case === 'askNodes') this.listings.setUsable(news.value.nodes);
   }
 
   onSucceeded(attempt: Attempt): void {
+    this.allFailed = undefined;
     this.heldSinceMs.delete(attempt.task);
     this.listings.onSucceeded(attempt);
   }
@@ -61,8 +70,12 @@ export class AdaptiveBlacklist implements BlacklistPolicy {
   }
 
   direct(waiting: Waiting): Order[] {
-    const atMs = this.listings.expire();
-    if (atMs !== undefined) this.outbox.add({ kind: 'wake', atMs });
+    // The job keeps going, and one task at a time would only make its failures slow.
+    if (this.trial?.task?.state === 'failed') {
+      this.allFailed = this.conclude();
+      this.listings.suspend();
+    }
+    this.wakeAt(this.listings.review(waiting.running.values()));
     const orders = this.ordersFor(waiting);
     this.sendList();
     return orders;
@@ -72,40 +85,50 @@ export class AdaptiveBlacklist implements BlacklistPolicy {
     const { usable = [] } = this.listings;
     this.trial = undefined;
     this.sendList();
-    return usable.length > 0 && this.listings.open().length === 0 ? [...usable] : undefined;
+    return usable.length > 0 && this.listings.usableIn('open').length === 0 ? [...usable] : this.allFailed;
   }
 
   private ordersFor(waiting: Waiting): Order[] {
-    const { usable, version } = this.listings;
-    if (!this.needsNodes) return unsteered(waiting);
-    // The names are one round trip away, and a retry is too dear to send blind.
-    if (!usable) return [{ steering: ANYWHERE, firstAttempts: waiting.firstAttempts }];
-    if (this.choices.version !== version) this.choices = { version, open: this.listings.open(), byHistory: new Map() };
-    if (usable.length > 0 && this.choices.open.length === 0) return this.trialOrders(waiting, usable);
-    this.trial = undefined;
+    const { listings } = this;
+    const { usable, version } = listings;
+    const { firstAttempts } = waiting;
+    const bulk = { ...ANYWHERE, isPrecious: this.rules.taskAttempts === 1 };
     // With no usable node at all, the ResourceManager says why the job waits.
-    if (usable.length === 0) return unsteered(waiting);
-
-    const onProbation = [...this.listings.troubled]
-      .filter(({ state, name }) => state === 'probation' && usable.includes(name))
-      .map(({ name }) => name);
+    if (!this.needsNodes || usable?.length === 0) return unsteered(waiting);
+    // The names are one round trip away, and a retry is too dear to send blind.
+    if (!usable) return [{ steering: bulk, firstAttempts }];
+    if (this.known.version !== version) {
+      this.known = {
+        version,
+        open: listings.usableIn('open'),
+        onProbation: listings.usableIn('probation'),
+        choices: new Map(),
+      };
+    }
+    const { open, onProbation } = this.known;
+    if (open.length === 0 && !(onProbation.length > 0 && this.hasProbe(waiting)))
+      return this.trialOrders(waiting, usable);
+    this.trial = undefined;
+    if (open.length === 0) return [NO_FIRST_ATTEMPTS, ...this.probeOrders(waiting)];
     return [
-      { steering: { ...ANYWHERE, avoided: onProbation }, firstAttempts: waiting.firstAttempts },
-      ...this.retryOrders(waiting, onProbation),
-      ...this.probeOrders(waiting, onProbation),
+      { steering: { ...bulk, avoided: onProbation }, firstAttempts },
+      ...this.retryOrders(waiting),
+      ...this.probeOrders(waiting),
     ];
   }
 
-  private retryOrders(waiting: Waiting, onProbation: readonly string[]): Order[] {
+  private retryOrders(waiting: Waiting): Order[] {
     const orders = new Map<Steering, Task[]>();
-    const choices = waiting.retries.map((task) => [task, this.choiceFor(task, onProbation)] as const);
+    const choices = waiting.retries.map((task) => [task, this.choiceFor(task)] as const);
     let othersMayProve =
       waiting.firstAttempts > 0 || waiting.running.size > 0 || choices.some(([, choice]) => !choice.couldGainByWaiting);
     for (const [task, choice] of choices) {
       if (choice.couldGainByWaiting && othersMayProve && this.holds(task)) continue;
       // If all are last attempts, one goes first and the rest wait on it.
       othersMayProve = true;
-      const steering = choice.couldGainByWaiting ? nearSurvivor(choice, waiting.running.values()) : choice.steering;
+      const steered = choice.couldGainByWaiting ? nearSurvivor(choice, waiting.running.values()) : choice.steering;
+      // The nodes that it is steered to may be full for good.
+      const steering = this.wakeAt(task.notBeforeMs + this.rules.steeringWaitMs) ? steered : choice.relaxed;
       const tasks = orders.get(steering) ?? [];
       orders.set(steering, tasks);
       tasks.push(task);
@@ -113,38 +136,54 @@ export class AdaptiveBlacklist implements BlacklistPolicy {
     return Array.from(orders, ([steering, retries]) => ({ steering, retries }));
   }
 
-  private choiceFor(task: Task, onProbation: readonly string[]): Choice {
-    const { open, byHistory } = this.choices;
+  private choiceFor(task: Task): Choice {
+    const { choices } = this.known;
     const isLast = this.isLast(task);
     const unlisted = task.failedOn.filter((node) => !this.shuns(node)).sort();
     const history = `${isLast} ${unlisted}`;
-    const choice = byHistory.get(history) ?? chooseFor(unlisted, isLast, open, onProbation, this.listings.evidence);
-    byHistory.set(history, choice);
+    const choice = choices.get(history) ?? chooseFor(unlisted, isLast, this.known, this.listings.evidence);
+    choices.set(history, choice);
     return choice;
   }
 
+  private hasProbe({ firstAttempts, retries }: Waiting): boolean {
+    return (firstAttempts > 0 && this.rules.taskAttempts > 1) || retries.some((task) => !this.isLast(task));
+  }
+
   /** A node on probation gets one task at a time, and only one with attempts to spare. */
-  private probeOrders({ firstAttempts, running }: Waiting, onProbation: readonly string[]): Order[] {
-    if (onProbation.length === 0 || this.rules.taskAttempts < 2) return [];
-    const busy = new Set(Array.from(running.values(), ({ node }) => node));
-    const idle = onProbation.filter((node) => !busy.has(node)).slice(0, firstAttempts);
-    return idle.map((node) => ({ steering: only(node), firstAttempts: 1 }));
+  private probeOrders(waiting: Waiting): Order[] {
+    const { onProbation } = this.known;
+    if (onProbation.length === 0 || !this.hasProbe(waiting)) return [];
+    const busy = new Set(Array.from(waiting.running.values(), ({ node }) => node));
+    const idle = onProbation.filter((node) => !busy.has(node));
+    const spare = waiting.retries.filter((task) => !this.isLast(task));
+    return idle.flatMap((node, place): Order[] => {
+      if (place < waiting.firstAttempts) return [{ steering: only(node), firstAttempts: 1 }];
+      const [task] = spare.splice(
+        Math.max(
+          spare.findIndex(({ failedOn }) => !failedOn.includes(node)),
+          0,
+        ),
+        1,
+      );
+      return task ? [{ steering: only(node), retries: [task] }] : [];
+    });
   }
 
   /** One task goes on trying, so the job fails when it has used its attempts, and no sooner than it would with no list. */
   private trialOrders({ retries, firstAttempts, running }: Waiting, usable: readonly string[]): Order[] {
-    const nothing: Order = { steering: ANYWHERE, firstAttempts: 0 };
     const { trial } = this;
-    const isUnderWay =
-      trial &&
-      (trial.task ? trial.task.state === 'running' : [...running.values()].some(({ node }) => node === trial.node));
-    if (isUnderWay) return [nothing];
+    const isPausing = trial?.task?.state === 'waiting' && !retries.includes(trial.task);
+    const isRunning = trial?.task
+      ? trial.task.state === 'running'
+      : [...running.values()].some(({ node }) => node === trial?.node);
+    if (isPausing || isRunning) return [NO_FIRST_ATTEMPTS];
     const task = retries.reduce<Task | undefined>(
       (most, each) => (most && most.failedOn.length >= each.failedOn.length ? most : each),
       undefined,
     );
     const isHeld = task && this.isLast(task) && running.size > 0 && this.holds(task);
-    if (isHeld || (!task && firstAttempts === 0)) return [nothing];
+    if (isHeld || (!task && firstAttempts === 0)) return [NO_FIRST_ATTEMPTS];
 
     const badness = (node: string) =>
       this.listings.evidence.failureRate(node) + (task?.failedOn.filter((failed) => failed === node).length ?? 0);
@@ -155,26 +194,34 @@ export class AdaptiveBlacklist implements BlacklistPolicy {
       this.outbox.record({ kind: 'NODE_ON_TRIAL', node, task: task?.index, message });
     }
     this.trial = { task, node };
-    return [nothing, task ? { steering: only(node), retries: [task] } : { steering: only(node), firstAttempts: 1 }];
+    return [
+      NO_FIRST_ATTEMPTS,
+      task ? { steering: only(node), retries: [task] } : { steering: only(node), firstAttempts: 1 },
+    ];
   }
 
   private isLast({ failedOn }: Task): boolean {
-    return failedOn.length > 0 && failedOn.length === this.rules.taskAttempts - 1;
+    return failedOn.length === this.rules.taskAttempts - 1;
   }
 
   /** The wait has a bound, because the tasks that it waits on may never end. */
   private holds(task: Task): boolean {
     const { outbox, rules } = this;
     const sinceMs = this.heldSinceMs.get(task) ?? outbox.now();
-    const atMs = sinceMs + rules.lastAttemptWaitMs;
-    if (atMs <= outbox.now()) return false;
+    if (!this.wakeAt(sinceMs + rules.lastAttemptWaitMs)) return false;
     if (!this.heldSinceMs.has(task)) {
       const { message } = explain({ code: 'LAST_ATTEMPT_HELD', task: task.index, waitMs: rules.lastAttemptWaitMs });
       outbox.record({ kind: 'LAST_ATTEMPT_HELD', task: task.index, message });
     }
     this.heldSinceMs.set(task, sinceMs);
-    outbox.add({ kind: 'wake', atMs });
     return true;
+  }
+
+  /** Asks for another plan at that time. False if it has passed. */
+  private wakeAt(atMs: number): boolean {
+    const isAhead = atMs > this.outbox.now();
+    if (isAhead) this.outbox.add({ kind: 'wake', atMs });
+    return isAhead;
   }
 
   private sendList(): void {

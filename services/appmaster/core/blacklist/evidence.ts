@@ -1,10 +1,15 @@
 // What a job's attempts say about each node: whether a failure there was the node's fault, or the task's.
 import type { Task } from '../task.ts';
 
+const LEAST_SURVIVAL_MS = 10_000;
+
 export interface NodeRecord {
   name: string;
   successes: number;
+  /** Of tasks that had never failed. */
+  firstTimeSuccesses: number;
   failures: number;
+  slowestFailureMs: number;
   /** The tasks that have failed here since it was last given a clean slate. */
   accusers: Set<Task>;
   /** A task's last attempt here was a success. */
@@ -12,6 +17,7 @@ export interface NodeRecord {
   state: 'open' | 'listed' | 'probation';
   /** How often it has been listed since a task last succeeded here on probation. */
   listings: number;
+  listedAtMs: number;
   listedUntilMs: number;
   isBlamed: boolean;
 }
@@ -30,6 +36,9 @@ export class Evidence {
       lastSucceeded: false,
       state: 'open',
       listings: 0,
+      firstTimeSuccesses: 0,
+      slowestFailureMs: 0,
+      listedAtMs: 0,
       listedUntilMs: 0,
       isBlamed: false,
     };
@@ -51,6 +60,11 @@ export class Evidence {
     const isBroken = ({ state, failedOn }: Task) =>
       state !== 'succeeded' && failedOn.some((node) => node !== name && this.isProven(node));
     return [...accusers].filter((task) => !isBroken(task));
+  }
+
+  /** How long an attempt must run there to be taken as sound. */
+  survivalMs({ slowestFailureMs }: NodeRecord): number {
+    return Math.max(3 * slowestFailureMs, LEAST_SURVIVAL_MS);
   }
 
   /** From 0 to 1. The added success and failure keep one result from counting as certainty. */

@@ -15,82 +15,136 @@ export class Listings {
   readonly troubled = new Set<NodeRecord>();
   /** Rises whenever a retry might be steered differently. */
   version = 0;
-  /** The nodes that the job's tasks could run on. Undefined until the ResourceManager has named them. */
-  usable: readonly string[] | undefined;
+  private names: readonly string[] | undefined;
+  /** The job has been found to fail everywhere, so failures say nothing of nodes until a task succeeds. */
+  private isSuspended = false;
 
   constructor(
     private readonly rules: BlacklistRules,
     private readonly outbox: Outbox,
   ) {}
 
-  /** Usable, and neither listed nor on probation. */
-  open(): string[] {
-    return (this.usable ?? []).filter((name) => (this.evidence.records.get(name)?.state ?? 'open') === 'open');
+  /** The nodes that the job's tasks could run on. Undefined until the ResourceManager has named them. */
+  get usable(): readonly string[] | undefined {
+    return this.names;
   }
 
-  onFailed({ task, node: name }: Attempt): void {
-    const node = this.evidence.of(name);
-    const isNew = !node.accusers.has(task);
-    node.failures++;
-    node.lastSucceeded = false;
-    node.accusers.add(task);
-    if (isNew && node.state !== 'listed') note(this.outbox, `${node.accusers.size} failures on node ${name}`);
-    for (const each of new Set(task.failedOn)) this.judge(this.evidence.of(each));
+  setUsable(names: readonly string[]): void {
+    this.names = names;
     this.version++;
   }
 
-  onSucceeded({ task, node: name }: Attempt): void {
+  usableIn(state: NodeRecord['state']): string[] {
+    return (this.names ?? []).filter((name) => (this.evidence.records.get(name)?.state ?? 'open') === state);
+  }
+
+  onFailed({ task, node: name, startedMs }: Attempt): void {
+    this.expire();
     const node = this.evidence.of(name);
+    node.failures++;
+    node.lastSucceeded = false;
+    node.slowestFailureMs = Math.max(node.slowestFailureMs, this.outbox.now() - startedMs);
+    this.version++;
+    if (this.isSuspended) return;
+    const isNew = !node.accusers.has(task);
+    node.accusers.add(task);
+    if (isNew && node.state !== 'listed') note(this.outbox, `${node.accusers.size} failures on node ${name}`);
+    for (const each of new Set(task.failedOn)) this.judge(this.evidence.of(each));
+  }
+
+  onSucceeded(attempt: Attempt): void {
+    this.expire();
+    const { task, node: name } = attempt;
+    const node = this.evidence.of(name);
+    this.isSuspended = false;
     node.lastSucceeded = true;
     node.isBlamed = false;
-    // It failed here and then succeeded here, so the node was not what failed it.
-    node.accusers.delete(task);
-    const isOnTrial = node.state === 'listed' && this.usable !== undefined && this.open().length === 0;
-    if (node.state === 'probation' || isOnTrial) this.clear(node, 'a task succeeded there');
+    if (task.failedOn.length === 0) node.firstTimeSuccesses++;
+    if (this.vouchesFor(attempt, node)) this.vindicate(node, 'a task succeeded there');
+    // Each success answers one failure, so that rare ones never add up to a listing.
+    const [oldest] = node.accusers;
+    if (node.state === 'open' && !node.accusers.delete(task) && oldest) node.accusers.delete(oldest);
     if (node.successes++ === 0) {
       // Tasks that failed here now look broken, which may clear other nodes.
       for (const other of this.troubled) this.judge(other);
       this.version++;
     }
     for (const other of new Set(task.failedOn))
-      if (other !== name) this.convict(this.evidence.of(other), task.index, name);
+      if (other !== name) this.convict(this.evidence.of(other), task.index, node);
   }
 
-  /** Ends listings that have run their time, and returns when the next one will have. */
-  expire(): number | undefined {
-    let nextMs: number | undefined;
-    for (const node of this.troubled) {
-      if (node.state !== 'listed') continue;
-      if (node.listedUntilMs > this.outbox.now()) {
-        nextMs = Math.min(nextMs ?? node.listedUntilMs, node.listedUntilMs);
-        continue;
-      }
-      node.state = 'probation';
-      node.accusers.clear();
-      this.tell('NODE_RELEASED', node, { code: 'LISTING_EXPIRED', node: node.name });
+  /** Applies what the passing of time decides, and returns when it next could. */
+  review(running: Iterable<Attempt>): number {
+    if (this.troubled.size === 0) return Number.POSITIVE_INFINITY;
+    this.expire();
+    let nextMs = Number.POSITIVE_INFINITY;
+    // A task may run for hours or for ever, so one that far outlasts every failure on its node counts as a success.
+    for (const attempt of running) {
+      const node = this.evidence.records.get(attempt.node);
+      if (!node || !this.vouchesFor(attempt, node)) continue;
+      const provenAtMs = attempt.startedMs + this.evidence.survivalMs(node);
+      if (provenAtMs > this.outbox.now()) nextMs = Math.min(nextMs, provenAtMs);
+      else this.vindicate(node, 'a task has run there for much longer than any that failed');
     }
+    for (const { state, listedUntilMs } of this.troubled)
+      if (state === 'listed') nextMs = Math.min(nextMs, listedUntilMs);
     return nextMs;
+  }
+
+  /** For a job that goes on after a task has failed on every node. */
+  suspend(): void {
+    this.isSuspended = true;
+    for (const node of this.troubled) this.clear(node, 'the job fails everywhere');
+  }
+
+  /** An attempt from before a listing does not undo it, unless the job has nowhere else to run. */
+  private vouchesFor({ startedMs }: Attempt, node: NodeRecord): boolean {
+    if (node.state === 'open') return false;
+    return startedMs > node.listedAtMs || (this.names !== undefined && this.usableIn('open').length === 0);
+  }
+
+  /** If every node was out, the trouble was probably common to all and is over, so the others get their chance now. */
+  private vindicate(node: NodeRecord, why: string): void {
+    const wereAllOut = node.state === 'listed';
+    this.clear(node, why);
+    if (wereAllOut) for (const other of this.troubled) if (other.state === 'listed') this.putOnProbation(other);
+  }
+
+  private expire(): void {
+    for (const node of this.troubled) {
+      if (node.state === 'listed' && node.listedUntilMs <= this.outbox.now()) this.putOnProbation(node);
+    }
+  }
+
+  private putOnProbation(node: NodeRecord): void {
+    node.state = 'probation';
+    node.accusers.clear();
+    this.tell('NODE_RELEASED', node, { code: 'LISTING_EXPIRED', node: node.name });
   }
 
   private judge(node: NodeRecord): void {
     const believed = this.evidence.against(node);
-    const needed = node.listings > (node.state === 'listed' ? 1 : 0) ? 1 : this.rules.failuresPerNode;
+    const { failuresPerNode } = this.rules;
     if (node.state === 'listed') {
-      if (believed.length < needed && node.listings === 1)
+      const isFirstListing = node.listings === 1;
+      if (isFirstListing && believed.length < failuresPerNode)
         this.clear(node, 'the tasks that failed there fail on good nodes too');
       return;
     }
-    // Whatever the key says, one task is not enough until it has succeeded elsewhere.
-    const isLone = node.state === 'open' && believed.length === 1 && believed[0]?.state !== 'succeeded';
-    if (believed.length === 0 || believed.length < needed || isLone) return;
-    const isLastGood = node.successes >= node.failures && this.open().every((name) => name === node.name);
+    // Whatever the key says, one task is not enough against an open node until it has succeeded elsewhere.
+    const isConfirmed = believed.length > 1 || believed[0]?.state === 'succeeded';
+    const isEnough =
+      node.state === 'probation' ? believed.length > 0 : believed.length >= failuresPerNode && isConfirmed;
+    if (!isEnough) return;
+    const isLastGood = node.successes >= node.failures && this.usableIn('open').every((name) => name === node.name);
     if (!isLastGood) this.list(node, believed.length);
   }
 
   private list(node: NodeRecord, tasks: number): void {
     const spanMs = this.rules.expiryMs * Math.min(2 ** node.listings++, LONGEST_LISTING);
     node.state = 'listed';
-    node.listedUntilMs = this.outbox.now() + spanMs;
+    node.listedAtMs = this.outbox.now();
+    node.listedUntilMs = node.listedAtMs + spanMs;
     this.troubled.add(node);
     note(this.outbox, `Blacklisted host ${node.name}`);
     this.tell('NODE_LISTED', node, {
@@ -111,11 +165,13 @@ export class Listings {
   }
 
   /** A task that failed on `node` has succeeded elsewhere, which is the only ground for blame. */
-  private convict(node: NodeRecord, task: number, elsewhere: string): void {
+  private convict(node: NodeRecord, task: number, elsewhere: NodeRecord): void {
     this.judge(node);
-    if (node.isBlamed || node.lastSucceeded) return;
+    // A job whose tasks need a second try wherever they run has shown nothing about the first node.
+    const isElsewhereSound = elsewhere.failures <= elsewhere.firstTimeSuccesses;
+    if (node.isBlamed || node.lastSucceeded || node.successes > node.failures || !isElsewhereSound) return;
     node.isBlamed = true;
-    this.tell('NODE_BLAMED', node, { code: 'NODE_BLAMED', node: node.name, task, elsewhere });
+    this.tell('NODE_BLAMED', node, { code: 'NODE_BLAMED', node: node.name, task, elsewhere: elsewhere.name });
   }
 
   private tell(kind: JobEvent['kind'], { name }: NodeRecord, cause: Cause): void {

@@ -11,11 +11,13 @@ export interface Steering {
   avoided: readonly string[];
   preferred: readonly string[];
   onlyPreferred: boolean;
+  /** A failure would be its task's last. */
+  isPrecious: boolean;
 }
 
-export const ANYWHERE: Steering = { avoided: [], preferred: [], onlyPreferred: false };
+export const ANYWHERE: Steering = { avoided: [], preferred: [], onlyPreferred: false, isPrecious: false };
 
-/** Containers to ask for. A waiting task that no order covers is held back. */
+/** Containers to ask for. A waiting task that no order covers is held back; one that two cover takes the first to come. */
 export type Order = { steering: Steering } & ({ retries: Task[] } | { firstAttempts: number });
 
 export interface Waiting {
@@ -52,6 +54,7 @@ export interface BlacklistRules {
   ignorePercent: number;
   expiryMs: number;
   lastAttemptWaitMs: number;
+  steeringWaitMs: number;
   taskAttempts: number;
 }
 
@@ -64,6 +67,7 @@ export function blacklistRulesOf(applicationId: string, configuration: Configura
     ignorePercent: configuration.get(jobKeys.ignorePercent),
     expiryMs: configuration.get(jobKeys.blacklistExpiryMs),
     lastAttemptWaitMs: configuration.get(jobKeys.lastAttemptWaitMs),
+    steeringWaitMs: configuration.get(jobKeys.steeringWaitMs),
     taskAttempts: configuration.get(jobKeys.taskAttempts),
   };
 }
