@@ -48,6 +48,11 @@ export const blacklistReasons = {
   ALL_NODES_LISTED: (f: { nodes: string[] }) => ({
     message: `Tasks failed on every node that this job can use, and all are blacklisted: ${listed(f.nodes, 50)}. Either the job is broken, or they all are.`,
   }),
+  KEEPS_OFF_NODES: (f: { nodes: string[] }) => ({
+    message: `It has blacklisted ${listed(f.nodes)}, so the room there is of no use to it.`,
+    key: FAILURES_KEY,
+    retryable: true,
+  }),
   NODE_SET_ASIDE: (f: { node: string; applications: string[]; isProbing: boolean }) => ({
     message:
       `${f.node} is set aside: work of ${listed(f.applications)} failed there and succeeded elsewhere. ` +

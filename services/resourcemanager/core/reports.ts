@@ -125,7 +125,11 @@ function nodeTroubles(state: State, tenant: Tenant, waits: readonly Cause[]): Ca
     const node = state.nodes.get(name) as ClusterNode;
     return [...troublesOf(node), ...(needsDisks || node.state === 'UNHEALTHY' ? diskTroublesOf(node) : [])];
   });
-  return troubles.slice(0, MOST_TROUBLES);
+  const nodes = names.filter((name) => tenant.blacklist.has(name));
+  return [
+    ...troubles.slice(0, MOST_TROUBLES),
+    ...(nodes.length > 0 ? [{ code: 'KEEPS_OFF_NODES', nodes } as const] : []),
+  ];
 }
 
 function diskTroublesOf({ description: { name: node, localDirectories, logDirectories } }: ClusterNode): Cause[] {
