@@ -1,5 +1,6 @@
 # The cluster of examples/labels, with each daemon in a container of its own. See docs/clusters.md.
 # `--profile blacklist` adds a second cluster, that of examples/blacklist. See docs/faults.md.
+# `--profile storage` adds that of examples/storage, with SSDs small enough to fill. See docs/storage.md.
 name: heddle
 
 x-daemon: &daemon
@@ -45,8 +46,8 @@ x-node: &node
       -D yarn.nodemanager.node-labels.provider.configured-node-partition=$$LABEL
       -D yarn.nodemanager.resource.memory-mb=$${MEMORY_MB:-10240}
       -D yarn.nodemanager.resource.cpu-vcores=$${VCORES:-10}
-      -D 'yarn.nodemanager.local-dirs=[SSD]/mnt/ssd1/local,[DISK]/mnt/disk1/local'
-      -D 'yarn.nodemanager.log-dirs=[SSD]/mnt/ssd1/logs,[DISK]/mnt/disk1/logs'
+      -D "yarn.nodemanager.local-dirs=$${SSD_LOCAL-[SSD]/mnt/ssd1/local},[DISK]/mnt/disk1/local"
+      -D "yarn.nodemanager.log-dirs=$${SSD_LOGS-[SSD]/mnt/ssd1/logs},[DISK]/mnt/disk1/logs"
       -D yarn.nodemanager.recovery.dir=/mnt/disk1/state
 
 x-blacklist-environment: &blacklist-environment { RESOURCEMANAGER: blacklist, LABEL: "", MEMORY_MB: 4096, VCORES: 4 }
@@ -56,6 +57,18 @@ x-blacklist-node: &blacklist-node
   profiles: [blacklist]
   depends_on:
     blacklist: { condition: service_healthy }
+
+x-storage-environment: &storage-environment { RESOURCEMANAGER: storage, LABEL: "", MEMORY_MB: 4096, VCORES: 4 }
+
+x-disk-environment: &disk-environment { <<: *storage-environment, SSD_LOCAL: "", SSD_LOGS: "" }
+
+x-small-ssd: &small-ssd ["/mnt/ssd1:size=64m,mode=1777,exec"]
+
+x-storage-node: &storage-node
+  <<: *node
+  profiles: [storage]
+  depends_on:
+    storage: { condition: service_healthy }
 
 services:
   resourcemanager:
@@ -143,6 +156,43 @@ services:
     environment: { <<: *blacklist-environment, NODE: h4 }
     volumes: [h4-ssd:/mnt/ssd1, h4-disk:/mnt/disk1, blacklist-join:/var/lib/heddle-join:ro, data:/data]
 
+  storage:
+    <<: *daemon
+    profiles: [storage]
+    pull_policy: never
+    command: >-
+      heddle resourcemanager --conf /opt/heddle/examples/storage
+      --node-token-file /var/lib/heddle-join/node.token
+      -D heddle.security.anonymous-read=true
+      -D yarn.resourcemanager.bind-host=0.0.0.0
+    environment: { HEALTH_PORT: 8088 }
+    ports:
+      - 127.0.0.1:${HEDDLE_STORAGE_RPC_PORT:-8232}:8032
+      - 127.0.0.1:${HEDDLE_STORAGE_WEB_PORT:-8288}:8088
+    volumes: [storage-state:/var/lib/heddle, storage-join:/var/lib/heddle-join, data:/data]
+
+  s1:
+    <<: *storage-node
+    environment: { <<: *storage-environment, NODE: s1 }
+    tmpfs: *small-ssd
+    volumes: [s1-disk:/mnt/disk1, storage-join:/var/lib/heddle-join:ro, data:/data]
+
+  s2:
+    <<: *storage-node
+    environment: { <<: *storage-environment, NODE: s2 }
+    tmpfs: *small-ssd
+    volumes: [s2-disk:/mnt/disk1, storage-join:/var/lib/heddle-join:ro, data:/data]
+
+  d1:
+    <<: *storage-node
+    environment: { <<: *disk-environment, NODE: d1 }
+    volumes: [d1-disk:/mnt/disk1, storage-join:/var/lib/heddle-join:ro, data:/data]
+
+  d2:
+    <<: *storage-node
+    environment: { <<: *disk-environment, NODE: d2 }
+    volumes: [d2-disk:/mnt/disk1, storage-join:/var/lib/heddle-join:ro, data:/data]
+
 volumes:
   state:
   join:
@@ -169,3 +219,9 @@ volumes:
   h3-disk:
   h4-ssd:
   h4-disk:
+  storage-state:
+  storage-join:
+  s1-disk:
+  s2-disk:
+  d1-disk:
+  d2-disk:

@@ -1,9 +1,11 @@
-import type { ApplicationReport, JobEvent } from '../lib/protocol/messages.ts';
+import type { ApplicationReport, ContainerReport, JobEvent } from '../lib/protocol/messages.ts';
 import type { HeddleClient, Patience } from './client.ts';
 import { OUTPUT_LIMITS, OutputFollower, type OutputSink } from './follow-output.ts';
 
 export interface JobListener extends OutputSink {
   report(application: ApplicationReport): void;
+  /** Comes at each change of a container. */
+  container?(container: ContainerReport): void;
   /** Each event comes once. */
   event(event: JobEvent): void;
 }
@@ -24,7 +26,10 @@ export async function followJob(
   let nextEvent = 0;
   try {
     for await (const { application, containers, events } of client.watch(applicationId, patience)) {
-      for (const container of containers) output.update(container);
+      for (const container of containers) {
+        listener.container?.(container);
+        output.update(container);
+      }
       for (const event of events) {
         if (event.index >= nextEvent) listener.event(event);
         nextEvent = Math.max(nextEvent, event.index + 1);

@@ -1,6 +1,6 @@
 // How a container says which kind of disk it wants. Nodes read it at launch, and the scheduler when it picks the node.
 import { boolean, oneOf, type ValueType } from './config/key.ts';
-import type { NodeDirectory, StorageNeed, StorageType } from './protocol/messages.ts';
+import type { NodeDirectory, Reason, StorageNeed, StorageType } from './protocol/messages.ts';
 import { HeddleError } from './reasons/reasons.ts';
 
 export const storageType: ValueType<StorageType> = oneOf('SSD', 'DISK');
@@ -50,6 +50,16 @@ export function storageEnvironment(needs: StorageNeeds): Record<string, string> 
       : [];
   });
   return Object.fromEntries(variables);
+}
+
+const FULL_CODES = ['DISK_ABOVE_PERCENTAGE', 'DISK_BELOW_FREE_SPACE', 'DISK_OUT_OF_SPACE', 'DISK_FULL_BY_FAULT'];
+
+/** As opposed to failed. A full directory can still be read. */
+export const isFull = (problem: Reason | undefined): boolean => FULL_CODES.includes(problem?.code ?? '');
+
+export function directoryState({ problem }: NodeDirectory): 'good' | 'full' | 'failed' {
+  if (!problem) return 'good';
+  return isFull(problem) ? 'full' : 'failed';
 }
 
 export function healthyTypes(directories: readonly NodeDirectory[]): StorageType[] {

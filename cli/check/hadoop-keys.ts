@@ -57,17 +57,12 @@ const NAMES = [
     `admin-env admin-env. amrmproxy. aux-services aux-services. collector-service. container-diagnostics-maximum-size
     container-executor. container-localizer. container-log-monitor. container-manager. container-metrics.
     container-monitor. container-retry-minimum-interval-ms container-state-transition-listener. container.stderr.
-    containers-launcher.class default-container-executor. delete.thread-count disk-health-checker.enable
-    disk-health-checker.interval-ms disk-health-checker.min-healthy-disks
-    disk-health-checker.max-disk-utilization-per-disk-percentage disk-health-checker.min-free-space-per-disk-mb
-    disk-health-checker.disk-utilization-watermark-low-per-disk-percentage
-    disk-health-checker.min-free-space-per-disk-watermark-high-mb disk-health-checker.disk-utilization-threshold.enabled
-    disk-health-checker.disk-free-space-threshold.enabled disk-validator dispatcher. distributed-scheduling.
+    containers-launcher.class default-container-executor. delete.thread-count disk-validator dispatcher. distributed-scheduling.
     elastic-memory-control. emit-container-events health-checker. keytab linux-container-executor. local-cache.
     localizer. log-aggregation. log-container-debug-info-on-error. log-container-debug-info. log.deletion-threads-count
     log.trigger. logaggregation. node-attributes. node-labels. numa-awareness. opportunistic-containers-max-queue-length
     opportunistic-containers-queue-policy opportunistic-containers-use-pause-for-preemption pluggable-device-framework.
-    pmem-check-enabled principal process-kill-wait.ms recovery.compaction-interval-secs recovery.enabled
+    principal process-kill-wait.ms recovery.compaction-interval-secs recovery.enabled
     remote-app-log-dir remote-app-log-dir-include-older remote-app-log-dir-suffix remote-app-log-dir. resource-monitor.
     resource-plugins resource-plugins. resource.count-logical-processors-as-cores resource.detect-hardware-capabilities
     resource.memory. resource.pcores-vcores-multiplier resource.percentage-physical-cpu-limit

@@ -14,6 +14,7 @@ import {
   table,
 } from '../output.ts';
 import { hadoopDate } from '../reports/dates.ts';
+import { describeChoice } from '../reports/storage.ts';
 import { clientCommand, type SessionFlags, withClient } from '../session.ts';
 
 interface Flags extends SessionFlags {
@@ -90,9 +91,14 @@ async function showStatus(client: HeddleClient, containerId: string, flags: Flag
   const more = {
     Runs: purposeOf(container),
     'Exit-Status': exitOf(container),
+    'Work-Directory': container.workDirectory,
     'Log-Directory': container.logDirectory,
   };
-  printLines(report('Container Report', onTerminal() ? { ...fields, ...more } : fields));
+  const { localStorage, logStorage } = container;
+  const storage = { 'Local-Storage': describeChoice(localStorage), 'Log-Storage': describeChoice(logStorage) };
+  // Piped, the report is Hadoop's, unless the container asked for what Hadoop does not have.
+  const showsStorage = onTerminal() || localStorage?.asked || logStorage?.asked;
+  printLines(report('Container Report', { ...fields, ...(onTerminal() && more), ...(showsStorage && storage) }));
 }
 
 function containerJson(container: ContainerReport) {

@@ -9,12 +9,14 @@ import { blacklistDemo } from '../demo/blacklist.ts';
 import type { Demo } from '../demo/demo.ts';
 import { firstJobDemo } from '../demo/first-job.ts';
 import { labelsDemo } from '../demo/labels.ts';
+import { storageDemo } from '../demo/storage.ts';
 import { INTERRUPTED_STATUS, interruption } from '../interruption.ts';
 import { say } from '../output.ts';
 
 const DEMOS = new Map<string, Demo>([
   ['labels', labelsDemo],
   ['blacklist', blacklistDemo],
+  ['storage', storageDemo],
 ]);
 
 export async function run(args: string[]): Promise<number> {

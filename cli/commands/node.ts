@@ -1,8 +1,9 @@
 import { Option } from 'commander';
-import { NodeDescription, type NodeReport, NodeState } from '../../lib/protocol/messages.ts';
+import { NodeDescription, type NodeDirectory, type NodeReport, NodeState } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { counted, listed } from '../../lib/reasons/wording.ts';
 import { formatResource, NOTHING } from '../../lib/resources.ts';
+import { directoryState } from '../../lib/storage.ts';
 import { chosenAction, parse, stateList, typed } from '../arguments.ts';
 import {
   type Column,
@@ -19,6 +20,7 @@ import {
 import { namedUse, USE_COLUMNS } from '../reports/amounts.ts';
 import { healthDate } from '../reports/dates.ts';
 import { faultWords } from '../reports/faults.ts';
+import { describeDirectory } from '../reports/storage.ts';
 import { clientCommand, type SessionFlags, withClient } from '../session.ts';
 
 interface Flags extends SessionFlags {
@@ -49,7 +51,7 @@ const TERMINAL_COLUMNS: Column<Node>[] = [
   { title: 'STATE', cell: ({ state, setAside }) => (setAside ? `${state} (set aside)` : state) },
   { title: 'LABEL', cell: ({ partition }) => partition || '-' },
   { title: 'CONTAINERS', cell: ({ containers }) => containers },
-  { title: 'DISKS', cell: ({ localDirectories }) => localDirectories.map(({ type }) => type).join(',') },
+  { title: 'DISKS', cell: ({ localDirectories }) => localDirectories.map(diskCell).join(',') },
   ...USE_COLUMNS,
   { title: 'ATTRIBUTES', cell: attributesOf },
 ];
@@ -96,8 +98,9 @@ function healthReportOf({ healthReport, reasons }: Node): string {
 }
 
 /** What Hadoop's reports have no field for. */
-function standingOf({ faults, blamedBy }: Node): string[] {
-  const lines: string[] = [];
+function standingOf({ faults, blamedBy, healthReport, localDirectories, logDirectories }: Node): string[] {
+  const problems = [...localDirectories, ...logDirectories].flatMap(({ problem }) => problem?.message ?? []);
+  const lines = [...new Set(problems)].filter((problem) => !healthReport.includes(problem));
   if (faults.length > 0) lines.push(`Injected faults: ${faults.map(faultWords).join(', ')}.`);
   if (blamedBy.length > 0) lines.push(`Blamed by ${counted(blamedBy.length, 'job')}: ${listed(blamedBy)}.`);
   return lines;
@@ -120,7 +123,10 @@ function showStatus(nodes: readonly Node[], name: string, { json }: Flags): void
   if (!node) throw new HeddleError({ code: 'NO_SUCH_NODE', node: name, known: nodes.map(({ id }) => id) });
   if (json) printJson(node);
   else printLines(nodeReport(node));
-  for (const line of json ? [] : standingOf(node)) say(`${node.id}: ${line}`);
+  if (json) return;
+  // Piped, the report has only Hadoop's fields.
+  for (const [title, list] of onTerminal() ? [] : Object.entries(directories(node))) say(`${title}: ${list}`);
+  for (const line of standingOf(node)) say(`${node.id}: ${line}`);
 }
 
 function nodeReport(node: Node): string[] {
@@ -145,8 +151,12 @@ function nodeReport(node: Node): string[] {
 }
 
 function directories({ localDirectories, logDirectories }: Node): Record<string, string> {
-  const shown = (list: Node['localDirectories']) => list.map(({ type, path }) => `[${type}]${path}`).join(',');
+  const shown = (list: NodeDirectory[]) => list.map(describeDirectory).join(', ');
   return { 'Local Directories': shown(localDirectories), 'Log Directories': shown(logDirectories) };
+}
+
+function diskCell(directory: NodeDirectory): string {
+  return directory.problem ? `${directory.type}(${directoryState(directory)})` : directory.type;
 }
 
 function attributesOf({ attributes }: Node): string {

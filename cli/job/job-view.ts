@@ -7,6 +7,7 @@ import { explain } from '../../lib/reasons/reasons.ts';
 import { firstSentence } from '../../lib/reasons/waits.ts';
 import { counted } from '../../lib/reasons/wording.ts';
 import { describeEvent, describeMasterEnd } from '../reports/events.ts';
+import { isFallback } from '../reports/storage.ts';
 import { type Destination, LineWriter, type Terminal } from './terminal.ts';
 
 /** A shorter wait is part of normal scheduling. */
@@ -33,6 +34,7 @@ export interface ViewOptions {
 export class JobView implements JobListener {
   private readonly writers = new Map<string, Record<OutputFile, LineWriter>>();
   private readonly nodesWithLoss = new Set<string>();
+  private readonly toldFallbacks = new Set<string>();
   private application: ApplicationReport | undefined;
   /** When each of the present reasons was first seen, by code. */
   private waitingSinceMs = new Map<string, number>();
@@ -56,6 +58,15 @@ export class JobView implements JobListener {
     this.application = application;
     const since = (code: string) => this.waitingSinceMs.get(code) ?? this.now();
     this.waitingSinceMs = new Map(application.reasons.map(({ code }) => [code, since(code)]));
+  }
+
+  container({ id, node, isAppMaster, localStorage, logStorage }: ContainerReport): void {
+    for (const [use, choice] of Object.entries({ work: localStorage, log: logStorage })) {
+      if (isAppMaster || !choice?.asked || !isFallback(choice) || this.toldFallbacks.has(use)) continue;
+      this.toldFallbacks.add(use);
+      const facts = { containerId: id, node, use, asked: choice.asked.type, given: choice.given };
+      this.terminal.say(explain({ code: 'STORAGE_FELL_BACK', ...facts }).message);
+    }
   }
 
   event(event: JobEvent): void {

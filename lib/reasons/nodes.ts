@@ -11,6 +11,8 @@ interface Usage {
 
 const fullness = (f: Usage) => `${printable(f.path)} is full: ${f.usedPercent}% used, ${f.freeMb} MB free.`;
 
+const megabytes = (bytes: number) => `${Number((bytes / 2 ** 20).toFixed(1))} MB`;
+
 export const nodeReasons = {
   BAD_STORAGE_TAG: (f: { key: string; entry: string }) => ({
     message: `${f.key} has the entry ${quoted(f.entry)}, whose tag is not [SSD] or [DISK]. Use one of those, or none.`,
@@ -111,6 +113,26 @@ export const nodeReasons = {
   EXIT_CODE_LOST: () => ({
     message: 'Container ended and left no exit code: its machine restarted, or the process that watched it was killed.',
   }),
+  // People search for Hadoop's words.
+  OVER_MEMORY_LIMIT: (f: {
+    containerId: string;
+    pid: number;
+    processes: number;
+    usedBytes: number;
+    limitBytes: number;
+  }) => ({
+    message:
+      `Container [pid=${f.pid},containerID=${f.containerId}] is running ${f.usedBytes - f.limitBytes}B beyond the ` +
+      `'PHYSICAL' memory limit. Current usage: ${megabytes(f.usedBytes)} of ${megabytes(f.limitBytes)} physical memory used` +
+      `${f.processes > 1 ? `, by ${f.processes} processes` : ''}. Killing container. ` +
+      'Ask for more, with -container_memory or, for an AppMaster, -master_memory.',
+    key: 'yarn.nodemanager.pmem-check-enabled',
+  }),
+  OVER_LOG_LIMIT: (f: { limit: string; usedBytes: number; limitBytes: number }) => {
+    const key = `yarn.nodemanager.container-log-monitor.${f.limit}-size-limit-bytes`;
+    const excess = `Container killed because its logs took ${f.usedBytes} bytes, over the limit of ${f.limitBytes}.`;
+    return { message: `${excess} Write large output to a file elsewhere, or raise ${key} on the node.`, key };
+  },
   STOPPED_BY_MASTER: () => ({ message: 'Container killed by the ApplicationMaster.' }),
   STOPPED_WITH_APPLICATION: () => ({ message: 'Container killed because its application finished.' }),
   STOPPED_WITH_NODE: () => ({ message: 'Container killed because its NodeManager was stopped.' }),
@@ -177,6 +199,11 @@ export const nodeReasons = {
       ...f.problems,
     ].join(' '),
     key: `yarn.nodemanager.${f.use}-dirs`,
+  }),
+  STORAGE_FELL_BACK: (f: { containerId: string; node: string; use: string; asked: string; given: string }) => ({
+    message:
+      `Tasks fell back from ${f.asked} to ${f.given} for their ${f.use} directories, first on ${f.node} (${f.containerId}). ` +
+      `To wait for ${f.asked} instead, add --ensure-${f.use === 'log' ? 'log-' : ''}storage.`,
   }),
   BAD_PATH_REQUEST: (f: { request: string }) => ({
     message: `${quoted(f.request)} is not a path to allocate. Give one without "..", after [SSD], [DISK] or no tag.`,

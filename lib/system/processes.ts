@@ -43,7 +43,7 @@ export function findProcess(pid: number): ProcessFacts | undefined {
   return parseProcess(HAS_PROC ? readText(`/proc/${pid}/stat`) : ps('-p', String(pid)));
 }
 
-function allProcesses(): ProcessFacts[] {
+export function allProcesses(): ProcessFacts[] {
   const pids = () => readdirSync('/proc').filter((name) => /^\d+$/.test(name));
   const lines = HAS_PROC ? pids().map((pid) => readText(`/proc/${pid}/stat`)) : ps('-A').split('\n');
   return lines.flatMap((line) => parseProcess(line) ?? []);
@@ -71,6 +71,10 @@ export function isGroupAlive(leader: ProcessFacts): boolean {
 
 export function signalGroup(leader: ProcessFacts, name: NodeJS.Signals): void {
   if (isGroupAlive(leader)) signal(-leader.pid, name);
+}
+
+export function killProcess(target: ProcessFacts): void {
+  if (isAlive(target)) signal(target.pid, 'SIGKILL');
 }
 
 /** False if there is no such process or group of ours. */

@@ -16,6 +16,7 @@ import { ProcessHost } from './containers/host.ts';
 import { nodeServer } from './grpc/server.ts';
 import { ThreadProbe } from './health/disk-probe.ts';
 import { ScriptChecker } from './health/script-checker.ts';
+import { LimitMonitor } from './limits/monitor.ts';
 import type { Fetch } from './localization/download.ts';
 import { LocalizingHost } from './localization/host.ts';
 import { DEAD_WIRE, NodeRuntime, type NodeRuntimeOptions } from './runtime.ts';
@@ -125,7 +126,7 @@ async function listen(
 /** Adopts whatever the last NodeManager left running. */
 function resume(
   { configuration, token, log }: NodeManagerOptions,
-  { description, retention, diskPolicy, killDelayMs, stateDirectory }: NodeSettings,
+  { description, retention, diskPolicy, killDelayMs, stateDirectory, limits }: NodeSettings,
   state: NodeState,
   opened: Opened,
   {
@@ -144,6 +145,7 @@ function resume(
   runtime.onContainerEnd((containerId) => runner.release(containerId));
   runner.sweep((containerId) => runtime.isRunning(containerId));
   host.sweep();
+  opened.add(new LimitMonitor(limits, clock, runtime, (containerId) => runner.leaderOf(containerId)));
   return runtime;
 }
 

@@ -22,8 +22,10 @@ import { isInside } from './core/directories.ts';
 import type { Effect, Ending, Launch } from './core/effects.ts';
 import type { DiskPolicy, Reading } from './core/fullness.ts';
 import type { Registration } from './core/grants.ts';
-import { NodeCore } from './core/node.ts';
+import { type Monitored, NodeCore } from './core/node.ts';
+import type { Outcome } from './core/outcome.ts';
 import type { NodeRecord } from './core/records.ts';
+import { DiskChecks, type DiskProbe } from './health/disk-checks.ts';
 
 const FAREWELL_WAIT_MS = 2000;
 /** Time for the answer to leave. */
@@ -42,11 +44,6 @@ export interface ContainerHost {
   /** Adds a line to its stderr, and kills it with no grace. */
   sabotage(containerId: string, logDirectory: string, lastWords: string): void;
   remove(directories: readonly string[]): void;
-}
-
-/** Looks at directories. It is asked one thing at a time, and may answer before it returns. */
-export interface DiskProbe {
-  read(paths: readonly string[], done: (readings: ReadonlyMap<string, Reading>) => void): void;
 }
 
 /** Outlives the NodeManager. A Map is one. */
@@ -79,8 +76,7 @@ export class NodeRuntime {
   private readonly stream: StreamClient<FromNode, ToNode>;
   private readonly reminders = new Map<string, Cancel>();
   private readonly endListeners = new Set<(containerId: string) => void>();
-  /** Set during a check of the disks: those who asked since it began, and wait for the next. */
-  private awaitingCheck: (() => void)[] | undefined;
+  private readonly diskChecks: DiskChecks | undefined;
   private registration: Registration | undefined;
   private sessionEpoch = 0;
   private sessionRegistered = false;
@@ -90,8 +86,10 @@ export class NodeRuntime {
   private closed = false;
 
   constructor(private readonly options: NodeRuntimeOptions) {
-    const { description, retention, diskPolicy, clock, dial, store } = options;
+    const { description, retention, diskPolicy, clock, dial, store, probe } = options;
     this.core = new NodeCore(description, retention, diskPolicy, [...store.values()]);
+    const paths = [...new Set(this.core.condition.directories.map(({ path }) => path))];
+    this.diskChecks = probe && new DiskChecks(probe, paths, (readings) => this.recordDisks(readings));
     const dialUnlessCut: typeof dial = (listener) => (this.isCutOff ? DEAD_WIRE : dial(listener));
     this.stream = new StreamClient(description.name, dialUnlessCut, clock, {
       sessionStarted: (epoch) => this.onSession(epoch),
@@ -169,12 +167,18 @@ export class NodeRuntime {
     return this.core.condition.description;
   }
 
-  /** Calls `done` after a check that began no earlier than now. Callers share checks. */
   checkDisks(done: () => void = () => {}): void {
-    const { probe } = this.options;
-    if (!probe) done();
-    else if (this.awaitingCheck) this.awaitingCheck.push(done);
-    else this.runCheck(probe, [done]);
+    if (this.diskChecks) this.diskChecks.request(() => this.closed || done());
+    else done();
+  }
+
+  monitored(): Monitored[] {
+    return this.core.monitored();
+  }
+
+  stopOverLimit(containerId: string, outcome: Outcome): void {
+    this.options.log.warn({ containerId, reason: outcome.diagnostics }, 'a container passed a limit');
+    this.apply(this.core.stop(containerId, outcome));
   }
 
   /** Whatever touches such a path hangs too. */
@@ -281,19 +285,8 @@ export class NodeRuntime {
     else this.onFarewell?.();
   }
 
-  private runCheck(probe: DiskProbe, callers: (() => void)[]): void {
-    const next: (() => void)[] = [];
-    this.awaitingCheck = next;
-    probe.read([...new Set(this.core.condition.directories.map(({ path }) => path))], (readings) => {
-      if (this.closed) return;
-      this.recordDisks(readings);
-      for (const done of callers) done();
-      this.awaitingCheck = undefined;
-      if (next.length > 0) this.runCheck(probe, next);
-    });
-  }
-
   private recordDisks(readings: ReadonlyMap<string, Reading>): void {
+    if (this.closed) return;
     const { condition } = this.core;
     const { log } = this.options;
     const before = condition.directories;

@@ -22,6 +22,7 @@ import type { Retention } from './core/applications.ts';
 import { type DiskPolicy, NEVER_FULL } from './core/fullness.ts';
 import { GPU } from './core/node.ts';
 import type { HealthScript } from './health/script-checker.ts';
+import type { Limits } from './limits/monitor.ts';
 
 // Hadoop's share, which leaves the rest to the system.
 const SHARE_OF_DETECTED_MEMORY = 0.8;
@@ -37,6 +38,7 @@ export interface NodeSettings {
   diskPolicy: DiskPolicy;
   /** Unset if they are turned off. */
   diskChecks: { intervalMs: number; timeoutMs: number } | undefined;
+  limits: Limits;
   killDelayMs: number;
   supervised: boolean;
   healthScripts: HealthScript[];
@@ -74,6 +76,7 @@ export function readSettings(configuration: Configuration): NodeSettings {
     diskChecks: configuration.get(keys.checksDisks)
       ? { intervalMs: configuration.get(keys.diskIntervalMs), timeoutMs: configuration.get(keys.diskTimeoutMs) }
       : undefined,
+    limits: limitsOf(configuration),
     killDelayMs: configuration.get(keys.killDelayMs),
     supervised: configuration.get(keys.supervised),
     healthScripts: healthScriptsOf(configuration),
@@ -98,6 +101,21 @@ function diskPolicyOf(configuration: Configuration): DiskPolicy {
       returnFreeMb: Math.max(configuration.get(keys.returnFreeMb) ?? 0, leastFreeMb),
     }),
     leastHealthyShare: configuration.get(keys.leastHealthyShare),
+  };
+}
+
+function limitsOf(configuration: Configuration): Limits {
+  const intervalMs = configuration.get(keys.memoryIntervalMs) ?? configuration.get(keys.monitorIntervalMs);
+  const checksMemory =
+    configuration.get(keys.monitorsContainers) && configuration.get(keys.checksMemory) && intervalMs > 0;
+  const logs = {
+    intervalMs: configuration.get(keys.logIntervalMs),
+    directoryBytes: configuration.get(keys.mostLogDirectoryBytes),
+    totalBytes: configuration.get(keys.mostLogBytes),
+  };
+  return {
+    memory: checksMemory ? { intervalMs } : undefined,
+    logs: configuration.get(keys.checksLogs) ? logs : undefined,
   };
 }
 

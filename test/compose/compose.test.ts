@@ -12,17 +12,20 @@ import { DOCUMENTED_COMMAND, Sandbox } from '../cluster/harness.ts';
 
 const NODES = ['n1', 'n2', 'n3', 'n4', 'n5', 'n6'];
 const BLACKLIST_NODES = ['h1', 'h2', 'h3', 'h4'];
+const STORAGE_NODES = ['d1', 'd2', 's1', 's2'];
 
 let compose: StartedDockerComposeEnvironment;
 beforeAll(async () => {
   compose = await new DockerComposeEnvironment('.', 'docker-compose.yml')
     .withBuild()
-    .withProfiles('blacklist')
+    .withProfiles('blacklist', 'storage')
     .withEnvironment({
       HEDDLE_RPC_PORT: '0',
       HEDDLE_WEB_PORT: '0',
       HEDDLE_BLACKLIST_RPC_PORT: '0',
       HEDDLE_BLACKLIST_WEB_PORT: '0',
+      HEDDLE_STORAGE_RPC_PORT: '0',
+      HEDDLE_STORAGE_WEB_PORT: '0',
     })
     .withDefaultWaitStrategy(Wait.forHealthCheck())
     .up();
@@ -81,11 +84,11 @@ test('the host reaches the cluster with what `heddle env` prints, and finds the 
 test("ports are on loopback only, and nodes do not have the cluster's secret", async () => {
   const { container } = await getContainerRuntimeClient();
   const published = [];
-  for (const name of ['resourcemanager', ...NODES, 'blacklist', ...BLACKLIST_NODES]) {
+  for (const name of ['resourcemanager', ...NODES, 'blacklist', ...BLACKLIST_NODES, 'storage', ...STORAGE_NODES]) {
     const { NetworkSettings } = await container.inspect(container.getById(service(name).getId()));
     published.push(...Object.values(NetworkSettings.Ports).flatMap((bindings) => bindings ?? []));
   }
-  expect(published.map(({ HostIp }) => HostIp)).toEqual(Array(4).fill('127.0.0.1'));
+  expect(published.map(({ HostIp }) => HostIp)).toEqual(Array(6).fill('127.0.0.1'));
   const { stdout } = await inside('n1', 'find', '/var/lib/heddle', '/var/lib/heddle-join', '-type', 'f');
   expect(stdout.trim()).toBe('/var/lib/heddle-join/node.token');
 });
@@ -110,4 +113,47 @@ test('under the blacklist profile, a job lists the node that has a fault, and fi
   const nodesWhere = (status) =>
     new Set(tasks.filter(({ exitStatus }) => exitStatus === status).map(({ node }) => node));
   expect([nodesWhere(0), nodesWhere(1)]).toEqual([new Set(['h1', 'h2', 'h3']), new Set(['h4'])]);
+});
+
+test('under the storage profile, an SSD that really fills leaves service, and returns when space does', async () => {
+  const run = async (...args) => (await inside('storage', 'heddle', ...args)).stdout;
+  const report = async (...args) => JSON.parse(await run(...args, '--json'));
+  const job = [
+    'shell',
+    '--storage',
+    'SSD',
+    '-num_containers',
+    '4',
+    '-shell_command',
+    'echo $NM_HOST $PWD | cut -d/ -f1,3',
+  ];
+  const placesOf = async (...flags) => (await run(...job, ...flags)).trim().split('\n');
+  const ssdOf = async (node) => (await report('node', '-status', node)).localDirectories[0];
+  const fill = async (node) => {
+    // More than the 64 MB that it holds.
+    const { output } = await service(node).exec(['dd', 'if=/dev/zero', 'of=/mnt/ssd1/filler', 'bs=1M', 'count=70']);
+    expect(output).toContain('No space left on device');
+  };
+  const disks = (await report('node', '-list')).map(
+    ({ id, localDirectories }) => `${id} ${localDirectories.map(({ type }) => type)}`,
+  );
+  expect(disks).toEqual(['d1 DISK', 'd2 DISK', 's1 SSD,DISK', 's2 SSD,DISK']);
+  expect(await placesOf()).toEqual(Array(4).fill(expect.stringMatching(/^s[12] \/ssd1$/)));
+
+  await fill('s1');
+  expect(await placesOf('--ensure-storage')).toEqual(Array(4).fill('s2 /ssd1'));
+  await expect.poll(() => ssdOf('s1')).toMatchObject({ problem: { code: 'DISK_ABOVE_PERCENTAGE' } });
+
+  await fill('s2');
+  expect(await placesOf()).toEqual(Array(4).fill(expect.stringMatching(/ \/disk1$/)));
+  const id = (await run(...job, '--ensure-storage', '--detach')).trim();
+  await expect.poll(() => run('explain', id)).toMatch(/\/mnt\/ssd1\/local is full: 100% used.*max-disk-utilization/s);
+
+  await inside('s1', 'rm', '/mnt/ssd1/filler');
+  await expect.poll(() => report('application', '-status', id)).toMatchObject({ finalStatus: 'SUCCEEDED' });
+  expect(await ssdOf('s1')).toEqual({ path: '/mnt/ssd1/local', type: 'SSD' });
+  const succeeded = (await report('container', '-list', id)).filter(
+    ({ isAppMaster, exitStatus }) => !isAppMaster && exitStatus === 0,
+  );
+  expect(succeeded.map(({ node, localStorage }) => `${node} ${localStorage.given}`)).toEqual(Array(4).fill('s1 SSD'));
 });

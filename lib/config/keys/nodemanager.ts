@@ -60,6 +60,7 @@ export const resourceTypeKey = (name: string): Key<number> =>
 
 const HEALTH = 'yarn.nodemanager.health-checker.';
 const DISKS = 'yarn.nodemanager.disk-health-checker.';
+const LOGS = 'yarn.nodemanager.container-log-monitor.';
 const MOST_HEALTH_SCRIPTS = 4;
 
 const scriptNames: ValueType<string[]> = {
@@ -149,6 +150,37 @@ export const nodeManagerKeys = {
   logRetentionSeconds: key('yarn.nodemanager.log.retain-seconds', integer(0), {
     fallback: '10800',
     about: "How long an application's logs stay after it ends.",
+  }),
+  checksLogs: key(`${LOGS}enable`, boolean, {
+    fallback: 'true',
+    about: 'Kill a container whose logs pass a limit.',
+  }),
+  logIntervalMs: key(`${LOGS}interval-ms`, integer(1, LARGEST_INT32), {
+    fallback: '1000',
+    about: 'The time between measurements of the logs of running containers.',
+  }),
+  mostLogDirectoryBytes: key(`${LOGS}dir-size-limit-bytes`, integer(1), {
+    fallback: '1000000000',
+    about: "The limit on each of a container's log directories.",
+  }),
+  mostLogBytes: key(`${LOGS}total-size-limit-bytes`, integer(1), {
+    fallback: '10000000000',
+    about: 'The limit on all of them together.',
+  }),
+  checksMemory: key('yarn.nodemanager.pmem-check-enabled', boolean, {
+    fallback: 'true',
+    about: 'Kill a container whose processes hold more memory than it was granted.',
+  }),
+  monitorsContainers: key('yarn.nodemanager.container-monitor.enabled', boolean, {
+    fallback: 'true',
+    about: 'Another switch for the check of memory.',
+  }),
+  monitorIntervalMs: key('yarn.nodemanager.resource-monitor.interval-ms', integer(-1, LARGEST_INT32), {
+    fallback: '3000',
+    about: 'The time between checks of memory; 0 or -1 for none.',
+  }),
+  memoryIntervalMs: key('yarn.nodemanager.container-monitor.interval-ms', integer(-1, LARGEST_INT32), {
+    about: 'The same. If both are set, this one counts.',
   }),
   deleteDelaySeconds: key('yarn.nodemanager.delete.debug-delay-sec', integer(-1), {
     fallback: '0',

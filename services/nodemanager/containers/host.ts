@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Clock } from '../../../lib/clock.ts';
 import type { Log } from '../../../lib/log.ts';
 import { explain, HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
+import type { ProcessFacts } from '../../../lib/system/processes.ts';
 import type { Ending, Launch } from '../core/effects.ts';
 import type { ContainerHost } from '../runtime.ts';
 import { Remover } from '../storage/remover.ts';
@@ -65,6 +66,11 @@ export class ProcessHost implements ContainerHost {
 
   remove(directories: readonly string[]): void {
     for (const directory of directories) this.remover.remove(directory);
+  }
+
+  /** Its first process, once it has begun. */
+  leaderOf(containerId: string): ProcessFacts | undefined {
+    return this.watchers.get(containerId)?.leader;
   }
 
   /** Once its ending is in the journal, and no sooner. */

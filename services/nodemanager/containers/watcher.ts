@@ -1,5 +1,5 @@
 import type { Cancel, Clock } from '../../../lib/clock.ts';
-import { isAlive, isGroupAlive, isParentAlive, signalGroup } from '../../../lib/system/processes.ts';
+import { isAlive, isGroupAlive, isParentAlive, type ProcessFacts, signalGroup } from '../../../lib/system/processes.ts';
 import { watchPath } from '../storage/watch.ts';
 import type { RunFiles, RunState } from './run-files.ts';
 
@@ -11,6 +11,7 @@ const LONGEST_BEGINNING_MS = 2000;
 
 /** Follows one container until its whole process group has gone, and kills it when asked. */
 export class ContainerWatcher {
+  private knownLeader: ProcessFacts | undefined;
   private reportedExitCode: number | undefined;
   /** When to give up on it, if it has still not begun. */
   private beginByMs: number;
@@ -28,6 +29,11 @@ export class ContainerWatcher {
   ) {
     this.beginByMs = clock.now() + LONGEST_LAUNCH_MS;
     this.cancelTimer = clock.after(PATROL_MS, () => this.look());
+  }
+
+  get leader(): ProcessFacts | undefined {
+    this.knownLeader ??= this.files.read().leader;
+    return this.knownLeader;
   }
 
   /** News from its supervisor, which arrives even when the disk is too full for the file. */

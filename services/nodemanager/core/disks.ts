@@ -1,9 +1,9 @@
 import type { Candidate } from '../../../lib/directory-allocator.ts';
 import type { Fault, NodeDescription, NodeDirectory, Reason } from '../../../lib/protocol/messages.ts';
 import { explain } from '../../../lib/reasons/reasons.ts';
-import { storageType } from '../../../lib/storage.ts';
+import { isFull, storageType } from '../../../lib/storage.ts';
 import { isInside } from './directories.ts';
-import { type DiskPolicy, isFull, problemOf, type Reading } from './fullness.ts';
+import { type DiskPolicy, problemOf, type Reading } from './fullness.ts';
 
 export const isDiskFault = ({ kind }: Fault): boolean => kind === 'DISK_FULL' || kind === 'DISK_FAIL';
 

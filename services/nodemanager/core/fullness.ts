@@ -28,11 +28,6 @@ export const NEVER_FULL: DiskPolicy = {
   leastHealthyShare: 0.25,
 };
 
-const FULL_CODES = ['DISK_ABOVE_PERCENTAGE', 'DISK_BELOW_FREE_SPACE', 'DISK_OUT_OF_SPACE', 'DISK_FULL_BY_FAULT'];
-
-/** As opposed to failed. A full directory can still be read. */
-export const isFull = (problem: Reason | undefined): boolean => FULL_CODES.includes(problem?.code ?? '');
-
 /** Undefined for a directory that may be in service. */
 export function problemOf(path: string, reading: Reading, wasFull: boolean, policy: DiskPolicy): Reason | undefined {
   if (reading.kind === 'failed') return explain({ code: 'DISK_FAILED', path, detail: reading.detail });

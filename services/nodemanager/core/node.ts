@@ -41,6 +41,14 @@ interface Preparation {
   gpus: number[] | undefined;
 }
 
+/** What a container's limits are checked against. */
+export interface Monitored {
+  containerId: string;
+  memoryMb: number;
+  /** Every place where it could have logs. */
+  logDirectories: string[];
+}
+
 /** One node's containers, from grant to forgetting. A refusal is a HeddleError, and changes nothing. */
 export class NodeCore {
   readonly condition: Condition;
@@ -74,6 +82,17 @@ export class NodeCore {
 
   isRunning(containerId: string): boolean {
     return this.running.has(containerId);
+  }
+
+  /** Those that run, and have not been told to stop. */
+  monitored(): Monitored[] {
+    return [...this.running.values()]
+      .filter(({ stop }) => !stop)
+      .map(({ id, applicationId, status }) => ({
+        containerId: id,
+        memoryMb: status.grant?.resource?.memoryMb ?? Number.POSITIVE_INFINITY,
+        logDirectories: this.description.logDirectories.map(({ path }) => `${path}/${applicationId}/${id}`),
+      }));
   }
 
   /** Takes up what the last NodeManager left unfinished. */
@@ -131,6 +150,17 @@ export class NodeCore {
 
   stopForResourceManager({ containerId, ...outcome }: ContainerStop, nowMs: number): Effect[] {
     return this.hasRun(containerId) ? this.stop(containerId, outcome) : this.bar(containerId, nowMs);
+  }
+
+  stop(containerId: string, outcome: Outcome): Effect[] {
+    const known = this.running.get(containerId);
+    if (!known || known.stop) return [];
+    const record = { ...known, stop: { containerId, ...outcome } };
+    this.running.set(containerId, record);
+    return [
+      { kind: 'save', record },
+      { kind: 'kill', containerId },
+    ];
   }
 
   revoke(containerId: string, nowMs: number): Effect[] {
@@ -266,17 +296,6 @@ export class NodeCore {
     for (let index = 0; index < total && free.length < wanted; index++) if (!taken.has(index)) free.push(index);
     if (free.length === wanted) return free;
     throw new HeddleError({ code: 'GPUS_BUSY', node: this.description.name, wanted, free: free.length });
-  }
-
-  private stop(containerId: string, outcome: Outcome): Effect[] {
-    const known = this.running.get(containerId);
-    if (!known || known.stop) return [];
-    const record = { ...known, stop: { containerId, ...outcome } };
-    this.running.set(containerId, record);
-    return [
-      { kind: 'save', record },
-      { kind: 'kill', containerId },
-    ];
   }
 
   private conclude(known: ContainerRecord, result: Outcome & Partial<ContainerStatus>): Effect[] {

@@ -1,8 +1,8 @@
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import type { ContainerStatus, ContainerStop, Reason } from '../../../lib/protocol/messages.ts';
 import { explain } from '../../../lib/reasons/reasons.ts';
+import { isFull } from '../../../lib/storage.ts';
 import type { Ending } from './effects.ts';
-import { isFull } from './fullness.ts';
 
 export type Outcome = Pick<ContainerStatus, 'exitStatus' | 'diagnostics'>;
 

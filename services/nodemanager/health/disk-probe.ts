@@ -4,7 +4,7 @@ import { Worker } from 'node:worker_threads';
 import type { Clock } from '../../../lib/clock.ts';
 import { USER_CACHE } from '../core/directories.ts';
 import type { Reading } from '../core/fullness.ts';
-import type { DiskProbe } from '../runtime.ts';
+import type { DiskProbe } from './disk-checks.ts';
 
 const PROBE_FILE = '.heddle-disk-check';
 const CLOSE_WAIT_MS = 1000;

@@ -1,0 +1,82 @@
+import { type Cancel, type Clock, every } from '../../../lib/clock.ts';
+import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
+import { explain } from '../../../lib/reasons/reasons.ts';
+import { allProcesses, HAS_PROC, killProcess, type ProcessFacts } from '../../../lib/system/processes.ts';
+import type { NodeRuntime } from '../runtime.ts';
+import { bytesOf, identityOf, isOverLimit, ProcessTable } from './memory.ts';
+import { residentByProc, residentByPs, treeBytes } from './usage.ts';
+
+interface LogLimits {
+  intervalMs: number;
+  directoryBytes: number;
+  totalBytes: number;
+}
+
+/** Each is unset if it is turned off. */
+export interface Limits {
+  memory: { intervalMs: number } | undefined;
+  logs: LogLimits | undefined;
+}
+
+/** Stops the containers that take more memory or write more logs than they may. */
+export class LimitMonitor {
+  private readonly timers: Cancel[] = [];
+  /** The processes of the last sweep. */
+  private seen = new Set<string>();
+  private isMeasuringLogs = false;
+  private closed = false;
+
+  constructor(
+    { memory, logs }: Limits,
+    clock: Clock,
+    private readonly runtime: NodeRuntime,
+    private readonly leaderOf: (containerId: string) => ProcessFacts | undefined,
+  ) {
+    if (memory) this.timers.push(every(clock, memory.intervalMs, () => this.sweepMemory()));
+    if (logs) this.timers.push(every(clock, logs.intervalMs, () => void this.sweepLogs(logs)));
+  }
+
+  close(): void {
+    this.closed = true;
+    for (const cancel of this.timers) cancel();
+  }
+
+  private sweepMemory(): void {
+    const [containers, seenBefore] = [this.runtime.monitored(), this.seen];
+    this.seen = new Set();
+    if (containers.length === 0) return;
+    const table = new ProcessTable(allProcesses());
+    const residentOf = HAS_PROC ? residentByProc : residentByPs();
+    for (const { containerId, memoryMb } of containers) {
+      const leader = this.leaderOf(containerId);
+      if (!leader) continue;
+      const tree = table.treeOf(leader).map((each) => ({ ...each, residentBytes: residentOf(each.pid) }));
+      for (const each of tree) this.seen.add(identityOf(each));
+      const limitBytes = memoryMb * 2 ** 20;
+      if (!isOverLimit(tree, seenBefore, limitBytes)) continue;
+      const facts = { containerId, pid: leader.pid, processes: tree.length, usedBytes: bytesOf(tree), limitBytes };
+      const diagnostics = explain({ code: 'OVER_MEMORY_LIMIT', ...facts }).message;
+      // A stop signals only the group.
+      for (const each of tree) if (each.group !== leader.pid) killProcess(each);
+      this.runtime.stopOverLimit(containerId, { exitStatus: ExitStatus.KILLED_EXCEEDED_PMEM, diagnostics });
+    }
+  }
+
+  private async sweepLogs(limits: LogLimits): Promise<void> {
+    if (this.isMeasuringLogs) return;
+    this.isMeasuringLogs = true;
+    for (const { containerId, logDirectories } of this.runtime.monitored()) {
+      const sizes = [0];
+      for (const path of logDirectories) if (!this.runtime.isOnHungDisk(path)) sizes.push(await treeBytes(path));
+      if (this.closed) return;
+      const excess = [
+        { limit: 'dir', usedBytes: Math.max(...sizes), limitBytes: limits.directoryBytes },
+        { limit: 'total', usedBytes: sizes.reduce((sum, each) => sum + each), limitBytes: limits.totalBytes },
+      ].find(({ usedBytes, limitBytes }) => usedBytes > limitBytes);
+      if (!excess) continue;
+      const diagnostics = explain({ code: 'OVER_LOG_LIMIT', ...excess }).message;
+      this.runtime.stopOverLimit(containerId, { exitStatus: ExitStatus.KILLED_FOR_EXCESS_LOGS, diagnostics });
+    }
+    this.isMeasuringLogs = false;
+  }
+}
