@@ -63,9 +63,9 @@ async function showTasks({ client, signal }: Venue, id: string, expected: RegExp
 
 async function showWait({ client, signal }: Venue, id: string): Promise<void> {
   for await (const { application } of client.watch(id, { signal, patienceMs: 0 })) {
-    const reason = application?.reasons.find(({ message }) => message.includes('SSD'));
-    if (!reason) continue;
-    print(`    ${reason.message}`);
+    const messages = application?.reasons.map(({ message }) => message) ?? [];
+    if (!messages.some((message) => message.includes('SSD'))) continue;
+    print(...messages.map((message) => `    ${message}`));
     return;
   }
   throw new HeddleError({ code: 'DEMO_WENT_WRONG', expected: 'a wait for an SSD', found: 'a job that did not wait' });
