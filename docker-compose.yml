@@ -62,7 +62,8 @@ x-storage-environment: &storage-environment { RESOURCEMANAGER: storage, LABEL: "
 
 x-disk-environment: &disk-environment { <<: *storage-environment, SSD_LOCAL: "", SSD_LOGS: "" }
 
-x-small-ssd: &small-ssd ["/mnt/ssd1:size=64m,mode=1777,exec"]
+# Owned by the image's user, node.
+x-small-ssd: &small-ssd ["/mnt/ssd1:size=64m,uid=1000,gid=1000,exec"]
 
 x-storage-node: &storage-node
   <<: *node

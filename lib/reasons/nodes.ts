@@ -48,6 +48,10 @@ export const nodeReasons = {
       "Run that version, or delete the file to give up the node's containers.",
     key: 'yarn.nodemanager.recovery.dir',
   }),
+  NODE_STATE_UNWRITABLE: (f: { problem: string }) => ({
+    message: `The node launches nothing until it can write in yarn.nodemanager.recovery.dir. ${f.problem}`,
+    key: 'yarn.nodemanager.recovery.dir',
+  }),
 
   NODE_NOT_REGISTERED: (f: { node: string }) => ({
     message: `Node ${f.node} has not registered with the ResourceManager yet. Try again in a moment.`,

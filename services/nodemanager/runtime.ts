@@ -88,7 +88,7 @@ export class NodeRuntime {
   constructor(private readonly options: NodeRuntimeOptions) {
     const { description, retention, diskPolicy, clock, dial, store, probe } = options;
     this.core = new NodeCore(description, retention, diskPolicy, [...store.values()]);
-    const paths = [...new Set(this.core.condition.directories.map(({ path }) => path))];
+    const { paths } = this.core.condition.disks;
     this.diskChecks = probe && new DiskChecks(probe, paths, (readings) => this.recordDisks(readings));
     const dialUnlessCut: typeof dial = (listener) => (this.isCutOff ? DEAD_WIRE : dial(listener));
     this.stream = new StreamClient(description.name, dialUnlessCut, clock, {

@@ -55,6 +55,7 @@ export function readSettings(configuration: Configuration): NodeSettings {
     const byPath = new Map(given.map(({ path, type }) => [resolve(path), type]));
     return [...byPath].map(([path, type]) => ({ path, type }));
   };
+  const stateDirectory = resolve(configuration.get(keys.stateDirectory) || inHome('state'));
   const deleteDelaySeconds = configuration.get(keys.deleteDelaySeconds);
   return {
     description: NodeDescription.create({
@@ -67,12 +68,12 @@ export function readSettings(configuration: Configuration): NodeSettings {
       logDirectories: directories(keys.logDirectories, 'logs'),
       drains: configuration.get(keys.drains),
     }),
-    stateDirectory: resolve(configuration.get(keys.stateDirectory) || inHome('state')),
+    stateDirectory,
     retention: {
       localMs: deleteDelaySeconds < 0 ? Number.POSITIVE_INFINITY : deleteDelaySeconds * 1000,
       logsMs: configuration.get(keys.logRetentionSeconds) * 1000,
     },
-    diskPolicy: diskPolicyOf(configuration),
+    diskPolicy: { ...diskPolicyOf(configuration), stateDirectory },
     diskChecks: configuration.get(keys.checksDisks)
       ? { intervalMs: configuration.get(keys.diskIntervalMs), timeoutMs: configuration.get(keys.diskTimeoutMs) }
       : undefined,

@@ -135,7 +135,7 @@ test('under the storage profile, an SSD that really fills leaves service, and re
     expect(output).toContain('No space left on device');
   };
   const disks = (await report('node', '-list')).map(
-    ({ id, localDirectories }) => `${id} ${localDirectories.map(({ type }) => type)}`,
+    ({ id, localDirectories }) => `${id} ${localDirectories.map(({ type, problem }) => problem?.message ?? type)}`,
   );
   expect(disks).toEqual(['d1 DISK', 'd2 DISK', 's1 SSD,DISK', 's2 SSD,DISK']);
   expect(await placesOf()).toEqual(Array(4).fill(expect.stringMatching(/^s[12] \/ssd1$/)));

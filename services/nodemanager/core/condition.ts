@@ -24,6 +24,7 @@ export class Condition {
       ...this.disks.shortage('local', directories.localDirectories),
       ...this.disks.shortage('log', directories.logDirectories),
     ];
+    if (this.disks.stateProblem) reports.push(this.disks.stateProblem.message);
     if (this.has('UNHEALTHY')) reports.push(explain({ code: 'UNHEALTHY_BY_FAULT', node: this.sound.name }).message);
     return { ...this.sound, ...directories, healthReport: reports.join(';'), faults: this.faults };
   }

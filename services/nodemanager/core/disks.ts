@@ -3,7 +3,7 @@ import type { Fault, NodeDescription, NodeDirectory, Reason } from '../../../lib
 import { explain } from '../../../lib/reasons/reasons.ts';
 import { isFull, storageType } from '../../../lib/storage.ts';
 import { isInside } from './directories.ts';
-import { type DiskPolicy, problemOf, type Reading } from './fullness.ts';
+import { type DiskPolicy, NEVER_FULL, problemOf, type Reading } from './fullness.ts';
 
 export const isDiskFault = ({ kind }: Fault): boolean => kind === 'DISK_FULL' || kind === 'DISK_FAIL';
 
@@ -17,6 +17,8 @@ export const problemsOf = (directories: readonly NodeDirectory[]): string[] =>
 
 /** What the checks have found of a node's directories. One that has had none is taken to be good. */
 export class Disks {
+  /** Set while nothing can be launched, because the state directory takes no write. */
+  stateProblem: Reason | undefined;
   private readonly problems = new Map<string, Reason | undefined>();
   private readonly freeBytes = new Map<string, number>();
 
@@ -25,11 +27,19 @@ export class Disks {
     private readonly policy: DiskPolicy,
   ) {}
 
+  get paths(): string[] {
+    const { localDirectories, logDirectories } = this.node;
+    const paths = [...localDirectories, ...logDirectories].map(({ path }) => path);
+    return [...new Set([...paths, this.policy.stateDirectory ?? []].flat())];
+  }
+
   /** True if there is something new to tell. */
   record(readings: ReadonlyMap<string, Reading>): boolean {
     // Free space changes at every check, and alone is no news.
     const gistOf = (problem?: Reason) => `${problem?.code} ${problem?.facts.usedPercent}`;
-    let hasNews = false;
+    const stateProblem = this.stateProblemIn(readings);
+    let hasNews = stateProblem?.code !== this.stateProblem?.code;
+    this.stateProblem = stateProblem;
     for (const [path, reading] of readings) {
       if (reading.kind === 'measured') this.freeBytes.set(path, reading.freeBytes);
       const known = this.problems.get(path);
@@ -67,5 +77,12 @@ export class Disks {
     const [good, all] = [this.inService(directories).length, directories.length];
     if (good === all || (good > 0 && good / all >= this.policy.leastHealthyShare)) return [];
     return [explain({ code: 'TOO_FEW_DISKS', use, good, all, problems: problemsOf(directories) }).message];
+  }
+
+  private stateProblemIn(readings: ReadonlyMap<string, Reading>): Reason | undefined {
+    const path = this.policy.stateDirectory ?? '';
+    const reading = readings.get(path);
+    const problem = reading && problemOf(path, reading, false, NEVER_FULL);
+    return problem && explain({ code: 'NODE_STATE_UNWRITABLE', problem: problem.message });
   }
 }

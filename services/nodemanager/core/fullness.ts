@@ -17,6 +17,8 @@ export interface DiskPolicy {
   leastFreeMb: number;
   returnFreeMb: number;
   leastHealthyShare: number;
+  /** Every launch writes here, so it is checked too. Only a refused write counts against it. */
+  stateDirectory?: string;
 }
 
 export const NEVER_FULL: DiskPolicy = {

@@ -21,6 +21,8 @@ export class Placer {
 
   /** Throws a HeddleError if no directory in service will do. */
   place({ containerId, user }: Grant, applicationId: string, needs: StorageNeeds): Placed {
+    const { stateProblem } = this.condition.disks;
+    if (stateProblem) throw new HeddleError(stateProblem);
     const { localDirectories, logDirectories } = this.condition.description;
     const [application, logs] = [applicationPath(user, applicationId), `${applicationId}/${containerId}`];
     const local = this.choose('local', localDirectories, needs.localStorage, `${application}/${containerId}`);

@@ -44,6 +44,8 @@ parentPort.on('message', (root) => {
 export class ThreadProbe implements DiskProbe {
   /** Each holds one thread, and gets no other check until that one returns. */
   private readonly hung = new Map<string, Worker>();
+  /** Settles once `worker` has started, which on a busy machine takes time that is no disk's fault. */
+  private started: Promise<unknown> = Promise.resolve();
   private worker: Worker | undefined = this.startWorker();
   private closed = false;
 
@@ -74,15 +76,17 @@ export class ThreadProbe implements DiskProbe {
   }
 
   /** Undefined if the thread died, which says nothing of the disk. */
-  private readOne(path: string): Promise<Reading | undefined> {
+  private async readOne(path: string): Promise<Reading | undefined> {
     const { timeoutMs, clock } = this;
-    if (this.hung.has(path)) return Promise.resolve({ kind: 'hung', timeoutMs });
+    if (this.hung.has(path)) return { kind: 'hung', timeoutMs };
     this.worker ??= this.startWorker();
     const { worker } = this;
+    await this.started;
+    if (worker !== this.worker) return undefined;
     return new Promise((resolve) => {
       const settle = (reading?: Reading) => {
         cancel();
-        worker.off('message', settle).off('exit', onExit).unref();
+        worker.off('message', settle).off('exit', onExit);
         resolve(reading);
       };
       const onExit = () => settle();
@@ -107,12 +111,12 @@ export class ThreadProbe implements DiskProbe {
 
   private startWorker(): Worker {
     const worker = new Worker(SCRIPT, { eval: true, execArgv: [], env: {} });
+    this.started = new Promise((resolve) => worker.once('online', resolve).once('exit', resolve));
     // Its exit says the same.
     worker.on('error', () => {});
     worker.once('exit', () => {
       if (this.worker === worker) this.worker = undefined;
     });
-    worker.unref();
     return worker;
   }
 }

@@ -91,14 +91,14 @@ test.each(['LOCAL', 'LOG'])(
     const rig = await rigWith(['ssd1', 'disk1'], NEVER);
     await rig.startNode();
     rig.breakDisk('ssd1');
-    rig.heard = [];
+    const heardBefore = rig.heard.length;
     const start = startOf({
       command: 'true',
       environment: { [`${use}_STORAGE_TYPE`]: 'SSD', [`ENSURE_${use}_STORAGE_TYPE`]: 'true' },
     });
     await rig.client(masterOf(application())).startContainers({ containers: [start] });
     const { exitStatus, diagnostics, workDirectory } = await rig.status(start.grant.containerId, 'COMPLETE');
-    expect([exitStatus, workDirectory, rig.heard.map(({ $case }) => $case)]).toEqual([
+    expect([exitStatus, workDirectory, rig.heard.slice(heardBefore).map(({ $case }) => $case)]).toEqual([
       -101,
       '',
       ['describe', 'status'],
@@ -157,6 +157,19 @@ test('a node starts with a bad directory, is unhealthy below min-healthy-disks, 
   for (const disk of ['disk1', 'disk2']) rig.mendDisk(disk);
   await expect.poll(rig.problems).toEqual([undefined, undefined, undefined]);
   expect(rig.description.healthReport).toBe('');
+});
+
+test('a node that cannot write its state is unhealthy, charges no task, and recovers', async () => {
+  const rig = await rigWith(['disk1', 'disk2'], NEVER);
+  await rig.startNode();
+  rig.breakDisk('nodes');
+  const start = startOf('true');
+  await rig.client(masterOf(application())).startContainers({ containers: [start] });
+  expect((await rig.status(start.grant.containerId, 'COMPLETE')).exitStatus).toBe(-101);
+  expect(rig.description.healthReport).toContain('yarn.nodemanager.recovery.dir');
+  rig.mendDisk('nodes');
+  renameSync(join(rig.home, 'nodes.dead'), join(rig.home, 'nodes'));
+  expect([(await rig.run('true')).exitStatus, rig.description.healthReport]).toEqual([0, '']);
 });
 
 test('five hung disks count as failed, hold up neither I/O nor launches, and return once they answer', async () => {

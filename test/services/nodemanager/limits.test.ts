@@ -16,7 +16,7 @@ test.each([
   ['a child', `${hog(150)}; true`],
   ['an orphan', `(${hog(150)} &); ${HOLD}`],
   ['a child that left the group', `set -m; ${hog(150)} & wait`],
-  ['two that would each fit', `${hog(50)} & ${hog(50)}; wait`],
+  ['a pair of small processes', `${hog(50)} & ${hog(50)}; wait`],
 ])('%s takes its container past the limit, and all of it is killed with the numbers', async (_name, command) => {
   const rig = await runningRig(OFTEN);
   const [greedy, modest] = [await rig.start(command, sized(128)), await rig.start(HOLD, sized(128))];
