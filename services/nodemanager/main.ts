@@ -135,15 +135,20 @@ function resume(
   }: Pick<NodeRuntimeOptions, 'dial' | 'probe' | 'faults' | 'onRegistered' | 'onRefused'> & { fetch: Fetch },
 ): NodeRuntime {
   const environment = nodeEnvironment(configuration, description, token);
-  const runner = opened.add(new ProcessHost({ directory: state.runDirectory, environment, killDelayMs, clock, log }));
+  // The runtime adopts containers as it is made, and knows of no hung disk by then.
+  let runtime: NodeRuntime | undefined;
+  const isOnHungDisk = (path: string) => runtime?.isOnHungDisk(path) ?? false;
+  const runner = opened.add(
+    new ProcessHost({ directory: state.runDirectory, environment, killDelayMs, isOnHungDisk, clock, log }),
+  );
   const host = opened.add(
     new LocalizingHost(runner, { configuration, description, stateDirectory, fetch, clock, log }),
   );
-  const runtime = opened.add(
+  runtime = opened.add(
     new NodeRuntime({ description, retention, diskPolicy, clock, host, store: state.journal, log, ...link }),
   );
   runtime.onContainerEnd((containerId) => runner.release(containerId));
-  runner.sweep((containerId) => runtime.isRunning(containerId));
+  runner.sweep(runtime.isRunning.bind(runtime));
   host.sweep();
   opened.add(new LimitMonitor(limits, clock, runtime, (containerId) => runner.leaderOf(containerId)));
   return runtime;

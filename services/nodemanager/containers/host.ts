@@ -18,6 +18,7 @@ export interface ProcessHostOptions {
   directory: string;
   environment: NodeEnvironment;
   killDelayMs: number;
+  isOnHungDisk(path: string): boolean;
   clock: Clock;
   log: Log;
 }
@@ -109,10 +110,11 @@ export class ProcessHost implements ContainerHost {
       if (this.launcherFailure) return this.failedLaunch(containerId, this.launcherFailure);
       if (exitCode === 1) return this.failedLaunch(containerId, `could not write ${files.processFile}`);
     }
+    const isReadable = !this.options.isOnHungDisk(logDirectory);
     return {
       exitCode,
-      stderrTail: exitCode === 0 ? '' : stderrTail(logDirectory),
-      outputBytes: outputBytes(logDirectory),
+      stderrTail: exitCode === 0 || !isReadable ? '' : stderrTail(logDirectory),
+      outputBytes: isReadable ? outputBytes(logDirectory) : 0,
       finishedMs: (exitCode === undefined ? undefined : files.modifiedMs()) ?? this.options.clock.now(),
     };
   }
