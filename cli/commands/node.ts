@@ -98,9 +98,8 @@ function healthReportOf({ healthReport, reasons }: Node): string {
 }
 
 /** What Hadoop's reports have no field for. */
-function standingOf({ faults, blamedBy, healthReport, localDirectories, logDirectories }: Node): string[] {
-  const problems = [...localDirectories, ...logDirectories].flatMap(({ problem }) => problem?.message ?? []);
-  const lines = [...new Set(problems)].filter((problem) => !healthReport.includes(problem));
+function standingOf({ faults, blamedBy }: Node): string[] {
+  const lines: string[] = [];
   if (faults.length > 0) lines.push(`Injected faults: ${faults.map(faultWords).join(', ')}.`);
   if (blamedBy.length > 0) lines.push(`Blamed by ${counted(blamedBy.length, 'job')}: ${listed(blamedBy)}.`);
   return lines;

@@ -191,8 +191,8 @@ export const nodeReasons = {
     message: `${printable(f.path)} has failed: a check got no answer in ${f.timeoutMs} ms. It returns once it answers.`,
     key: 'heddle.nodemanager.disk-health-checker.timeout-ms',
   }),
-  TOO_FEW_DISKS: (f: { use: string; good: number; all: number; problems: string[] }) => ({
-    message: `${f.good} of ${f.all} ${f.use}-dirs are in service, too few for ${DISKS}min-healthy-disks. ${f.problems.join(' ')}`,
+  TOO_FEW_DISKS: (f: { use: string; good: number; all: number; firstProblem: string }) => ({
+    message: `${f.good} of ${f.all} ${f.use}-dirs are in service, too few for ${DISKS}min-healthy-disks. ${f.firstProblem}`,
     key: `${DISKS}min-healthy-disks`,
   }),
   NO_DIRECTORY: (f: { node: string; use: string; ensured: string | undefined; problems: string[] }) => ({

@@ -76,7 +76,8 @@ export class Disks {
   shortage(use: 'local' | 'log', directories: readonly NodeDirectory[]): string[] {
     const [good, all] = [this.inService(directories).length, directories.length];
     if (good === all || (good > 0 && good / all >= this.policy.leastHealthyShare)) return [];
-    return [explain({ code: 'TOO_FEW_DISKS', use, good, all, problems: problemsOf(directories) }).message];
+    const [firstProblem = ''] = problemsOf(directories);
+    return [explain({ code: 'TOO_FEW_DISKS', use, good, all, firstProblem }).message];
   }
 
   private stateProblemIn(readings: ReadonlyMap<string, Reading>): Reason | undefined {

@@ -153,7 +153,7 @@ test('a node starts with a bad directory, is unhealthy below min-healthy-disks, 
   rig.breakDisk('disk2');
   await expect
     .poll(() => rig.description.healthReport)
-    .toMatch(/^1 of 3 local-dirs.*min-healthy-disks.*disk2\/local has failed.*;1 of 3 log-dirs/);
+    .toMatch(/^1 of 3 local-dirs.*min-healthy-disks.*disk1\/local has failed.*;1 of 3 log-dirs/);
   for (const disk of ['disk1', 'disk2']) rig.mendDisk(disk);
   await expect.poll(rig.problems).toEqual([undefined, undefined, undefined]);
   expect(rig.description.healthReport).toBe('');
