@@ -1,7 +1,7 @@
 // What the two daemon commands share: flags, the log, signals, and the talk with `heddle up`.
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
-import { pino } from 'pino';
+import { destination, pino } from 'pino';
 import type { Log } from '../lib/log.ts';
 import { reasonOf } from '../lib/reasons/reasons.ts';
 import { printable } from '../lib/reasons/wording.ts';
@@ -72,8 +72,10 @@ async function ordersFromUp(): Promise<Orders> {
 
 function openLog(): Log {
   const options = { base: undefined, formatters: { level: (level: string) => ({ level }) } };
-  if (!onTerminal()) return pino({ ...options, timestamp: pino.stdTimeFunctions.isoTime });
-  return pino(options, { write: (line) => print(readable(JSON.parse(line))) });
+  if (onTerminal()) return pino(options, { write: (line) => print(readable(JSON.parse(line))) });
+  // On a full disk, pino's default destination throws, and then spins for ever as the process exits. This one drops lines.
+  const stdout = destination({ sync: true, maxLength: 2 ** 20 }).on('error', () => {});
+  return pino({ ...options, timestamp: pino.stdTimeFunctions.isoTime }, stdout);
 }
 
 function readable({ time, level, msg, ...fields }: { time: number; level: string; msg: string }): string {

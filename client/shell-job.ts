@@ -5,9 +5,10 @@ import { Ask, type JobFile, type Resource, ShellJob, Submission } from '../lib/p
 import { resource } from '../lib/resources.ts';
 import { storageEnvironment } from '../lib/storage.ts';
 
-/** The distributed shell's sizes. The scheduler rounds them up to its minimum. */
+/** The distributed shell's size. The scheduler rounds it up to its minimum. */
 export const DEFAULT_TASK_RESOURCE: Resource = resource(10, 1);
-export const DEFAULT_MASTER_RESOURCE: Resource = resource(100, 1);
+/** Its 100 MB would get an AppMaster killed for its memory, where the minimum is that small. */
+export const DEFAULT_MASTER_RESOURCE: Resource = resource(256, 1);
 
 /** A NodeManager sets both variables for an AppMaster's container, from its own installation. */
 const MASTER_COMMAND = 'exec "$HEDDLE_NODE" "$HEDDLE_APPMASTER"';

@@ -1,6 +1,6 @@
 // Why an application waits. The first sentence of each is its short form, so it must stand alone.
 import { amountOfType, queueKey } from './requests.ts';
-import { type Catalog, counted, listed, partitionName, printable, quoted } from './wording.ts';
+import { type Catalog, counted, listed, partitionName, quoted } from './wording.ts';
 
 export interface Holder {
   name: string;
@@ -117,7 +117,7 @@ export const waitReasons = {
     };
   },
   DIRECTORY_OUT_OF_SERVICE: (f: { node: string; path: string; type: string; detail: string; key: string }) => ({
-    message: `On ${f.node}, the ${f.type} directory ${printable(f.path)} is out of service: ${f.detail}`,
+    message: `${f.node} has ${f.type === 'SSD' ? 'an' : 'a'} ${f.type} directory out of service: ${f.detail}`,
     key: f.key,
     retryable: true,
   }),

@@ -36,7 +36,7 @@ describe('up --detach and down', () => {
     const sandbox = sandboxWith({});
     await sandbox.succeed('up', '--detach', ...FREE_PORT_FLAGS);
     const { rpc, web, token, pids } = sandbox.file;
-    expect(Object.keys(pids)).toEqual(['resourcemanager', 'n1', 'n2']);
+    expect(Object.keys(pids)).toEqual(['resourcemanager', 'n1']);
     expect(sandbox.processes()).toEqual(expect.arrayContaining(Object.values(pids)));
     expect(statSync(join(sandbox.home, 'cluster.json')).mode & 0o777).toBe(0o600);
     expect((await fetch(`${web}/health`)).status).toBe(200);
@@ -161,16 +161,20 @@ describe('busy ports', () => {
     expect(sandbox.file).toBeUndefined();
   });
 
-  test('a ResourceManager whose old port is taken is not started where its nodes would miss it', async () => {
-    const sandbox = sandboxWith();
-    const { rpc, pids } = await sandbox.json(...upIn(sandbox, '--detach'));
-    sandbox.crash('resourcemanager');
-    await expect.poll(() => sandbox.processes()).not.toContain(pids.resourcemanager);
-    const squatter = await vi.waitFor(() => busyPort(portOf(rpc)));
-    expect(await sandbox.heddle('up', '--detach')).toMatchObject(refusal(`expect the ResourceManager at ${rpc}`));
-    await squatter.release();
-    expect(await sandbox.json('up', '--detach')).toMatchObject({ rpc, pids: { n1: pids.n1 } });
-  });
+  test.each([[['resourcemanager']], [['resourcemanager', 'n1']]])(
+    'after %s died, the old port is insisted on, since others dial it',
+    async (dead) => {
+      const sandbox = sandboxWith();
+      const { rpc, pids } = await sandbox.json(...upIn(sandbox, '--detach'));
+      for (const name of dead) sandbox.crash(name);
+      await expect.poll(() => sandbox.processes()).not.toContain(pids.resourcemanager);
+      const squatter = await vi.waitFor(() => busyPort(portOf(rpc)));
+      expect(await sandbox.heddle('up', '--detach')).toMatchObject(refusal(`expect the ResourceManager at ${rpc}`));
+      await squatter.release();
+      const repaired = await sandbox.json('up', '--detach');
+      expect([repaired.rpc, repaired.pids.n1 === pids.n1]).toEqual([rpc, !dead.includes('n1')]);
+    },
+  );
 });
 
 describe('a bad folder is refused before anything starts', () => {
