@@ -104,7 +104,7 @@ export function planCluster(home: string, folder: string | undefined, settings: 
     nodes: nodes.map((node) => ({
       name: node.name,
       label: node.label ?? DEFAULT_PARTITION,
-      overrides: { ...common, ...offeredBy(node, configuration), ...ownSettings(directory, node) },
+      overrides: { ...common, ...nodeSettings(directory, node, configuration) },
     })),
   };
 }
@@ -128,7 +128,7 @@ function clusterYamlIn(folder: string): string | undefined {
 }
 
 /** A label that neither cluster.yaml nor heddle.node-labels declares is assumed to be exclusive. */
-function layoutOf(folder: string | undefined, configured: NodeLabel[], ofQueues: Iterable<string>) {
+export function layoutOf(folder: string | undefined, configured: NodeLabel[], ofQueues: Iterable<string>) {
   const named = [...new Set([...ofQueues, ...configured.map(({ name }) => name)])];
   const file = folder && clusterYamlIn(folder);
   const spec: ClusterSpec = file ? readClusterYaml(file, named) : { labels: [], nodes: undefined };
@@ -137,7 +137,12 @@ function layoutOf(folder: string | undefined, configured: NodeLabel[], ofQueues:
   const assumed = [...new Set(used)]
     .filter((name) => name !== DEFAULT_PARTITION && !labels.some((label) => label.name === name))
     .map((name) => ({ name, exclusive: true }));
-  return { labels, assumed, nodes: spec.nodes ?? nodesFor([...labels, ...assumed]) };
+  return {
+    labels,
+    assumed,
+    nodes: spec.nodes ?? nodesFor([...labels, ...assumed]),
+    listsNodes: spec.nodes !== undefined,
+  };
 }
 
 function nodesFor(labels: readonly NodeLabel[]): NodeSpec[] {
@@ -145,6 +150,11 @@ function nodesFor(labels: readonly NodeLabel[]): NodeSpec[] {
     .flatMap((label) => Array<string>(NODES_PER_PARTITION).fill(label))
     .map((label, index) => ({ name: `n${index + 1}`, label }));
 }
+
+export const nodeSettings = (directory: string, node: NodeSpec, configuration: Configuration): Settings => ({
+  ...offeredBy(node, configuration),
+  ...ownSettings(directory, node),
+});
 
 /** A size that cluster.yaml leaves out is the configuration's, if that gives one. */
 function offeredBy(node: NodeSpec, configuration: Configuration): Settings {
