@@ -15,6 +15,7 @@ export const COMMANDS = {
   fault: 'break a node on purpose, or mend it',
   logs: "print containers' logs",
   check: 'list the problems and shares of a configuration',
+  simulate: 'rehearse a workload on a configuration, in virtual time',
   resourcemanager: 'run a ResourceManager in the foreground',
   nodemanager: 'run a NodeManager in the foreground',
 };

@@ -1,6 +1,6 @@
 // The real ResourceManager, NodeManagers and AppMasters, on a virtual clock and network. Only processes are pretended.
 import { type Principal, verifyToken } from '../lib/auth/tokens.ts';
-import type { Cancel } from '../lib/clock.ts';
+import { type Cancel, every } from '../lib/clock.ts';
 import type { Configuration } from '../lib/config/configuration.ts';
 import { formatAttemptId, parseContainerId, parseTaskAttemptId } from '../lib/ids.ts';
 import { silentLog } from '../lib/log.ts';
@@ -36,6 +36,8 @@ import { MemoryDisk } from './store.ts';
 const SECRET = new Uint8Array(32);
 const NODE: Principal = { user: 'node', groups: [], role: 'node' };
 const EXIT_CODE_OF_SIGKILL = 137;
+// Beats also carry acknowledgements, so a few are still sent.
+const RARE_BEAT_MS = 600_000;
 
 export interface TaskRun {
   node: string;
@@ -50,14 +52,19 @@ export interface TaskResult {
   stderr?: string;
 }
 
+export interface Master {
+  /** Called for each attempt. */
+  start(attemptId: string, ports: Ports): void;
+}
+
 /** What an application's processes do. */
-export interface Program {
+export interface Program<Own extends Master = ScriptedMaster> {
   /** Without it, a task runs until it is stopped. */
   task?(run: TaskRun): TaskResult;
   /** Told of each task that ran to its end. */
   exited?(run: TaskRun, exitCode: number): void;
   /** Without it, the AppMaster is Heddle's own. */
-  master?: ScriptedMaster;
+  master?: Own;
   /** Whether the AppMaster exits at once on this node. */
   masterFailsOn?(node: string): boolean;
   /** Changes each of the AppMaster's asks on its way, to stand for a framework that says less. */
@@ -73,13 +80,18 @@ export class SimulatedCluster {
   /** The running AppMasters, by application id. */
   readonly masters = new Map<string, { process: SimulatedProcess; crash(): void }>();
   resourceManager: { process: SimulatedProcess; runtime: Runtime; isServing: boolean } | undefined;
-  private readonly programs = new Map<string, Program>();
+  private readonly programs = new Map<string, Program<Master>>();
+  private readonly impliesBeats: boolean;
 
-  /** With `audits`, the books are checked after every step, and any fault throws. */
+  /**
+   * With `audits`, the books are checked after every step, and any fault throws. With `impliesBeats`, whoever is
+   * connected counts as heard at each beat, with no frame sent. That is exact as long as no process is paused.
+   */
   constructor(
     public configuration: Configuration,
-    { audits = true } = {},
+    { audits = true, impliesBeats = false } = {},
   ) {
+    this.impliesBeats = impliesBeats;
     this.startResourceManager();
     if (!audits) return;
     this.clock.afterStep = () => {
@@ -93,8 +105,9 @@ export class SimulatedCluster {
     this.crashResourceManager();
     const process = new SimulatedProcess(this.clock);
     const store = this.disk.storeFor(process);
+    const settings = settingsOf(this.configuration);
     const surroundings = {
-      settings: settingsOf(this.configuration),
+      settings: this.impliesBeats ? { ...settings, heartbeatMs: RARE_BEAT_MS } : settings,
       secret: SECRET,
       address: 'simulator:8032',
       now: this.clock.now,
@@ -106,6 +119,7 @@ export class SimulatedCluster {
       log: silentLog,
       failed: () => this.crashResourceManager(),
     });
+    if (this.impliesBeats) every(process, settings.heartbeatMs, () => hearEveryone(state));
     const started = { process, runtime, isServing: false };
     this.resourceManager = started;
     runtime.whenDurable(() => {
@@ -143,11 +157,16 @@ export class SimulatedCluster {
   }
 
   /** The application is not durable until the clock has run. */
-  submit(submission: Submission, program: Program = {}, groups: string[] = []): string {
+  submit(submission: Submission, program: Program<Master> = {}, groups: string[] = []): string {
     const principal: Principal = { user: submission.user || 'user', groups, role: 'user' };
     const { id } = this.call((state) => submit(state, principal, submission)).record;
     this.programs.set(id, program);
     return id;
+  }
+
+  /** Lets go of the program of an application that has ended. */
+  forget(applicationId: string): void {
+    this.programs.delete(applicationId);
   }
 
   report(applicationId: string): ApplicationReport {
@@ -182,7 +201,7 @@ export class SimulatedCluster {
     node: string,
     id: { applicationId: string; attempt: number },
     token: string,
-    program: Program,
+    program: Program<Master>,
     exit: (code: number) => void,
   ): Cancel {
     const process = new SimulatedProcess(this.clock);
@@ -239,4 +258,9 @@ function editingAsks(dial: Ports['dial'], edit: (ask: Ask) => Ask): Ports['dial'
       write: (frame) => wire.write({ ...frame, messages: frame.messages.map(({ body }) => ({ body: edited(body) })) }),
     };
   };
+}
+
+function hearEveryone({ nodes, unfinished, awake: { now } }: State): void {
+  for (const node of nodes.values()) if (node.connected) node.heardAwakeMs = now;
+  for (const application of unfinished) if (application.isMasterConnected) application.masterHeardAwakeMs = now;
 }

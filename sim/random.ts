@@ -2,6 +2,11 @@
 export class Random {
   constructor(private state: number) {}
 
+  /** A generator of its own for each list of numbers, so that what one draws never shifts another's draws. */
+  static of(...parts: number[]): Random {
+    return new Random(parts.reduce((state, part) => new Random(state ^ part).fraction() * 2 ** 32, 0));
+  }
+
   /** From 0 up to 1. This is the splitmix32 generator. */
   fraction(): number {
     this.state = (this.state + 0x9e3779b9) | 0;

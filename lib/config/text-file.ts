@@ -4,18 +4,18 @@ import { HeddleError, messageOf } from '../reasons/reasons.ts';
 const LARGEST_FILE_MB = 16;
 
 /** Reads a file that a person wrote, however their editor saved it. Its lines end in \n. */
-export function readTextFile(path: string): string {
-  const text = decode(readBytes(path));
+export function readTextFile(path: string, largestMb = LARGEST_FILE_MB): string {
+  const text = decode(readBytes(path, largestMb));
   if (text.includes('\0')) throw new HeddleError({ code: 'FILE_NOT_TEXT', path });
   return text.replace(/^\ufeff+/, '').replace(/\r+\n|\r/g, '\n');
 }
 
-function readBytes(path: string): Buffer {
+function readBytes(path: string, largestMb: number): Buffer {
   let detail: string;
   try {
     const stats = statSync(path);
-    if (stats.isFile() && stats.size <= LARGEST_FILE_MB * 2 ** 20) return readFileSync(path);
-    if (stats.isFile()) detail = `it is larger than ${LARGEST_FILE_MB} MB`;
+    if (stats.isFile() && stats.size <= largestMb * 2 ** 20) return readFileSync(path);
+    if (stats.isFile()) detail = `it is larger than ${largestMb} MB`;
     else detail = stats.isDirectory() ? 'it is a folder' : 'it is not a regular file';
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;

@@ -16,6 +16,7 @@ import { requestReasons } from './requests.ts';
 import { storeReasons } from './store.ts';
 import { waitReasons } from './waits.ts';
 import type { Wording } from './wording.ts';
+import { workloadReasons } from './workloads.ts';
 
 const catalog = {
   ...blacklistReasons,
@@ -33,6 +34,7 @@ const catalog = {
   ...requestReasons,
   ...storeReasons,
   ...waitReasons,
+  ...workloadReasons,
 };
 
 export type ReasonCode = keyof typeof catalog;

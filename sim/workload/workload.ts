@@ -1,0 +1,58 @@
+// A workload once its ranges are drawn, and a cluster to run it on. Times count from the start of the run.
+import type { Configuration } from '../../lib/config/configuration.ts';
+import type { NodeDescription, Reason } from '../../lib/protocol/messages.ts';
+import type { SchedulerConfig } from '../../lib/queues/queue-config.ts';
+import type { Resource } from '../../lib/resources.ts';
+
+/** Tasks that one ask stands for. */
+export interface TaskKind {
+  count: number;
+  size: Resource;
+  /** Lower goes first. */
+  priority: number;
+  /** A stage is asked for once every earlier one has ended. */
+  stage: number;
+  /** From the start of its stage until it is asked for. */
+  delayMs: number;
+  /** Of its nth task, the same at every attempt. Infinity for one that never ends. */
+  durationMs(task: number): number;
+}
+
+export interface PlannedJob {
+  name: string;
+  atMs: number;
+  user: string;
+  groups: string[];
+  /** What is undefined is left to the configuration. */
+  queue: string | undefined;
+  label: string | undefined;
+  masterLabel: string | undefined;
+  priority: number | undefined;
+  /** 0 for the queue's default. */
+  lifetimeMs: number;
+  masterSize: Resource;
+  kinds: TaskKind[];
+}
+
+export const NODE_ACTIONS = ['leave', 'crash', 'restart', 'fail', 'mend'] as const;
+export type NodeAction = (typeof NODE_ACTIONS)[number];
+
+export type Change =
+  | { kind: 'join'; nodes: NodeDescription[] }
+  | { kind: NodeAction; names: string[] }
+  | { kind: 'relabel'; labels: Record<string, string> }
+  | { kind: 'refresh'; queues: SchedulerConfig }
+  /** A refresh to files that do not load. */
+  | { kind: 'refused'; reason: Reason };
+
+export interface PlannedEvent {
+  atMs: number;
+  title: string;
+  change: Change;
+}
+
+export interface Setup {
+  configuration: Configuration;
+  nodes: NodeDescription[];
+  events: PlannedEvent[];
+}

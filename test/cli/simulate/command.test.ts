@@ -1,0 +1,87 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { expect, test } from 'vitest';
+import { folderWith, xmlOf } from '../../lib/config/files.ts';
+
+const ROOT = resolve(import.meta.dirname, '../../..');
+const COMMAND = [join(ROOT, 'dist/heddle.js'), 'simulate'];
+const EXAMPLE = ['examples/rehearsal/before', 'examples/rehearsal/day.yaml'];
+
+const simulate = (...args) => spawnSync(process.execPath, [...COMMAND, ...args], { cwd: ROOT, encoding: 'utf8' });
+
+function files(workload, more = {}) {
+  const folder = folderWith({ 'work.yaml': workload, 'yarn-site.xml': xmlOf({}), ...more });
+  return [folder, join(folder, 'work.yaml')];
+}
+
+test("the manual's example finds the starved queue, and the fix cures it", () => {
+  const compared = [...EXAMPLE, '--compare', 'examples/rehearsal/after'];
+  const [before, after] = JSON.parse(simulate(...compared, '--json').stdout).runs.map(({ queues }) => queues[1]);
+  expect(before).toMatchObject({ queue: 'root.reports', usualReason: { message: expect.stringContaining('load#1') } });
+  expect(before.applicationWaits.p95Ms).toBeGreaterThan(20 * 60_000);
+  expect(after.applicationWaits.worstMs).toBeLessThan(60_000);
+  expect(after.starvedMs).toBeLessThan(before.starvedMs / 10);
+
+  const printed = (simulate(...EXAMPLE).stdout + simulate(...compared).stdout).split('\n');
+  const manual = readFileSync(join(ROOT, 'docs/simulate.md'), 'utf8').split('\n');
+  const quoted = manual.filter((line) => /^root\.\w+ /.test(line));
+  expect(quoted.length).toBeGreaterThan(5);
+  expect(printed).toEqual(expect.arrayContaining(quoted));
+}, 60_000);
+
+test('a seed gives the same bytes each time, and both sides of a comparison the same jobs', () => {
+  const [folder, work] = files('jobs: [{ every: 1m..3m, times: 9, tasks: 5..30, duration: 1m..9m, user: [a, b] }]');
+  const play = (seed, page) => {
+    const { stdout } = simulate(
+      folder,
+      work,
+      '--compare',
+      folder,
+      '--json',
+      '--seed',
+      seed,
+      '--html',
+      join(folder, page),
+    );
+    return stdout + readFileSync(join(folder, page), 'utf8');
+  };
+  expect(play('7', 'a.html')).toBe(play('7', 'b.html'));
+  const runsOf = (seed) =>
+    JSON.parse(simulate(folder, work, '--compare', folder, '--json', '--seed', seed).stdout).runs;
+  const [first, second] = runsOf('7');
+  expect(first).toEqual(second);
+  expect(runsOf('8')[0].endMs).not.toBe(first.endMs);
+}, 30_000);
+
+test("it names its mode, runs none of the folder's scripts, and keeps users' text as text", () => {
+  const name = '<script>alert(1)</script>\\e[31m';
+  const [folder, work] = files(`jobs: [{ name: "${name}", queue: "<b>", duration: 1s }, { duration: 5m }]`, {
+    'check.sh': 'touch "$(dirname "$0")/ran"',
+  });
+  const script = `yarn.nodemanager.health-checker.script.path=${folder}/check.sh`;
+  const page = join(folder, 'page.html');
+  const { stdout, status } = simulate(folder, work, '-D', 'heddle.compat=hadoop', '-D', script, '--html', page);
+  expect(status).toBe(0);
+  expect(stdout).toContain('hadoop mode, 2 nodes from the default layout');
+  expect(stdout).toContain('<script>alert(1)</script>\\u001b[31m (<b>): refused');
+  expect(readFileSync(page, 'utf8')).toContain('&#60;script&#62;alert(1)');
+  expect(readFileSync(page, 'utf8')).not.toMatch(/<script|<b>|src=|href=|url\(|NaN/);
+  expect(readdirSync(folder).sort()).toEqual(['check.sh', 'page.html', 'work.yaml', 'yarn-site.xml']);
+});
+
+test('a page that cannot be written is refused before the run', () => {
+  const { status, stdout, stderr } = simulate(...EXAMPLE, '--html', join(folderWith({}), 'missing/page.html'));
+  expect({ status, stdout }).toEqual({ status: 255, stdout: '' });
+  expect(stderr).toContain('Cannot write the report');
+});
+
+test('Ctrl-C stops a long run', async () => {
+  // The warning about the misspelt key is the last thing said before the run.
+  const args = [...files('jobs: [{ every: 1h, times: 8000, duration: 1m }]'), '-D', 'heddle.compatt=hadoop'];
+  const child = spawn(process.execPath, [...COMMAND, ...args], { timeout: 20_000 });
+  await once(child.stderr, 'data');
+  child.kill('SIGINT');
+  expect(await once(child, 'exit')).toEqual([130, null]);
+}, 30_000);
