@@ -33,9 +33,9 @@ export function writeDay(folder: string, nodes: number): string {
   const workload = {
     nodes: [{ name: 'n', count: nodes, memory: '16 GB', vcores: 16 }],
     jobs: [
-      ...queues.map(([queue, capacity]) => jobs(queue, '0..24h', (nodes * 8 * capacity) / 100)),
-      jobs('etl', '2h..3h', nodes),
-      jobs('reports', '9h..10h', nodes),
+      ...queues.map(([queue, capacity]) => jobs(queue, '0..24h', (nodes * 9 * capacity) / 100)),
+      jobs('etl', '2h..3h', nodes / 2),
+      jobs('reports', '9h..10h', nodes / 2),
     ],
   };
   const path = join(folder, 'day.yaml');
