@@ -9,6 +9,8 @@ export class Condition {
   readonly disks: Disks;
   private readonly reports = new Map<string, string>();
   private faults: Fault[] = [];
+  /** Every container's start and end reads these, so they are kept until something changes. */
+  private known: { description: NodeDescription; directories: NodeDirectory[] } | undefined;
 
   constructor(
     private readonly sound: NodeDescription,
@@ -18,6 +20,11 @@ export class Condition {
   }
 
   get description(): NodeDescription {
+    return this.present().description;
+  }
+
+  private present() {
+    if (this.known) return this.known;
     const directories = this.disks.describe(this.faults);
     const reports = [
       ...this.reports.values(),
@@ -26,12 +33,14 @@ export class Condition {
     ];
     if (this.disks.stateProblem) reports.push(this.disks.stateProblem.message);
     if (this.has('UNHEALTHY')) reports.push(explain({ code: 'UNHEALTHY_BY_FAULT', node: this.sound.name }).message);
-    return { ...this.sound, ...directories, healthReport: reports.join(';'), faults: this.faults };
+    const description = { ...this.sound, ...directories, healthReport: reports.join(';'), faults: this.faults };
+    this.known = { description, directories: Object.values(directories).flat() };
+    return this.known;
   }
 
   /** Local and log together. */
-  get directories(): NodeDirectory[] {
-    return Object.values(this.disks.describe(this.faults)).flat();
+  get directories(): readonly NodeDirectory[] {
+    return this.present().directories;
   }
 
   /** Set while tasks must fail. */
@@ -52,6 +61,7 @@ export class Condition {
   }
 
   recordDisks(readings: ReadonlyMap<string, Reading>): Effect[] {
+    this.known = undefined;
     return this.disks.record(readings) ? this.described() : [];
   }
 
@@ -74,6 +84,7 @@ export class Condition {
   }
 
   private described(): Effect[] {
+    this.known = undefined;
     return [{ kind: 'describe', description: this.description }];
   }
 }

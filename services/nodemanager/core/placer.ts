@@ -28,17 +28,18 @@ export class Placer {
     const local = this.choose('local', localDirectories, needs.localStorage, `${application}/${containerId}`);
     const log = this.choose('log', logDirectories, needs.logStorage, logs);
     const under = ({ roots }: Placement, relativePath: string) => roots.map(({ path }) => `${path}/${relativePath}`);
-    const own = { workDirectory: local.path, logDirectory: log.path };
     return {
       directories: {
-        ...own,
+        workDirectory: local.path,
+        logDirectory: log.path,
         applicationDirectories: under(local, application),
         userDirectories: under(local, userPath(user)),
         localTypes: local.roots.map(({ type }) => type),
         logDirectories: under(log, logs),
       },
       status: {
-        ...own,
+        workDirectory: local.path,
+        logDirectory: log.path,
         localStorage: { asked: needs.localStorage, given: local.root.type },
         logStorage: { asked: needs.logStorage, given: log.root.type },
       },
