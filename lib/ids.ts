@@ -47,7 +47,15 @@ export function parseAttemptId(text: string): AttemptIdParts {
   return { applicationId: applicationOf(clusterId, sequence), attempt: Number(attempt) };
 }
 
-export function parseContainerId(text: string): ContainerIdParts {
+// Starting one container reads its id half a dozen times in a row.
+let lastContainer: { text: string; parts: ContainerIdParts } | undefined;
+
+export function parseContainerId(text: string): Readonly<ContainerIdParts> {
+  if (lastContainer?.text !== text) lastContainer = { text, parts: containerIdParts(text) };
+  return lastContainer.parts;
+}
+
+function containerIdParts(text: string): ContainerIdParts {
   const [, epoch = '0', clusterId, application, attempt, sequence] =
     CONTAINER.exec(text) ?? malformed(text, 'container_1700000000000_0001_01_000001');
   return {

@@ -122,7 +122,10 @@ class End<In> {
   /** Whichever trip ends first brings the oldest item, which keeps them in order. */
   private send = (item: () => void): void => {
     this.inFlight.push(item);
-    const arrive = () => this.inFlight.shift()?.();
-    this.network.carry(() => (this.process ? this.process.deliver(arrive) : arrive()));
+    this.network.carry(this.arrive);
   };
+
+  private readonly takeOldest = () => this.inFlight.shift()?.();
+
+  private readonly arrive = () => (this.process ? this.process.deliver(this.takeOldest) : this.takeOldest());
 }

@@ -5,6 +5,8 @@ import type { Store, Write } from '../services/resourcemanager/store/store.ts';
 export class MemoryDisk {
   /** Drawn for each commit. */
   latencyMs: () => number = () => 0;
+  /** A long run in which nothing is read back saves much memory by turning this off. */
+  keepsWrites = true;
   /** Grouped by the first two parts of the key, so that reading one application does not visit the rest. */
   private readonly groups = new Map<string, Map<string, Uint8Array>>();
 
@@ -13,7 +15,7 @@ export class MemoryDisk {
     return {
       commit: (writes, done) => {
         const land = () => {
-          for (const write of writes) this.apply(write);
+          if (this.keepsWrites) for (const write of writes) this.apply(write);
           process.soon(done);
         };
         const delayMs = this.latencyMs();

@@ -12,6 +12,7 @@ import type {
   Reason,
   ToMaster,
 } from '../../lib/protocol/messages.ts';
+import { sameData } from '../../lib/same-data.ts';
 import { StreamClient } from '../../lib/stream/client.ts';
 import type { Dial } from '../../lib/stream/wire.ts';
 
@@ -74,7 +75,7 @@ export class MasterClient {
   ask(wanted: Ask): void {
     const known = this.asks.get(wanted.id);
     const ask = { ...wanted, grantsSeen: known?.grantsSeen ?? 0 };
-    if (known ? JSON.stringify(known) === JSON.stringify(ask) : ask.count === 0 && !ask.listsNodes) return;
+    if (known ? sameData(known, ask) : ask.count === 0 && !ask.listsNodes) return;
     this.asks.set(ask.id, ask);
     this.stream.send({ $case: 'ask', value: ask });
   }

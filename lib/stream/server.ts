@@ -71,6 +71,8 @@ export class StreamServer<Out, In> {
   }
 
   flush(): void {
+    // Clearing a set allocates, even an empty one.
+    if (this.unflushed.size === 0) return;
     for (const session of this.unflushed) session.flush();
     this.unflushed.clear();
   }

@@ -57,9 +57,12 @@ export class Session<Out, In> {
   receive({ header, messages }: Frame<In>): In[] {
     if (!header || header.first > this.received) throw broken('a frame skipped messages');
     this.acknowledge(header.received);
-    const fresh = messages.slice(this.received - header.first);
-    this.received += fresh.length;
-    return fresh.flatMap(({ body }) => (body === undefined ? [] : [body]));
+    const fresh: In[] = [];
+    for (; this.received < header.first + messages.length; this.received++) {
+      const body = messages[this.received - header.first]?.body;
+      if (body !== undefined) fresh.push(body);
+    }
+    return fresh;
   }
 
   drained(): void {

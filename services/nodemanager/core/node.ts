@@ -183,7 +183,7 @@ export class NodeCore {
       const refusal = { launchFailure: error.reason, exitStatus: ExitStatus.DISKS_FAILED };
       return [{ kind: 'abandon', containerId, ending: { ...ending, ...refusal } }];
     }
-    const record = { ...known, roots: placed.roots, status: { ...known.status, ...placed.status } };
+    const record = { ...known, roots: placed.roots, status: Object.assign({ ...known.status }, placed.status) };
     const lastWords = grant.isAppMaster ? undefined : this.condition.lastWordsOfTasks;
     this.running.set(containerId, record);
     return [
@@ -206,10 +206,11 @@ export class NodeCore {
     const { outputBytes } = ending;
     // A file's time comes from a coarser clock than ours.
     const finishedMs = Math.max(ending.finishedMs, record.status.startedMs);
-    const problems = this.condition.directories.flatMap(({ path, problem }) =>
-      problem && record.roots?.includes(path) ? problem : [],
-    );
-    const effects = this.conclude(record, { ...outcomeOf(ending, record.stop, problems), outputBytes, finishedMs });
+    const problems = this.condition.directories
+      .filter(({ path, problem }) => problem && record.roots?.includes(path))
+      .flatMap(({ problem }) => problem ?? []);
+    const { exitStatus, diagnostics } = outcomeOf(ending, record.stop, problems);
+    const effects = this.conclude(record, { exitStatus, diagnostics, outputBytes, finishedMs });
     const { workDirectory } = record.status;
     if (this.retention.localMs === 0 && workDirectory) effects.push({ kind: 'remove', directories: [workDirectory] });
     return [...effects, ...this.tidy(record.applicationId, nowMs)];
@@ -262,7 +263,9 @@ export class NodeCore {
   }
 
   private runningOf(applicationId: string): ContainerRecord[] {
-    return [...this.running.values()].filter((record) => record.applicationId === applicationId);
+    const records: ContainerRecord[] = [];
+    for (const record of this.running.values()) if (record.applicationId === applicationId) records.push(record);
+    return records;
   }
 
   private accept(start: ContainerStart, grant: Grant, nowMs: number): Effect[] {
@@ -315,5 +318,12 @@ function newRecord({ spec }: ContainerStart, grant: Grant): ContainerRecord {
     tag: spec?.tag,
     exitStatus: ExitStatus.INVALID,
   });
-  return { kind: 'container', id, applicationId: parseContainerId(id).applicationId, status, gpus: [] };
+  return {
+    kind: 'container',
+    id,
+    applicationId: parseContainerId(id).applicationId,
+    status,
+    gpus: [],
+    roots: undefined,
+  };
 }

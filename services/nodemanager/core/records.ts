@@ -9,7 +9,7 @@ export interface ContainerRecord {
   status: ContainerStatus;
   gpus: number[];
   /** The local and log directories that it may use, once it has any. */
-  roots?: string[];
+  roots?: string[] | undefined;
   /** The first stop that it was given. */
   stop?: ContainerStop;
 }

@@ -12,6 +12,7 @@ export function blame(state: State, { record }: Application, name: string): void
   const node = state.nodes.get(name);
   if (!node) return;
   const { blames } = node;
+  state.suspects.add(node);
   blames.delete(record.id);
   blames.set(record.id, { user: record.user, awakeMs: state.awake.now });
   const [oldest = ''] = blames.keys();
@@ -74,10 +75,11 @@ function restore(state: State, node: ClusterNode, why: string): void {
 export function reviewBlame(state: State): void {
   const { awake } = state;
   const { probeAfterMs, memoryMs } = state.settings.setAside;
-  for (const node of state.nodes.values()) {
+  for (const node of state.suspects) {
     const { aside, blames } = node;
     if (!aside) {
       for (const [id, { awakeMs }] of blames) if (awake.now - awakeMs > memoryMs) blames.delete(id);
+      if (blames.size === 0) state.suspects.delete(node);
     } else if (node.state === 'RUNNING' && isLastOfPartition(state, node)) {
       restore(state, node, 'it is the last of its partition');
     } else if (

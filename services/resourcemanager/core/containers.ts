@@ -23,7 +23,9 @@ export function addContainer(
   node: ClusterNode,
   known: Partial<ContainerReport>,
 ): Container {
-  const report = ContainerReport.create({ node: node.description.name, exitStatus: ExitStatus.INVALID, ...known });
+  const report = ContainerReport.create(known);
+  report.node = node.description.name;
+  report.exitStatus = ExitStatus.INVALID;
   const container: Container = {
     report,
     application,
@@ -68,7 +70,8 @@ export function grantContainer(state: State, application: Application, allocatio
     nodeToken: nodeTokenFor(application, node),
   };
   grant.signature = grantSignature(node.key, grant);
-  const container = addContainer(state, application, node, { ...factsOfGrant(grant), grantedMs: state.now() });
+  const container = addContainer(state, application, node, factsOfGrant(grant));
+  container.report.grantedMs = state.now();
   container.allocation = allocation;
   state.unstarted.add(container);
   state.outbox.announce({ applicationId: application.record.id, container: container.report });
@@ -102,7 +105,7 @@ export function confirmRunning(state: State, container: Container, status: Conta
   }
   container.start = undefined;
   state.unstarted.delete(container);
-  container.report = { ...container.report, ...factsOfStatus(status) };
+  container.report = Object.assign({ ...container.report }, factsOfStatus(status));
   followNode(container);
   state.outbox.announce({ applicationId: record.id, container: container.report });
 }

@@ -34,6 +34,7 @@ export function startCore(surroundings: Surroundings, snapshot: Snapshot): State
     nodeSettings: new Map(snapshot.nodeSettings.map((record) => [record.name, record])),
     nodes: new Map(),
     awaited: new Set(),
+    suspects: new Set(),
     registering: new Map(),
     largestNode: NOTHING,
     runningNodes: new Map(),

@@ -4,6 +4,7 @@ import { endedByCluster } from '../../../lib/protocol/exit-status.ts';
 import { MOST_EVENTS } from '../../../lib/protocol/limits.ts';
 import type { Ask, BlacklistChange, FromMaster, HeldContainer, JobEvent } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
+import { sameData } from '../../../lib/same-data.ts';
 import { MOST_UNACKNOWLEDGED } from '../../../lib/stream/session.ts';
 import type { Tenant } from '../scheduler/model.ts';
 import { checkAsk, compileAsk } from '../scheduler/wants.ts';
@@ -44,7 +45,7 @@ export function onMasterSession(state: State, attemptId: string): void {
   if (isFinished(application) || !application.tenant) throw new HeddleError({ code: 'ATTEMPT_OVER', attemptId });
   state.scheduler.clearAsks(application.tenant);
   application.isMasterConnected = true;
-  application.session = { attemptId, opening: [], asks: new Map(), namedNodes: new Map(), lastView: '' };
+  application.session = { attemptId, opening: [], asks: new Map(), namedNodes: new Map(), lastView: undefined };
 }
 
 export function onMasterConnection(state: State, attemptId: string, connected: boolean): void {
@@ -179,9 +180,9 @@ class Master {
     if (ask.id < 0 || ask.count < 0 || ask.count > MOST_ASKED)
       throw badRequest(`an ask needs an id from 0, and a count from 0 to ${MOST_ASKED}`);
     if (asks.size >= MOST_ASK_IDS && !asks.has(ask.id)) throw badRequest(`it uses over ${MOST_ASK_IDS} ask ids`);
-    const wording = JSON.stringify({ ...ask, count: 0, grantsSeen: 0 });
+    const wording = { ...ask, count: 0, grantsSeen: 0 };
     let known = asks.get(ask.id);
-    if (known?.wording !== wording) {
+    if (!known || !sameData(known.wording, wording)) {
       const queue = tenant.queue.config;
       const { expression } = labelOf(ask, application.submission, queue);
       try {

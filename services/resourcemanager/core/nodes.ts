@@ -63,7 +63,9 @@ export function onNodeMessages(state: State, name: string, messages: readonly Fr
     else if (!opening && node && isInService(node)) onNodeMessage(state, node, message);
   }
   const node = state.nodes.get(name);
-  if (node) Object.assign(node, { heardAwakeMs: state.awake.now, heardMs: state.now() });
+  if (!node) return;
+  node.heardAwakeMs = state.awake.now;
+  node.heardMs = state.now();
 }
 
 const badOpening = (detail: string) => new HeddleError({ code: 'BAD_REQUEST', detail });
@@ -152,8 +154,8 @@ function takeOut(state: State, node: ClusterNode, next: 'LOST' | 'SHUTDOWN'): vo
 export function expireNodes(state: State): void {
   const { nodeExpiryMs } = state.settings;
   for (const node of state.nodes.values()) {
-    const isWatched = isInService(node) || state.awaited.has(node);
-    if (!isWatched || !state.awake.hasPassed(node.heardAwakeMs, nodeExpiryMs)) continue;
+    if (!state.awake.hasPassed(node.heardAwakeMs, nodeExpiryMs)) continue;
+    if (!isInService(node) && !state.awaited.has(node)) continue;
     takeOut(state, node, 'LOST');
     const { name } = node.description;
     state.registering.delete(name);

@@ -44,8 +44,9 @@ export function onStatus(state: State, node: ClusterNode, status: ContainerStatu
   if (!container) {
     onStranger(state, node, status, grant);
   } else if (status.state === 'COMPLETE') {
-    const recovered = container.allocation ? {} : { ...factsOfGrant(grant), grantedMs: status.startedMs };
-    finishContainer(state, container, { ...recovered, ...factsOfStatus(status) });
+    const facts = factsOfStatus(status);
+    const ending = container.allocation ? facts : { ...factsOfGrant(grant), grantedMs: status.startedMs, ...facts };
+    finishContainer(state, container, ending);
   } else {
     confirmRunning(state, container, status, grant);
     if (container.isRevoked) askForMaster(state, container.application);

@@ -1,7 +1,9 @@
 // What the ResourceManager knows, shared by the modules of its core.
 import type {
   ApplicationRecord,
+  Ask,
   AttemptReport,
+  ClusterView,
   ContainerReport,
   ContainerStart,
   ContainerStop,
@@ -41,6 +43,8 @@ export interface State {
   nodes: Map<string, ClusterNode>;
   /** Nodes that were running before the restart, and have neither come back nor been given up. */
   awaited: Set<ClusterNode>;
+  /** Those that are blamed or set aside, and perhaps some that no longer are. */
+  suspects: Set<ClusterNode>;
   /** What each new session of a node has said before `synced`. */
   registering: Map<string, FromNode[]>;
   largestNode: Resource;
@@ -108,10 +112,10 @@ export interface MasterSession {
   /** What it has said before `synced`; undefined afterwards. */
   opening: FromMaster[] | undefined;
   /** By ask id: how it was last worded and compiled, and its grants in this session. */
-  asks: Map<number, { wording: string; want: Want; granted: number }>;
+  asks: Map<number, { wording: Ask; want: Want; granted: number }>;
   /** For each ask that wants its nodes named, the names last sent. */
   namedNodes: Map<number, string | undefined>;
-  lastView: string;
+  lastView: ClusterView | undefined;
 }
 
 export interface Container {

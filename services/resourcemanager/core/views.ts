@@ -1,5 +1,6 @@
 // What an AppMaster is told about the cluster, after any other news.
 import type { AskReach, ClusterView, Resource } from '../../../lib/protocol/messages.ts';
+import { sameData } from '../../../lib/same-data.ts';
 import { headroomOf } from '../scheduler/limits.ts';
 import type { Tenant } from '../scheduler/model.ts';
 import { accountOf } from '../scheduler/partitions.ts';
@@ -8,18 +9,18 @@ import { type Application, isRecovering, type MasterSession, type State, tellMas
 import { usableNodes } from './usable-nodes.ts';
 
 export function sendViews(state: State): void {
+  if (!state.nodesChanged && state.viewsDue.size + state.namesDue.size === 0) return;
   if (!isRecovering(state))
     for (const application of state.nodesChanged ? state.unfinished : state.namesDue) sendNames(state, application);
-  state.namesDue.clear();
+  if (state.namesDue.size > 0) state.namesDue.clear();
   if (state.nodesChanged) state.runningNodes = countRunning(state);
   const due = state.nodesChanged ? state.unfinished : state.viewsDue;
   for (const application of due) {
     const { session, tenant } = application;
     if (!session || session.opening || tenant?.state !== 'active') continue;
     const view = viewOf(state, session, tenant);
-    const wording = JSON.stringify(view);
-    if (wording === session.lastView) continue;
-    session.lastView = wording;
+    if (sameData(view, session.lastView)) continue;
+    session.lastView = view;
     state.outbox.add({ kind: 'toMaster', attemptId: session.attemptId, message: { $case: 'view', value: view } });
   }
   state.viewsDue.clear();

@@ -1,4 +1,5 @@
 // What is stored under which key. Values are the messages of proto/, so adding a field needs no migration.
+import { BinaryWriter } from '@bufbuild/protobuf/wire';
 import {
   ApplicationRecord,
   ClusterRecord,
@@ -15,8 +16,20 @@ import type { Store, Write } from './store.ts';
 export const FORMAT_VERSION = 1;
 
 interface Codec<Value> {
-  encode(value: Value): { finish(): Uint8Array };
+  encode(value: Value, writer: BinaryWriter): BinaryWriter;
   decode(bytes: Uint8Array): Value;
+}
+
+// A new writer grows its buffer several times for each record, so one is kept.
+let idleWriter: BinaryWriter | undefined;
+
+function encode<Value>(codec: Codec<Value>, value: Value): Uint8Array {
+  const writer = idleWriter ?? new BinaryWriter();
+  // If encoding throws, what it had written must not begin the next record.
+  idleWriter = undefined;
+  const bytes = codec.encode(value, writer).finish();
+  idleWriter = writer;
+  return bytes;
 }
 
 /** Each part of a key ends in a slash, so that one name is never a prefix of another. */
@@ -26,7 +39,7 @@ function table<Value>(name: string, codec: Codec<Value>) {
     put: (value: Value, ...path: string[]): Write => ({
       kind: 'put',
       key: keyOf(path),
-      value: codec.encode(value).finish(),
+      value: encode(codec, value),
     }),
     delete: (...path: string[]): Write => ({ kind: 'delete', key: keyOf(path) }),
     deleteUnder: (...path: string[]): Write => ({ kind: 'deleteAll', prefix: keyOf(path) }),
