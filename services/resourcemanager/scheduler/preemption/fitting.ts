@@ -3,11 +3,11 @@ import { addTo, amountOf, amountsOf, minus, plus, type Resource, resource } from
 import { type Cluster, visitingBar } from '../admission.ts';
 import { type Holding, isCounted, reserve, unreserve } from '../books.ts';
 import { userJudge } from '../limits.ts';
-import type { Account, Allocation, Demand, Node, Partition, Rules } from '../model.ts';
+import type { Account, Allocation, Demand, Node, Partition, Rules, Tenant } from '../model.ts';
 import { compareAccounts, compareDemands } from '../ordering.ts';
 import { accountOf, chainOf } from '../partitions.ts';
 import { findNode, fitsBesideMasters } from '../placement.ts';
-import { compareVictims, countsIn, isSurplus, stayingIn } from './victims.ts';
+import { compareVictims, countsIn, isSurplus, stayingByTenant } from './victims.ts';
 
 /** One waiting container, where it will go, and what must end first. */
 export interface Claim {
@@ -46,10 +46,9 @@ export function planFitting(cluster: Cluster, partition: Partition, warned: (all
     partition.lends ||
     reservedNode ||
     rules.calculator.fitsLimit(plus(account.used, request.want.size), account.guarantee);
-  const staying = waiting.some(({ demands }) => demands.some(mayBeOwed)) ? stayingIn(partition) : [];
-  const candidates = staying
-    .filter((allocation) => isSurplus(rules, allocation))
-    .sort((a, b) => Number(warned(b)) - Number(warned(a)) || compareVictims(a, b));
+  if (!waiting.some(({ demands }) => demands.some(mayBeOwed))) return { claims: [], reservations: [] };
+  const staying = stayingByTenant(partition);
+  const candidates = candidatesAmong(rules, staying, warned);
   if (candidates.length === 0) return { claims: [], reservations: [] };
 
   const draft = new Draft(rules, partition, staying, candidates);
@@ -62,6 +61,22 @@ export function planFitting(cluster: Cluster, partition: Partition, warned: (all
   return draft.plan();
 }
 
+type Staying = ReadonlyMap<Tenant, readonly Allocation[]>;
+
+function candidatesAmong(rules: Rules, staying: Staying, warned: (allocation: Allocation) => boolean): Allocation[] {
+  const [first, rest]: [Allocation[], Allocation[]] = [[], []];
+  for (const allocations of staying.values()) {
+    // What holds for one of an application's own containers here holds for all, and likewise for the borrowed.
+    const verdicts: (boolean | undefined)[] = [undefined, undefined];
+    for (const allocation of allocations) {
+      const kind = Number(allocation.borrowed);
+      verdicts[kind] ??= isSurplus(rules, allocation);
+      if (verdicts[kind]) (warned(allocation) ? first : rest).push(allocation);
+    }
+  }
+  return first.sort(compareVictims).concat(rest.sort(compareVictims));
+}
+
 /** The partition as it would be once the chosen containers had gone, and the waiting ones had taken their place. */
 class Draft {
   private readonly used = new Map<Account | Node | string, Resource>();
@@ -70,14 +85,26 @@ class Draft {
   private readonly claims: Claim[] = [];
   private readonly chosen = new Set<Allocation>();
   private readonly served = new Set<Account>();
+  private readonly hasBorrowers: boolean;
 
   constructor(
     private readonly rules: Rules,
     private readonly partition: Partition,
-    staying: readonly Allocation[],
+    staying: Staying,
     private readonly candidates: readonly Allocation[],
   ) {
-    for (const allocation of staying) this.post(allocation, 1);
+    this.hasBorrowers = candidates.some(({ borrowed }) => borrowed);
+    for (const [tenant, allocations] of staying) {
+      const own = { tenant, borrowed: false, size: resource(), tasks: 0 };
+      const borrowed = { tenant, borrowed: true, size: resource(), tasks: 0 };
+      for (const allocation of allocations) {
+        const sum = allocation.borrowed ? borrowed : own;
+        addTo(sum.size, allocation.size);
+        if (!allocation.isMaster) sum.tasks++;
+        addTo(this.usedBy(allocation.node), allocation.size);
+      }
+      for (const sum of [own, borrowed]) this.charge(sum, sum.tasks, 1);
+    }
   }
 
   plan(): Plan {
@@ -110,10 +137,11 @@ class Draft {
   /** Each node as it is, and then again whenever one more victim has been put on its pile. */
   private *offers(demand: Demand, piles: Map<Node, Allocation[]>): Iterable<Node> {
     for (const node of this.partition.nodes.values()) if (node.open && demand.accepts(node)) yield node;
-    for (const victim of this.candidates) {
+    // One that is not owed the room can take it only from borrowers.
+    for (const victim of this.isOwed(demand) || this.hasBorrowers ? this.candidates : []) {
       const { node } = victim;
+      if (!this.mayTake(demand, victim) || !node.open || !demand.accepts(node)) continue;
       const pile = piles.get(node) ?? [];
-      if (!node.open || !this.mayTake(demand, victim) || !demand.accepts(node)) continue;
       if (!this.helps(victim, demand.request.want.size, this.freeOn(node, pile))) continue;
       piles.set(node, [...pile, victim]);
       yield node;
@@ -196,14 +224,21 @@ class Draft {
   }
 
   private post(holding: Holding, sign: 1 | -1): void {
+    addTo(this.usedBy(holding.node), holding.size, sign);
+    this.charge(holding, holding.isMaster ? 0 : 1, sign);
+  }
+
+  /** To its user and its queues. */
+  private charge(holding: Pick<Holding, 'tenant' | 'borrowed' | 'size'>, tasks: number, sign: 1 | -1): void {
     const user = isCounted(this.rules, holding.borrowed) ? [userKey(holding.tenant)] : [];
-    for (const key of holding.isMaster ? [] : user) this.tasks.set(key, (this.tasks.get(key) ?? 0) + sign);
-    for (const holder of [holding.node, ...user, ...this.accountsOf(holding)])
-      addTo(this.usedBy(holder), holding.size, sign);
+    for (const key of user) this.tasks.set(key, (this.tasks.get(key) ?? 0) + sign * tasks);
+    for (const holder of [...user, ...this.accountsOf(holding)]) addTo(this.usedBy(holder), holding.size, sign);
   }
 
   private usedBy(holder: Account | Node | string): Resource {
-    const used = this.used.get(holder) ?? resource();
+    const known = this.used.get(holder);
+    if (known) return known;
+    const used = resource();
     this.used.set(holder, used);
     return used;
   }

@@ -6,6 +6,7 @@ import { accountOf } from '../partitions.ts';
 
 /** The reverse of the order in which they were served. Across queues, the newest application goes first. */
 function compareOwners(a: Tenant, b: Tenant): number {
+  if (a === b) return 0;
   return a.queue === b.queue ? compareTenants(b, a) : b.arrival - a.arrival;
 }
 
@@ -27,9 +28,21 @@ export function isSurplus({ calculator }: Rules, { tenant, node, borrowed }: All
 
 /** Containers that are being stopped already are as good as gone. */
 export function stayingIn(partition: Partition): Allocation[] {
-  return [...partition.nodes.values()].flatMap(({ allocations }) =>
-    [...allocations].filter(({ isLeaving }) => !isLeaving),
-  );
+  const staying: Allocation[] = [];
+  for (const { allocations } of partition.nodes.values())
+    for (const allocation of allocations) if (!allocation.isLeaving) staying.push(allocation);
+  return staying;
+}
+
+/** The same by application, in nearly the order of `compareVictims`, which makes sorting them cheap. */
+export function stayingByTenant(partition: Partition): Map<Tenant, Allocation[]> {
+  const tenants = [...partition.accounts.keys()].flatMap((queue) => [...queue.tenants]);
+  const byTenant = new Map<Tenant, Allocation[]>();
+  for (const tenant of tenants.filter(({ allocations }) => allocations.size > 0).sort(compareOwners)) {
+    const staying = [...tenant.allocations].filter(({ node, isLeaving }) => !isLeaving && node.partition === partition);
+    if (staying.length > 0) byTenant.set(tenant, staying.reverse());
+  }
+  return byTenant;
 }
 
 /**
