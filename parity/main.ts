@@ -1,0 +1,81 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { print, printableLines, say } from '../cli/output.ts';
+import { AGREEMENTS, type Judgement, judge, KINDS } from './compare.ts';
+import { EXAMPLE } from './example.ts';
+import { scenarioIn } from './folders.ts';
+import { scenarioOf } from './generate/scenarios.ts';
+import { askHadoop } from './hadoop.ts';
+import { askHeddle } from './heddle.ts';
+import { writeRecording } from './recording.ts';
+import type { Answer, Scenario } from './scenario.ts';
+
+const USUAL_SEEDS = '1-300';
+
+function parseSeeds(text: string): number[] {
+  const [, first = '', last = first] = /^(\d{1,9})(?:-(\d{1,9}))?$/.exec(text) ?? [];
+  if (first === '' || Number(last) < Number(first))
+    throw new InvalidArgumentError('Give a seed, or a range such as 1-300.');
+  return Array.from({ length: Number(last) - Number(first) + 1 }, (_, place) => Number(first) + place);
+}
+
+async function compare(scenarios: readonly Scenario[]) {
+  const answers = await askHadoop(scenarios);
+  return scenarios.map((scenario, place) => {
+    const hadoop = answers[place] as Answer;
+    return { name: scenario.name, hadoop, ...judge(askHeddle(scenario), hadoop) };
+  });
+}
+
+function printJudgement({ name, kind, differences }: Judgement & { name: string }, remark?: string): void {
+  const details = [...differences, ...(remark ? [remark] : [])];
+  print(printableLines([`${name}: ${kind}`, ...details].join('\n  ')));
+}
+
+async function compareSeeds(seeds: readonly number[], records: boolean): Promise<void> {
+  const results = await compare(seeds.map(scenarioOf));
+  if (records) writeRecording(new Map(results.map(({ hadoop }, place) => [seeds[place] as number, hadoop])));
+  for (const result of results) if (result.differences.length > 0) printJudgement(result);
+  const countOf = (kinds: readonly string[]) => results.filter(({ kind }) => kinds.includes(kind)).length;
+  const agreed = countOf(AGREEMENTS);
+  print('', KINDS.map((kind) => `${kind} ${countOf([kind])}`).join(', '));
+  print(`Heddle agrees with Hadoop on ${agreed} of ${seeds.length} (${((100 * agreed) / seeds.length).toFixed(1)}%).`);
+}
+
+async function compareExample(): Promise<void> {
+  for (const result of await compare(EXAMPLE)) {
+    const counts = result.hadoop.outcomes.flat().map(({ containers }) => Math.max(...containers));
+    printJudgement(result, `Hadoop grants ${counts.join(' or ')}`);
+  }
+}
+
+async function compareFolders(folders: readonly string[]): Promise<void> {
+  const scenarios = folders.flatMap((folder) => {
+    const scenario = scenarioIn(folder);
+    if (typeof scenario !== 'string') return scenario;
+    print(printableLines(`${folder}: not compared\n  ${scenario}`));
+    return [];
+  });
+  for (const result of await compare(scenarios)) printJudgement(result, result.hadoop.refusal);
+}
+
+const command = new Command('npm run parity --')
+  .description("Compares heddle.compat=hadoop with Hadoop's own CapacityScheduler.")
+  .argument('[folders...]', 'compare the queue files in these folders')
+  .addOption(
+    new Option('--seeds <range>', 'the scenarios to generate')
+      .argParser(parseSeeds)
+      .default(parseSeeds(USUAL_SEEDS), USUAL_SEEDS),
+  )
+  .option('--record', "replace the tests' recording of Hadoop's answers")
+  .option('--example', 'compare the example with queues A, B and C')
+  .parse();
+
+const options = command.opts<{ seeds: number[]; record?: true; example?: true }>();
+try {
+  if (command.args.length > 0) await compareFolders(command.args);
+  else if (options.example) await compareExample();
+  else await compareSeeds(options.seeds, options.record ?? false);
+} catch (error) {
+  say(error instanceof Error ? error.message : String(error));
+  process.exitCode = 1;
+}
