@@ -16,6 +16,7 @@ const ENTRY_FLAWS = {
   outside: 'lies outside the archive',
   linksOutside: 'is a link that leads outside the archive',
   linksNowhere: 'is a hard link to no earlier file',
+  long: 'has a name or link target of more than 4096 bytes',
   special: 'is neither a plain file, a folder nor a link',
   corrupt: 'does not match its checksum',
 };
@@ -81,6 +82,12 @@ export const fileReasons = {
   }),
   ARCHIVE_TOO_MANY_ENTRIES: (f: { archive: string; limit: number }) => ({
     message: `${quoted(f.archive)} has more than ${f.limit} entries. Split it, or raise ${keys.mostArchiveEntries.name}.`,
+    key: keys.mostArchiveEntries.name,
+  }),
+  ARCHIVE_NAMES_TOO_LONG: (f: { archive: string; limitBytes: number }) => ({
+    message:
+      `The names and link targets in ${quoted(f.archive)} come to more than ${megabytes(f.limitBytes)}. ` +
+      `Split it, or raise ${keys.mostArchiveEntries.name}.`,
     key: keys.mostArchiveEntries.name,
   }),
   LOCALIZATION_DISK_FAILED: (f: { detail: string }) => ({

@@ -5,7 +5,10 @@ import type { EntryFlaw } from '../../../lib/reasons/files.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 
 const BLOCK_BYTES = 4096;
-const MOST_PATH_LENGTH = 4096;
+export const MOST_PATH_BYTES = 4096;
+/** Names and link targets stay in memory until the end, so their total is bounded: by this for each allowed entry. */
+const NAME_BYTES_PER_ENTRY = 64;
+const LEAST_NAME_ROOM_BYTES = 2 ** 20;
 
 export interface ArchiveLimits {
   bytes: number;
@@ -22,15 +25,16 @@ export interface TreeOptions {
 }
 
 const leadsOutside = (normalPath: string): boolean => /^(\/|\.\.(\/|$))/.test(normalPath);
+const blocksOf = (bytes: number): number => Math.max(1, Math.ceil(bytes / BLOCK_BYTES));
 
 /**
  * Writes an archive's entries under one directory, whatever they say. Symbolic links are made last, when every folder
  * exists, so that nothing is ever written through one.
  */
 export class Tree {
-  /** About what it takes on disk. */
+  /** About what it takes on disk: whole blocks, and at least one for every entry. */
   diskBytes = 0;
-  private bytes = 0;
+  private nameBytes = 0;
   private entries = 0;
   private readonly folders = new Set(['.']);
   private readonly files = new Set<string>();
@@ -43,15 +47,15 @@ export class Tree {
   }
 
   async addFile(name: string, mode: number, modified: Date, content: AsyncIterable<Uint8Array>): Promise<void> {
-    const { root, limits, cancelled } = this.options;
+    const { root, cancelled } = this.options;
     const path = await this.admit(name);
     const handle = await open(join(root, path), 'ax', mode & 0o111 ? 0o500 : 0o400);
-    const bytesBefore = this.bytes;
+    let bytes = 0;
     try {
       for await (const data of content) {
         cancelled.throwIfAborted();
-        this.bytes += data.length;
-        if (this.bytes > limits.bytes) throw this.tooLarge();
+        this.occupy(blocksOf(bytes + data.length) - blocksOf(bytes));
+        bytes += data.length;
         await handle.appendFile(data);
       }
       // Python, for one, trusts its compiled files by these times.
@@ -60,15 +64,14 @@ export class Tree {
       await handle.close();
     }
     this.files.add(path);
-    this.diskBytes += Math.ceil((this.bytes - bytesBefore) / BLOCK_BYTES) * BLOCK_BYTES;
   }
 
   async addHardLink(name: string, target: string): Promise<void> {
-    const original = posix.normalize(target);
+    const original = this.normalize(name, target);
     if (leadsOutside(original)) throw this.refusal(name, 'linksOutside');
     if (!this.files.has(original)) throw this.refusal(name, 'linksNowhere');
     // tar writes a file that it is given twice as a link to itself.
-    if (original === posix.normalize(name)) {
+    if (original === this.normalize(name, name)) {
       this.count();
       return;
     }
@@ -80,9 +83,10 @@ export class Tree {
   async addSymbolicLink(name: string, target: string): Promise<void> {
     const path = await this.admit(name);
     // In this form `..` comes only first, where it climbs real folders, so no chain of links can lead outside either.
-    const normal = posix.normalize(target);
+    const normal = this.normalize(name, target);
+    this.remember(target);
     const isOutside = posix.isAbsolute(normal) || leadsOutside(posix.join(posix.dirname(path), normal));
-    if (isOutside || normal.length > MOST_PATH_LENGTH) throw this.refusal(name, 'linksOutside');
+    if (isOutside) throw this.refusal(name, 'linksOutside');
     this.symbolicLinks.set(path, normal);
   }
 
@@ -102,12 +106,14 @@ export class Tree {
   /** Returns the entry's path under the root, with its folder made. It replaces an earlier entry of that name. */
   private async admit(name: string): Promise<string> {
     this.count();
-    const normal = posix.normalize(name);
-    if (leadsOutside(normal) || normal.length > MOST_PATH_LENGTH) throw this.refusal(name, 'outside');
+    const normal = this.normalize(name, name);
+    this.remember(name);
+    if (leadsOutside(normal)) throw this.refusal(name, 'outside');
     const path = normal.replace(/\/$/, '');
     if (!this.folders.has(posix.dirname(path))) {
       for (const folder of foldersOf(path).filter((each) => !this.folders.has(each))) {
         this.count();
+        this.remember(folder);
         await this.makeFolder(folder);
       }
     }
@@ -120,12 +126,30 @@ export class Tree {
     if (this.folders.has(path)) return;
     await mkdir(join(this.options.root, path), { recursive: true, mode: 0o700 });
     this.folders.add(path);
-    this.diskBytes += BLOCK_BYTES;
+  }
+
+  private normalize(entry: string, path: string): string {
+    if (Buffer.byteLength(path) > MOST_PATH_BYTES) throw this.refusal(entry, 'long');
+    return posix.normalize(path);
+  }
+
+  /** Takes the text as it came, since a part of a string keeps the whole in memory. */
+  private remember(text: string): void {
+    const { archive, limits } = this.options;
+    const limitBytes = Math.max(LEAST_NAME_ROOM_BYTES, limits.entries * NAME_BYTES_PER_ENTRY);
+    this.nameBytes += Buffer.byteLength(text);
+    if (this.nameBytes > limitBytes) throw new HeddleError({ code: 'ARCHIVE_NAMES_TOO_LONG', archive, limitBytes });
+  }
+
+  private occupy(blocks: number): void {
+    this.diskBytes += blocks * BLOCK_BYTES;
+    if (this.diskBytes > this.options.limits.bytes) throw this.tooLarge();
   }
 
   private count(): void {
     const { archive, limits, cancelled } = this.options;
     cancelled.throwIfAborted();
+    this.occupy(1);
     if (++this.entries <= limits.entries) return;
     throw new HeddleError({ code: 'ARCHIVE_TOO_MANY_ENTRIES', archive, limit: limits.entries });
   }

@@ -10,14 +10,13 @@ import { extract } from 'tar-stream';
 import { type Entry, getFileNameLowLevel, openPromise } from 'yauzl';
 import type { ArchiveFormat } from '../../../lib/job-files.ts';
 import { HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
-import { Tree, type TreeOptions } from './tree.ts';
+import { MOST_PATH_BYTES, Tree, type TreeOptions } from './tree.ts';
 
 /** What the file system says of entries that clash or have impossible names. Its other errors are the disk's. */
 const FAULTS_OF_ARCHIVE = ['EEXIST', 'EISDIR', 'ENOTDIR', 'ENAMETOOLONG', 'EILSEQ', 'EINVAL', 'EMLINK'];
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
 /** Ample for a tar entry's headers and padding. */
 const TAR_OVERHEAD_BYTES = 16 * 1024;
-const MOST_LINK_BYTES = 4096;
 const [TYPE_BITS, SYMBOLIC_LINK] = [0o170000, 0o120000];
 
 /** Returns about how much it takes on disk. A flaw in the archive is a HeddleError; a failing disk is not. */
@@ -86,7 +85,7 @@ async function readZip(path: string, tree: Tree): Promise<void> {
       };
       if (name.endsWith('/')) await tree.addFolder(name);
       else if ((mode & TYPE_BITS) !== SYMBOLIC_LINK) await tree.addFile(name, mode, entry.getLastModDate(), content());
-      else if (entry.uncompressedSize > MOST_LINK_BYTES) throw tree.refusal(name, 'linksOutside');
+      else if (entry.uncompressedSize > MOST_PATH_BYTES) throw tree.refusal(name, 'long');
       else await tree.addSymbolicLink(name, await text(content()));
     }
   } finally {

@@ -20,13 +20,12 @@ import { tarOf, zipOf } from './archives.ts';
 const tgzOf = async (entries) => gzipSync(await tarOf(entries));
 
 /** Whatever happens, nothing beside the archive's own directory may change. */
-async function unpacked(archive, bytes) {
+async function unpacked(archive, bytes, limits = { bytes: 2 ** 20, entries: 20 }) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'heddle-unpack-')));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const [path, root, neighbour] = ['archive', 'root', 'neighbour'].map((name) => join(folder, name));
   writeFileSync(path, await (typeof bytes === 'function' ? bytes(neighbour) : bytes));
   writeFileSync(neighbour, 'mine');
-  const limits = { bytes: 2 ** 20, entries: 20 };
   try {
     await unpack(path, archiveFormat(archive), { archive, root, limits, cancelled: new AbortController().signal });
     return root;
@@ -95,6 +94,10 @@ test.each([
     /EEXIST/,
   ],
   ['a file beneath a file', () => [{ name: 'a' }, { name: 'a/b' }], /Cannot unpack "a.tar"/],
+  ['a padded name', () => [{ name: `${'./'.repeat(2048)}a` }], /more than 4096 bytes/],
+  ['a name of long letters', () => [{ name: 'é/'.repeat(1400) }], /more than 4096 bytes/],
+  ['a padded link', () => [{ name: 'a', symlink: './'.repeat(1_000_000) }], /"a" has a name or link target of more/],
+  ['a padded hard link', () => [{ name: 'a' }, { name: 'b', hardLink: `${'./'.repeat(2048)}a` }], /4096 bytes/],
   ['a pipe', () => [{ name: 'a', type: 'fifo' }], /neither a plain file/],
   ['too many implied folders', () => [{ name: `${'a/'.repeat(30)}b` }], /more than 20 entries/],
 ])('a tar with %s is refused', async (_, entries, message) => {
@@ -125,4 +128,23 @@ test.each(FORMATS.slice(1, 4))('%s is refused when too large, cut short or not a
 
 test('padding that unpacks to no file is bounded too', async () => {
   await expect(unpacked('a.tgz', gzipSync(Buffer.alloc(4 * 2 ** 20)))).rejects.toThrow(/more than 1 MB/);
+});
+
+const many = (entryOf) => tarOf([{ name: 'a' }, ...Array.from({ length: 300 }, (_, index) => entryOf(`e${index}`))]);
+
+test.each([
+  ['symbolic links', (name) => ({ name, symlink: 'a' })],
+  ['hard links', (name) => ({ name, hardLink: 'a' })],
+  ['folders', (name) => ({ name: `${name}/` })],
+  ['empty files', (name) => ({ name })],
+])('%s count towards the unpacked size', async (_, entryOf) => {
+  await expect(unpacked('a.tar', many(entryOf), { bytes: 2 ** 20, entries: 1000 })).rejects.toThrow(/max-unpacked-mb/);
+});
+
+test.each([
+  ['names', (name) => ({ name: './'.repeat(2000) + name })],
+  ['link targets', (name) => ({ name, symlink: './'.repeat(2000) })],
+])('the total length of %s is bounded', async (_, entryOf) => {
+  const refused = unpacked('a.tar', many(entryOf), { bytes: 2 ** 30, entries: 1000 });
+  await expect(refused).rejects.toThrow(/names and link targets.*more than 1 MB.*max-entries/);
 });
