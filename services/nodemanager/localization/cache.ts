@@ -13,7 +13,7 @@ const SEAL = 'seal';
 export interface Wanted {
   /** The same for the same content. */
   key: string;
-  /** The user's directories whose caches may be used. A new entry goes in the first. */
+  /** The user's directories whose caches may be used. A new entry goes in the first that has room. */
   userDirectories: readonly string[];
   /** Puts the content in an empty directory, and returns its size. */
   fill(directory: string, cancelled: AbortSignal): Promise<number>;
@@ -56,18 +56,17 @@ export class FileCache {
   /** Resolves to the entry's directory. The container holds it until `release`, even if this fails. */
   async acquire(containerId: string, wanted: Wanted, cancelled: AbortSignal): Promise<string> {
     await Promise.all(wanted.userDirectories.map((directory) => this.loading.get(dirname(dirname(directory)))));
-    const places = wanted.userDirectories.map((directory) => join(directory, 'filecache', wanted.key));
+    let places = wanted.userDirectories.map((directory) => join(directory, 'filecache', wanted.key));
     for (;;) {
       cancelled.throwIfAborted();
       const entry = places.map((place) => this.entries.get(place)).find(Boolean) ?? this.add(places[0] ?? '', wanted);
       this.hold(containerId, entry.directory);
-      if (entry.filling) await entry.filling.done;
-      else if (!(await wanted.isIntact(entry.directory))) {
-        this.forget(entry);
-        this.spoiled.add(entry.directory);
-        continue;
+      try {
+        if (await this.isUsable(entry, wanted)) return entry.directory;
+      } catch (error) {
+        places = places.filter((place) => place !== placeOf(entry.directory));
+        if (!isDiskFull(error) || places.length === 0) throw error;
       }
-      return entry.directory;
     }
   }
 
@@ -94,6 +93,15 @@ export class FileCache {
     await Promise.allSettled(this.fills);
   }
 
+  /** Rejects if the entry could not be filled. */
+  private async isUsable(entry: Entry, wanted: Wanted): Promise<boolean> {
+    if (entry.filling) return entry.filling.done.then(() => true);
+    if (await wanted.isIntact(entry.directory)) return true;
+    this.forget(entry);
+    this.spoiled.add(entry.directory);
+    return false;
+  }
+
   private add(place: string, wanted: Wanted): Entry {
     const entry: Entry = { directory: `${place}.${randomBytes(4).toString('hex')}`, bytes: 0, usedMs: 0 };
     const cancellation = new AbortController();
@@ -113,7 +121,7 @@ export class FileCache {
       cancelled.throwIfAborted();
     } catch (error) {
       this.forget(entry);
-      if (['ENOSPC', 'EDQUOT'].includes((error as NodeJS.ErrnoException).code ?? '')) this.clearDiskOf(entry);
+      if (isDiskFull(error)) this.clearDiskOf(entry);
       await this.erase(directory);
       throw error;
     }
@@ -185,6 +193,8 @@ export class FileCache {
   }
 }
 
+const isDiskFull = (error: unknown): boolean =>
+  ['ENOSPC', 'EDQUOT'].includes((error as NodeJS.ErrnoException).code ?? '');
 const placeOf = (directory: string): string => directory.slice(0, directory.lastIndexOf('.'));
 
 async function pathsIn(directory: string): Promise<string[]> {

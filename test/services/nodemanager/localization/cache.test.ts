@@ -23,3 +23,27 @@ test("a full disk clears that directory's unused files, and no others", async ()
   await expect(acquire('large', full, () => Promise.reject(noSpace))).rejects.toBe(noSpace);
   await expect.poll(() => [full, other].map(keysIn)).toEqual([['busy'], ['elsewhere']]);
 });
+
+test.each([
+  ['goes to the next directory when one is full', ['ENOSPC', 'EDQUOT'], ['a', 'b', 'c'], 'c'],
+  ['fails when all are full', ['ENOSPC', 'ENOSPC', 'ENOSPC'], ['a', 'b', 'c'], 'ENOSPC'],
+  ['is not repeated for another fault', ['ARCHIVE_TOO_LARGE'], ['a'], 'ARCHIVE_TOO_LARGE'],
+])('a shared fetch %s', async (_, codes, expectedTries, outcome) => {
+  const home = mkdtempSync(join(tmpdir(), 'heddle-cache-'));
+  const remove = (directory) => rmSync(directory, { recursive: true, force: true });
+  onTestFinished(() => remove(home));
+  const localDirectories = ['a', 'b', 'c'].map((name) => join(home, name));
+  const cache = new FileCache({ localDirectories, targetBytes: 1000, clock, remove });
+  const rootOf = (directory) => directory.slice(home.length).split('/')[1];
+  const tries = [];
+  const fill = async (directory) => {
+    const code = codes[tries.push(rootOf(directory)) - 1];
+    if (code) throw Object.assign(new Error(code), { code });
+    return 1;
+  };
+  const userDirectories = localDirectories.map((root) => join(root, 'usercache/ada'));
+  const wanted = { key: 'large', userDirectories, fill, isIntact: async () => true };
+  const acquire = (id) => cache.acquire(id, wanted, new AbortController().signal).then(rootOf, ({ code }) => code);
+  expect(await Promise.all(['one', 'two'].map(acquire))).toEqual([outcome, outcome]);
+  expect(tries).toEqual(expectedTries);
+});
