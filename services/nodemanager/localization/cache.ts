@@ -1,14 +1,18 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, readdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
 import type { Clock } from '../../../lib/clock.ts';
 import { BOOT_ID } from '../../../lib/system/processes.ts';
+import { unprotect } from './protection.ts';
 
 /**
  * Written last, so an entry without one is unfinished. It holds the entry's size and the boot in which it was made,
  * since nothing here is flushed to disk. Its time is that of the entry's last use.
  */
 const SEAL = 'seal';
+/** A hung disk must not hold up the NodeManager's exit. */
+const MOST_UNPROTECT_MS = 3000;
 
 export interface Wanted {
   /** The same for the same content. */
@@ -33,6 +37,8 @@ interface Entry {
   bytes: number;
   usedMs: number;
   filling?: { done: Promise<void>; cancellation: AbortController } | undefined;
+  /** Containers that start together share one check. */
+  checking?: Promise<boolean> | undefined;
 }
 
 /** A node's copies of jobs' files. Each user has their own, so that a checksum opens nobody else's. */
@@ -91,14 +97,25 @@ export class FileCache {
     this.closed = true;
     for (const entry of this.entries.values()) if (entry.filling) this.abandon(entry);
     await Promise.allSettled(this.fills);
+    // A stopped node's directories can then be deleted like any others. The next use protects an entry again.
+    const unprotected = Promise.allSettled(this.unused().map(({ directory }) => unprotect(directory)));
+    await Promise.race([unprotected, pause(MOST_UNPROTECT_MS, undefined, { ref: false })]);
   }
 
   /** Rejects if the entry could not be filled. */
   private async isUsable(entry: Entry, wanted: Wanted): Promise<boolean> {
     if (entry.filling) return entry.filling.done.then(() => true);
-    if (await wanted.isIntact(entry.directory)) return true;
+    entry.checking ??= this.check(entry, wanted);
+    return entry.checking;
+  }
+
+  private async check(entry: Entry, wanted: Wanted): Promise<boolean> {
+    const isIntact = await wanted.isIntact(entry.directory);
+    entry.checking = undefined;
+    if (isIntact) return true;
     this.forget(entry);
-    this.spoiled.add(entry.directory);
+    if (this.holders.has(entry.directory)) this.spoiled.add(entry.directory);
+    else void this.erase(entry.directory);
     return false;
   }
 
@@ -163,7 +180,7 @@ export class FileCache {
   }
 
   private unused(): Entry[] {
-    return [...this.entries.values()].filter(({ directory }) => !this.holders.has(directory));
+    return [...this.entries.values()].filter(({ directory, checking }) => !checking && !this.holders.has(directory));
   }
 
   private evict(entry: Entry): void {

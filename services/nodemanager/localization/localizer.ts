@@ -1,4 +1,4 @@
-import { link, mkdir, rm, stat, symlink } from 'node:fs/promises';
+import { link, mkdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import { archiveFormat, checkJobFiles } from '../../../lib/job-files.ts';
@@ -8,6 +8,7 @@ import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import type { Launch } from '../core/effects.ts';
 import type { FileCache, Wanted } from './cache.ts';
 import { download, type Fetch } from './download.ts';
+import { protect } from './protection.ts';
 import type { ArchiveLimits } from './tree.ts';
 
 // Hadoop's number.
@@ -28,7 +29,7 @@ export interface CachedFile {
   directory: string;
 }
 
-/** Fills the cache, and links from it. A cache entry holds `content`: the file, or the unpacked archive. */
+/** Fills the cache, and links from it. An entry holds `content`, the file or the unpacked archive, and its `fingerprint`. */
 export class Localizer {
   private readonly inTurn = pLimit(MOST_FETCHES_AT_ONCE);
 
@@ -49,13 +50,22 @@ export class Localizer {
       key: `${file.sha256}-${format ?? 'file'}`,
       userDirectories: userDirectories.toSorted((a, b) => isBesideWork(b) - isBesideWork(a)),
       fill: (directory, cancelled) =>
-        this.inTurn(async () => ENTRY_OVERHEAD_BYTES + (await this.fill(user, file, directory, cancelled))),
-      isIntact: (directory) =>
-        stat(contentOf(directory)).then(
-          (stats) => (format ? stats.isDirectory() : stats.size === file.bytes),
-          () => false,
-        ),
+        this.inTurn(async () => {
+          const bytes = await this.fill(user, file, directory, cancelled);
+          await writeFile(fingerprintOf(directory), await protect(contentOf(directory)));
+          return ENTRY_OVERHEAD_BYTES + bytes;
+        }),
+      isIntact: (directory) => this.isIntact(file, directory),
     };
+  }
+
+  private async isIntact(file: JobFile, directory: string): Promise<boolean> {
+    const compare = async () =>
+      (await readFile(fingerprintOf(directory), 'utf8')) === (await protect(contentOf(directory)));
+    const isIntact = await compare().catch(() => false);
+    if (!isIntact)
+      this.options.log.warn({ file: file.name, directory }, 'a cached file was changed; fetching it again');
+    return isIntact;
   }
 
   private async fill(user: string, file: JobFile, directory: string, cancelled: AbortSignal): Promise<number> {
@@ -79,6 +89,7 @@ export class Localizer {
 }
 
 const contentOf = (directory: string): string => join(directory, 'content');
+const fingerprintOf = (directory: string): string => join(directory, 'fingerprint');
 
 export async function linkFiles(workDirectory: string, files: readonly CachedFile[]): Promise<void> {
   // Folders come first, so that none is made through a link where the file system ignores letter case.

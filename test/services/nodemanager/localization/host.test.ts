@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { FilesDefinition } from '../../../../lib/protocol/messages.ts';
 import { createRig, HOLD, release } from '../rig.ts';
+import { tarOf } from './archives.ts';
 
 const TARGET = 'yarn.nodemanager.localizer.cache.target-size-mb';
 
@@ -178,5 +179,37 @@ test.each([
   await rig.startNode();
   const { exitStatus, diagnostics } = await rig.run(job('true', { ...files.add('a'), ...change }));
   expect([exitStatus, diagnostics]).toEqual([-1, expect.stringMatching(message)]);
+  await expect.poll(entries).toEqual([]);
+});
+
+const TOOLS = [
+  { name: 'lib/a', content: 'right' },
+  { name: 'b', symlink: 'lib/a' },
+];
+
+test('an archive is read-only, and is fetched again after a task changes it all the same', async () => {
+  const { rig, files, entries } = await setUp();
+  await rig.startNode();
+  const archive = { ...files.add('ar', await tarOf(TOOLS)), archiveName: 'ar.tar' };
+  const isAsSent = async () => {
+    const { stdout } = await rig.run(job('cat ar/b; ls ar/; ls -ld ar/ ar/lib | cut -c1-4', archive));
+    expect(stdout).toBe('rightb\nlib\ndr-x\ndr-x\n');
+  };
+  const changes = ['rm -rf ar/*', 'echo -n wrong > ar/b', 'touch ar/new', 'mv ar/lib ar/old', 'ln -sf lib ar/b'];
+  for (const change of changes) {
+    await rig.run(job(`chmod u+w ar/ ar/lib ar/b; ${change}; chmod u-w ar/b`, archive));
+    await isAsSent();
+  }
+  await rig.run(job('chmod u+w ar/lib; mkdir ar/lib/__pycache__', archive));
+  await isAsSent();
+  expect(files.fetches).toHaveLength(changes.length + 1);
+  await expect.poll(entries).toHaveLength(1);
+});
+
+test('a read-only archive can be removed from the cache', async () => {
+  const { rig, files, entries } = await setUp({ [TARGET]: '0' });
+  await rig.startNode();
+  const archive = { ...files.add('ar', await tarOf(TOOLS)), archiveName: 'ar.tar' };
+  expect(await rig.run(job('cat ar/b', archive))).toMatchObject({ stdout: 'right' });
   await expect.poll(entries).toEqual([]);
 });

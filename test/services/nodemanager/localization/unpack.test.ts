@@ -96,7 +96,7 @@ test.each([
   ['a file beneath a file', () => [{ name: 'a' }, { name: 'a/b' }], /Cannot unpack "a.tar"/],
   ['a padded name', () => [{ name: `${'./'.repeat(2048)}a` }], /more than 4096 bytes/],
   ['a name of long letters', () => [{ name: 'é/'.repeat(1400) }], /more than 4096 bytes/],
-  ['a padded link', () => [{ name: 'a', symlink: './'.repeat(1_000_000) }], /"a" has a name or link target of more/],
+  ['a padded link', () => [{ name: 'a', symlink: './'.repeat(100_000) }], /"a" has a name or link target of more/],
   ['a padded hard link', () => [{ name: 'a' }, { name: 'b', hardLink: `${'./'.repeat(2048)}a` }], /4096 bytes/],
   ['a pipe', () => [{ name: 'a', type: 'fifo' }], /neither a plain file/],
   ['too many implied folders', () => [{ name: `${'a/'.repeat(30)}b` }], /more than 20 entries/],
