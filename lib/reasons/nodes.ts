@@ -137,6 +137,9 @@ export const nodeReasons = {
     const excess = `Container killed because its logs took ${f.usedBytes} bytes, over the limit of ${f.limitBytes}.`;
     return { message: `${excess} Write large output to a file elsewhere, or raise ${key} on the node.`, key };
   },
+  RELEASED_ON_UNHEALTHY_NODE: (f: { node: string; report: string }) => ({
+    message: `Container released on a *lost* node. ${f.node} is unhealthy: ${printable(f.report.trim().replace(/\s+/g, ' '))}`,
+  }),
   STOPPED_BY_MASTER: () => ({ message: 'Container killed by the ApplicationMaster.' }),
   STOPPED_WITH_APPLICATION: () => ({ message: 'Container killed because its application finished.' }),
   STOPPED_WITH_NODE: () => ({ message: 'Container killed because its NodeManager was stopped.' }),

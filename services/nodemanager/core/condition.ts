@@ -33,7 +33,11 @@ export class Condition {
     ];
     if (this.disks.stateProblem) reports.push(this.disks.stateProblem.message);
     if (this.has('UNHEALTHY')) reports.push(explain({ code: 'UNHEALTHY_BY_FAULT', node: this.sound.name }).message);
-    const description = { ...this.sound, ...directories, healthReport: reports.join(';'), faults: this.faults };
+    // A task that filled the disk must end by itself and be charged. Killed for nothing, it would fill it again for ever.
+    const isOnlyFull =
+      this.reports.size === 0 && !this.has('UNHEALTHY') && this.disks.lacksOnlySpace(Object.values(directories));
+    const drains = this.sound.drains || (reports.length > 0 && isOnlyFull);
+    const description = { ...this.sound, ...directories, healthReport: reports.join(';'), drains, faults: this.faults };
     this.known = { description, directories: Object.values(directories).flat() };
     return this.known;
   }

@@ -1,7 +1,7 @@
 import type { Candidate } from '../../../lib/directory-allocator.ts';
 import type { Fault, NodeDescription, NodeDirectory, Reason } from '../../../lib/protocol/messages.ts';
 import { explain } from '../../../lib/reasons/reasons.ts';
-import { isFull, storageType } from '../../../lib/storage.ts';
+import { directoryState, isFull, storageType } from '../../../lib/storage.ts';
 import { isInside } from './directories.ts';
 import { type DiskPolicy, NEVER_FULL, problemOf, type Reading } from './fullness.ts';
 
@@ -19,6 +19,7 @@ export const problemsOf = (directories: readonly NodeDirectory[]): string[] =>
 export class Disks {
   /** Set while nothing can be launched, because the state directory takes no write. */
   stateProblem: Reason | undefined;
+  private isStateFailed = false;
   private readonly problems = new Map<string, Reason | undefined>();
   private readonly freeBytes = new Map<string, number>();
 
@@ -37,9 +38,7 @@ export class Disks {
   record(readings: ReadonlyMap<string, Reading>): boolean {
     // Free space changes at every check, and alone is no news.
     const gistOf = (problem?: Reason) => `${problem?.code} ${problem?.facts.usedPercent}`;
-    const stateProblem = this.stateProblemIn(readings);
-    let hasNews = stateProblem?.code !== this.stateProblem?.code;
-    this.stateProblem = stateProblem;
+    let hasNews = this.recordState(readings);
     for (const [path, reading] of readings) {
       if (reading.kind === 'measured') this.freeBytes.set(path, reading.freeBytes);
       const known = this.problems.get(path);
@@ -75,15 +74,29 @@ export class Disks {
   /** The health report, if too few of these are in service. */
   shortage(use: 'local' | 'log', directories: readonly NodeDirectory[]): string[] {
     const [good, all] = [this.inService(directories).length, directories.length];
-    if (good === all || (good > 0 && good / all >= this.policy.leastHealthyShare)) return [];
+    if (this.isEnough(good, all)) return [];
     const [firstProblem = ''] = problemsOf(directories);
     return [explain({ code: 'TOO_FEW_DISKS', use, good, all, firstProblem }).message];
   }
 
-  private stateProblemIn(readings: ReadonlyMap<string, Reading>): Reason | undefined {
+  /** Whether free space is all that it would take to have enough of each list, and the state directory. */
+  lacksOnlySpace(lists: readonly NodeDirectory[][]): boolean {
+    const unbroken = (list: NodeDirectory[]) => list.filter((each) => directoryState(each) !== 'failed').length;
+    return !this.isStateFailed && lists.every((list) => this.isEnough(unbroken(list), list.length));
+  }
+
+  private isEnough(good: number, all: number): boolean {
+    return good === all || (good > 0 && good / all >= this.policy.leastHealthyShare);
+  }
+
+  private recordState(readings: ReadonlyMap<string, Reading>): boolean {
     const path = this.policy.stateDirectory ?? '';
     const reading = readings.get(path);
     const problem = reading && problemOf(path, reading, false, NEVER_FULL);
-    return problem && explain({ code: 'NODE_STATE_UNWRITABLE', problem: problem.message });
+    const isFailed = problem !== undefined && !isFull(problem);
+    const hasNews = !problem !== !this.stateProblem || isFailed !== this.isStateFailed;
+    this.isStateFailed = isFailed;
+    this.stateProblem = problem && explain({ code: 'NODE_STATE_UNWRITABLE', problem: problem.message });
+    return hasNews;
   }
 }

@@ -125,7 +125,9 @@ function evictIfUnhealthy(state: State, node: ClusterNode): void {
   if (node.state !== 'UNHEALTHY') return;
   // One that has not started could still do so, on a node that is known to be broken.
   const doomed = [...node.containers].filter((container) => !node.description.drains || state.unstarted.has(container));
-  for (const container of doomed) stopContainer(state, container, ON_LOST_NODE);
+  const { name, healthReport: report } = node.description;
+  const ending = aborted(explain({ code: 'RELEASED_ON_UNHEALTHY_NODE', node: name, report }).message);
+  for (const container of doomed) stopContainer(state, container, ending);
   offer(state, node);
 }
 

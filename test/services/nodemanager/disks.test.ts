@@ -233,3 +233,29 @@ test.each([
   });
   expect(found).toEqual(keys);
 });
+
+test('a node whose disks are only full drains, and one with a failed disk or another fault does not', async () => {
+  const rig = await rigWith(['disk1']);
+  await rig.startNode();
+  const change = (change) => rig.client(ADMIN).changeFaults({ change });
+  const state = () => [rig.description.healthReport !== '', rig.description.drains];
+  for (const kind of ['DISK_FAIL', 'UNHEALTHY']) {
+    await change({ $case: 'inject', value: { kind: 'DISK_FULL' } });
+    await expect.poll(state).toEqual([true, true]);
+    await change({ $case: 'inject', value: { kind } });
+    await expect.poll(state).toEqual([true, false]);
+    await change({ $case: 'clear', value: {} });
+    await expect.poll(state).toEqual([false, false]);
+  }
+});
+
+test('a state directory that is full lacks only space, and one that has failed lacks more', () => {
+  const { description, diskPolicy } = readSettings(Configuration.of({ 'heddle.nodemanager.name': 'n1' }));
+  const disks = new Disks(description, diskPolicy);
+  const verdictOn = (reading) => [
+    disks.record(new Map([[diskPolicy.stateDirectory, reading]])),
+    disks.lacksOnlySpace([]),
+  ];
+  expect(verdictOn({ kind: 'measured', freeBytes: 0, totalBytes: 9, refusedWrite: true })).toEqual([true, true]);
+  expect(verdictOn({ kind: 'failed', detail: 'EIO' })).toEqual([true, false]);
+});
