@@ -15,13 +15,22 @@ export class DirectoryAllocator {
   private readonly owed = new Map<string, number>();
 
   /** `request` is a relative path, such as `output/x`. With a tag, `[SSD]output/x`, it prefers that type. */
-  allocate<Root extends Candidate>(request: string, roots: readonly Root[]): { root: Root; path: string } {
+  allocate<Root extends Candidate>(request: string, roots: readonly Root[], bytes = 0): { root: Root; path: string } {
     const tagged = splitStorageTag(request);
     if (!tagged || tagged.rest.split('/').includes('..')) throw new HeddleError({ code: 'BAD_PATH_REQUEST', request });
-    const preferred = roots.filter(({ type }) => type === tagged.type);
-    const root = this.next(preferred.length > 0 ? preferred : roots);
+    const root = this.choose(tagged.type, roots, bytes);
     if (!root) throw new HeddleError({ code: 'NO_DIRECTORY_FOR_PATH', request });
     return { root, path: `${root.path}/${tagged.rest.replace(/^\/+/, '')}` };
+  }
+
+  /** Room for `bytes` comes before the preferred type. If no root has the room, the size is ignored. */
+  choose<Root extends Candidate>(
+    type: StorageType | undefined,
+    roots: readonly Root[],
+    bytes: number,
+  ): Root | undefined {
+    const roomy = narrowed(roots, ({ freeBytes }) => freeBytes >= bytes);
+    return this.next(narrowed(roomy, (root) => root.type === type));
   }
 
   private next<Root extends Candidate>(roots: readonly Root[]): Root | undefined {
@@ -33,4 +42,10 @@ export class DirectoryAllocator {
     if (chosen) this.owed.set(chosen.path, owedTo(chosen) - 1);
     return chosen;
   }
+}
+
+/** Those that pass, or all of them if none does. */
+function narrowed<Root>(roots: readonly Root[], passes: (root: Root) => boolean): readonly Root[] {
+  const passing = roots.filter(passes);
+  return passing.length > 0 ? passing : roots;
 }

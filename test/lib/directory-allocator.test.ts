@@ -7,10 +7,10 @@ const ROOTS = [
   { path: '/c', type: 'SSD', freeBytes: 100 },
 ];
 
-function tally(request, roots, times) {
+function tally(request, roots, times, bytes) {
   const [allocator, counts] = [new DirectoryAllocator(), {}];
   for (let turn = 0; turn < times; turn++) {
-    const { path } = allocator.allocate(request, roots);
+    const { path } = allocator.allocate(request, roots, bytes);
     counts[path] = (counts[path] ?? 0) + 1;
   }
   return counts;
@@ -35,4 +35,12 @@ test('directories of unknown size take turns', () => {
 
 test.each(['[NVME]x', '[SSD', 'SSD]x', '[SSD]../x'])('the request %s is refused by name', (request) => {
   expect(() => new DirectoryAllocator().allocate(request, ROOTS)).toThrow(request);
+});
+
+test.each([
+  [200, { '/b/x': 4 }],
+  [500, { '/a/x': 4 }],
+  [900, { '/b/x': 3, '/c/x': 1 }],
+])('%i bytes go where they fit, if they fit anywhere', (bytes, counts) => {
+  expect(tally('[SSD]x', ROOTS, 4, bytes)).toEqual(counts);
 });

@@ -12,7 +12,6 @@ export const applicationPath = (user: string, applicationId: string): string =>
 export const isInside = (path: string, root: string): boolean => path.startsWith(`${root}/`);
 
 export interface Placement {
-  path: string;
   root: Candidate;
   /** All that the container may use: its own root, then the rest of the asked type, then the others. */
   roots: Candidate[];
@@ -23,13 +22,13 @@ export function place(
   allocator: DirectoryAllocator,
   inService: readonly Candidate[],
   need: StorageNeed | undefined,
-  relativePath: string,
+  bytes: number,
 ): Placement | undefined {
   const isAsked = ({ type }: Candidate) => type === need?.type;
   const allowed = need?.ensure ? inService.filter(isAsked) : inService;
-  if (allowed.length === 0) return undefined;
-  const { root, path } = allocator.allocate(need ? `[${need.type}]${relativePath}` : relativePath, allowed);
+  const root = allocator.choose(need?.type, allowed, bytes);
+  if (!root) return undefined;
   // Many programs use only the first few, so the order turns with the choice.
-  const turned = [...allowed.slice(allowed.indexOf(root)), ...allowed.slice(0, allowed.indexOf(root))];
-  return { path, root, roots: [...turned.filter(isAsked), ...turned.filter((each) => !isAsked(each))] };
+  const turned = [...allowed.slice(allowed.indexOf(root) + 1), ...allowed.slice(0, allowed.indexOf(root))];
+  return { root, roots: [root, ...turned.filter(isAsked), ...turned.filter((each) => !isAsked(each))] };
 }

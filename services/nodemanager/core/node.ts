@@ -177,7 +177,7 @@ export class NodeCore {
     if (known.stop) return [{ kind: 'abandon', containerId, ending }];
     let placed: Placed;
     try {
-      placed = this.placer.place(grant, known.applicationId, needs);
+      placed = this.placer.place(grant, known.applicationId, needs, start.spec?.files ?? []);
     } catch (error) {
       if (!(error instanceof HeddleError)) throw error;
       const refusal = { launchFailure: error.reason, exitStatus: ExitStatus.DISKS_FAILED };

@@ -1,5 +1,5 @@
 import { DirectoryAllocator } from '../../../lib/directory-allocator.ts';
-import type { ContainerStatus, Grant, NodeDirectory, StorageNeed } from '../../../lib/protocol/messages.ts';
+import type { ContainerStatus, Grant, JobFile, NodeDirectory, StorageNeed } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import type { StorageNeeds } from '../../../lib/storage.ts';
 import type { Condition } from './condition.ts';
@@ -20,26 +20,29 @@ export class Placer {
   constructor(private readonly condition: Condition) {}
 
   /** Throws a HeddleError if no directory in service will do. */
-  place({ containerId, user }: Grant, applicationId: string, needs: StorageNeeds): Placed {
+  place({ containerId, user }: Grant, applicationId: string, needs: StorageNeeds, files: readonly JobFile[]): Placed {
     const { stateProblem } = this.condition.disks;
     if (stateProblem) throw new HeddleError(stateProblem);
     const { localDirectories, logDirectories } = this.condition.description;
     const [application, logs] = [applicationPath(user, applicationId), `${applicationId}/${containerId}`];
-    const local = this.choose('local', localDirectories, needs.localStorage, `${application}/${containerId}`);
-    const log = this.choose('log', logDirectories, needs.logStorage, logs);
+    const fileBytes = files.reduce((sum, { bytes }) => sum + bytes, 0);
+    const local = this.choose('local', localDirectories, needs.localStorage, fileBytes);
+    const log = this.choose('log', logDirectories, needs.logStorage, 0);
+    const workDirectory = `${local.root.path}/${application}/${containerId}`;
+    const logDirectory = `${log.root.path}/${logs}`;
     const under = ({ roots }: Placement, relativePath: string) => roots.map(({ path }) => `${path}/${relativePath}`);
     return {
       directories: {
-        workDirectory: local.path,
-        logDirectory: log.path,
+        workDirectory,
+        logDirectory,
         applicationDirectories: under(local, application),
         userDirectories: under(local, userPath(user)),
         localTypes: local.roots.map(({ type }) => type),
         logDirectories: under(log, logs),
       },
       status: {
-        workDirectory: local.path,
-        logDirectory: log.path,
+        workDirectory,
+        logDirectory,
         localStorage: { asked: needs.localStorage, given: local.root.type },
         logStorage: { asked: needs.logStorage, given: log.root.type },
       },
@@ -47,8 +50,8 @@ export class Placer {
     };
   }
 
-  private choose(use: 'local' | 'log', all: NodeDirectory[], need: StorageNeed | undefined, path: string): Placement {
-    const placement = place(this.allocators[use], this.condition.disks.inService(all), need, path);
+  private choose(use: 'local' | 'log', all: NodeDirectory[], need: StorageNeed | undefined, bytes: number): Placement {
+    const placement = place(this.allocators[use], this.condition.disks.inService(all), need, bytes);
     if (placement) return placement;
     const ensured = need?.ensure ? need.type : undefined;
     const problems = problemsOf(all.filter(({ type }) => type === (ensured ?? type)));

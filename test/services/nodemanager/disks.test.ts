@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Configuration } from '../../../lib/config/configuration.ts';
 import { Disks } from '../../../services/nodemanager/core/disks.ts';
+import { NodeCore } from '../../../services/nodemanager/core/node.ts';
 import { readSettings } from '../../../services/nodemanager/settings.ts';
 import { application, masterOf, startOf } from './grants.ts';
 import { createRig, HOLD } from './rig.ts';
@@ -258,4 +259,27 @@ test('a state directory that is full lacks only space, and one that has failed l
   ];
   expect(verdictOn({ kind: 'measured', freeBytes: 0, totalBytes: 9, refusedWrite: true })).toEqual([true, true]);
   expect(verdictOn({ kind: 'failed', detail: 'EIO' })).toEqual([true, false]);
+});
+
+/** A node's core with an SSD at /s and a disk at /d. */
+function smallCore() {
+  const { description, retention, diskPolicy } = readSettings(
+    Configuration.of({ 'heddle.nodemanager.name': 'n1', 'yarn.nodemanager.local-dirs': '[SSD]/s,/d' }),
+  );
+  return new NodeCore(description, retention, diskPolicy, []);
+}
+const measured = (freeBytes) => ({ kind: 'measured', freeBytes, totalBytes: freeBytes });
+
+test.each([
+  [50, 'false', ['SSD', 'DISK']],
+  [51, 'false', ['DISK', 'SSD']],
+  [51, 'true', ['SSD']],
+])('two files of %i bytes for an SSD with 100 free, ensured %s, get %j', (bytes, ensure, localTypes) => {
+  const core = smallCore();
+  core.condition.recordDisks(new Map(Object.entries({ '/s': measured(100), '/d': measured(1000) })));
+  const environment = { LOCAL_STORAGE_TYPE: 'SSD', ENSURE_LOCAL_STORAGE_TYPE: ensure };
+  const start = startOf({ command: 'true', environment, files: [{ bytes }, { bytes }] });
+  core.startForResourceManager(start, 0);
+  const { launch } = core.launch(start.grant.containerId, 0).at(-1);
+  expect([launch.localTypes, dirname(launch.workDirectory)]).toEqual([localTypes, launch.applicationDirectories[0]]);
 });
