@@ -2,6 +2,7 @@
 import { type Principal, verifyToken } from '../../lib/auth/tokens.ts';
 import type { Cancel, Clock } from '../../lib/clock.ts';
 import type { Log } from '../../lib/log.ts';
+import { ExitStatus } from '../../lib/protocol/exit-status.ts';
 import type {
   ContainerRefusals,
   FaultList,
@@ -298,6 +299,15 @@ export class NodeRuntime {
     }
   }
 
+  private launch(launch: Launch): void {
+    const { containerId, applicationDirectories, logDirectories } = launch;
+    this.options.host.launch(launch, (ending) => {
+      const isDiskError = ending.exitStatus === ExitStatus.DISKS_FAILED;
+      if (isDiskError) this.diskChecks?.suspect([...applicationDirectories, ...logDirectories]);
+      this.onEnded(containerId, ending);
+    });
+  }
+
   private onEnded(containerId: string, ending: Ending): void {
     if (this.closed) return;
     if (this.core.isSuspect(containerId, ending)) this.checkDisks(() => this.conclude(containerId, ending));
@@ -350,7 +360,7 @@ export class NodeRuntime {
           this.conclude(effect.containerId, effect.ending);
           break;
         case 'launch':
-          host.launch(effect.launch, this.onEnded.bind(this, effect.launch.containerId));
+          this.launch(effect.launch);
           break;
         case 'adopt':
           host.adopt(effect.containerId, effect.logDirectory, this.onEnded.bind(this, effect.containerId));

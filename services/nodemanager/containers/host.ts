@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Clock } from '../../../lib/clock.ts';
 import type { Log } from '../../../lib/log.ts';
+import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import { explain, HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
 import type { ProcessFacts } from '../../../lib/system/processes.ts';
 import type { Ending, Launch } from '../core/effects.ts';
@@ -138,6 +139,10 @@ export class ProcessHost implements ContainerHost {
     const launchFailure =
       error instanceof HeddleError ? error.reason : explain({ code: 'CANNOT_LAUNCH', detail: messageOf(error) });
     this.options.log.warn({ containerId, reason: launchFailure.message }, 'could not launch a container');
-    return { launchFailure, stderrTail: '', outputBytes: 0, finishedMs: this.options.clock.now() };
+    const exitStatus = error instanceof Error && isFileError(error) ? ExitStatus.DISKS_FAILED : undefined;
+    return { launchFailure, exitStatus, stderrTail: '', outputBytes: 0, finishedMs: this.options.clock.now() };
   }
 }
+
+/** A bash that cannot be started is no disk's fault. */
+const isFileError = ({ syscall }: NodeJS.ErrnoException) => syscall !== undefined && !syscall.startsWith('spawn');

@@ -4,7 +4,7 @@ import { Worker } from 'node:worker_threads';
 import type { Clock } from '../../../lib/clock.ts';
 import { USER_CACHE } from '../core/directories.ts';
 import type { Reading } from '../core/fullness.ts';
-import type { DiskProbe } from './disk-checks.ts';
+import type { DiskProbe, Target } from './disk-checks.ts';
 
 const PROBE_FILE = '.heddle-disk-check';
 const CLOSE_WAIT_MS = 1000;
@@ -14,13 +14,29 @@ const { parentPort } = require('node:worker_threads');
 const fs = require('node:fs');
 const { R_OK, W_OK, X_OK, O_WRONLY, O_CREAT, O_NOFOLLOW } = fs.constants;
 
-function canWrite(root) {
+function isThere(path) {
+  try { return Boolean(fs.lstatSync(path)); } catch { return false; }
+}
+
+// Makes nothing that a launch uses, so it has nothing to remove from under one.
+function requireMakeable(directory) {
+  let nearest = directory;
+  while (nearest !== '/' && !isThere(nearest)) nearest = require('node:path').dirname(nearest);
+  try {
+    fs.rmdirSync(fs.mkdtempSync(nearest + '/${PROBE_FILE}-'));
+  } catch (error) {
+    if (error.code !== 'ENOENT' || (isThere(nearest) && !fs.existsSync(nearest))) throw error;
+  }
+}
+
+function canWrite(root, suspects) {
   const [probe, users] = [root + '/${PROBE_FILE}', root + '/${USER_CACHE}'];
   try {
     fs.mkdirSync(root, { recursive: true });
     fs.accessSync(root, R_OK | W_OK | X_OK);
     if (fs.existsSync(users)) fs.accessSync(users + '/', R_OK | W_OK | X_OK);
     fs.writeFileSync(probe, 'x', { flag: O_WRONLY | O_CREAT | O_NOFOLLOW });
+    suspects.forEach(requireMakeable);
     return true;
   } catch (error) {
     if (error.code === 'ENOSPC' || -error.errno === require('node:os').constants.errno.EDQUOT) return false;
@@ -30,9 +46,9 @@ function canWrite(root) {
   }
 }
 
-parentPort.on('message', (root) => {
+parentPort.on('message', ({ root, suspects }) => {
   try {
-    const refusedWrite = !canWrite(root);
+    const refusedWrite = !canWrite(root, suspects);
     const { bavail, blocks, bsize } = fs.statfsSync(root);
     parentPort.postMessage({ kind: 'measured', freeBytes: bavail * bsize, totalBytes: blocks * bsize, refusedWrite });
   } catch (error) {
@@ -54,12 +70,12 @@ export class ThreadProbe implements DiskProbe {
     private readonly clock: Clock,
   ) {}
 
-  read(paths: readonly string[], done: (readings: ReadonlyMap<string, Reading>) => void): void {
+  read(targets: readonly Target[], done: (readings: ReadonlyMap<string, Reading>) => void): void {
     void (async () => {
       const readings = new Map<string, Reading>();
-      for (const path of paths) {
-        const reading = this.closed ? undefined : await this.readOne(path);
-        if (reading) readings.set(path, reading);
+      for (const target of targets) {
+        const reading = this.closed ? undefined : await this.readOne(target);
+        if (reading) readings.set(target.root, reading);
       }
       if (!this.closed) done(readings);
     })();
@@ -76,9 +92,9 @@ export class ThreadProbe implements DiskProbe {
   }
 
   /** Undefined if the thread died, which says nothing of the disk. */
-  private async readOne(path: string): Promise<Reading | undefined> {
+  private async readOne(target: Target): Promise<Reading | undefined> {
     const { timeoutMs, clock } = this;
-    if (this.hung.has(path)) return { kind: 'hung', timeoutMs };
+    if (this.hung.has(target.root)) return { kind: 'hung', timeoutMs };
     this.worker ??= this.startWorker();
     const { worker } = this;
     await this.started;
@@ -92,13 +108,13 @@ export class ThreadProbe implements DiskProbe {
       const onExit = () => settle();
       const giveUp = () => {
         settle({ kind: 'hung', timeoutMs });
-        this.abandon(worker, path);
+        this.abandon(worker, target.root);
       };
       // Two halves, so that a machine that slept through the first does not wake to find its disks hung.
       let cancel = clock.after(timeoutMs / 2, () => {
         cancel = clock.after(timeoutMs / 2, giveUp);
       });
-      worker.once('message', settle).once('exit', onExit).postMessage(path);
+      worker.once('message', settle).once('exit', onExit).postMessage(target);
     });
   }
 

@@ -283,3 +283,33 @@ test.each([
   const { launch } = core.launch(start.grant.containerId, 0).at(-1);
   expect([launch.localTypes, dirname(launch.workDirectory)]).toEqual([localTypes, launch.applicationDirectories[0]]);
 });
+
+test.each([
+  ['local', ({ user }) => `usercache/${user}`],
+  ['logs', () => application()],
+])(
+  'a file in the way below a %s directory costs no attempt, and takes it out until it is gone',
+  async (leaf, pathOf) => {
+    const rig = await rigWith(['disk1', 'disk2'], NEVER);
+    await rig.startNode();
+    const obstacle = join(rig.home, 'disk1', leaf, pathOf(startOf('true').grant));
+    mkdirSync(dirname(obstacle), { recursive: true });
+    writeFileSync(obstacle, '');
+    const run = async () => {
+      const { exitStatus } = await rig.run('true');
+      const { localDirectories, logDirectories } = rig.description;
+      return [
+        exitStatus,
+        [...localDirectories, ...logDirectories].filter(({ problem }) => problem).map(({ path }) => path),
+      ];
+    };
+    const bad = [join(rig.home, 'disk1', leaf)];
+    expect([await run(), await run(), await run()]).toEqual([
+      [-101, bad],
+      [0, bad],
+      [0, bad],
+    ]);
+    rmSync(obstacle);
+    expect(await run()).toEqual([0, []]);
+  },
+);
