@@ -22,6 +22,26 @@ export const nodeReasons = {
     message: `${f.key} has the entry ${quoted(f.entry)}, which names no local directory. Give a path or a file: URI.`,
     key: f.key,
   }),
+  DIRECTORY_QUOTED: (f: { key: string; entry: string }) => ({
+    message: `${f.key} has the entry ${quoted(f.entry)}, which is in quotes. Remove them: a path may hold spaces without.`,
+    key: f.key,
+  }),
+  DIRECTORIES_JOINED: (f: { key: string; entry: string }) => ({
+    message: `${f.key} has the entry ${quoted(f.entry)}, which looks like several directories. Put commas between them.`,
+    key: f.key,
+  }),
+  STORAGE_TAG_MISPLACED: (f: { key: string; entry: string }) => ({
+    message: `${f.key} has the entry ${quoted(f.entry)}, whose tag is misplaced. Put it first, in square brackets: [SSD]/a.`,
+    key: f.key,
+  }),
+  DIRECTORY_UNEXPANDED: (f: { key: string; entry: string }) => ({
+    message: `${f.key} has the entry ${quoted(f.entry)}, but ~ is not expanded here. Give the full path.`,
+    key: f.key,
+  }),
+  DIRECTORY_OF_TWO_TYPES: (f: { key: string; entry: string; earlier: string }) => ({
+    message: `${f.key} has the entry ${quoted(f.entry)}, which it already lists as ${f.earlier}. List each directory once.`,
+    key: f.key,
+  }),
   HOST_NAME_UNUSABLE: (f: { host: string }) => ({
     message: `The host name ${quoted(f.host)} cannot name a node. Set heddle.nodemanager.name.`,
     key: 'heddle.nodemanager.name',

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isLabelName, isNodeName } from '../../ids.ts';
 import { type NodeDirectory, StorageType } from '../../protocol/messages.ts';
@@ -34,18 +35,39 @@ function pathOf(location: string): string | undefined {
   }
 }
 
+/** Text that a file system would take as a name, but that nobody means as one. The first that matches is told. */
+const SLIPS = [
+  [{ code: 'DIRECTORY_QUOTED' }, /^["'`“‘]/],
+  [
+    { code: 'DIRECTORIES_JOINED' },
+    /[\r\n\t]|[\s;](\[\s*\w*\s*\]\s*)?(~?\/|\.\.?\/|file:)|;\s*(\[|$)|\/.*:(\[\w*\])?\//i,
+  ],
+  [{ code: 'STORAGE_TAG_MISPLACED' }, /\[\s*(SSD|DISK)\s*\]|^[({<]\s*\w+\s*[)}>]/i],
+  [{ code: 'DIRECTORY_UNEXPANDED' }, /^~/],
+] as const;
+
 /** Its own error names the entry at fault, which is hard to spot in a list of a dozen disks. */
 function directoriesKey(name: string, about: string): Key<NodeDirectory[] | undefined> {
   const parseEntry = (entry: string): NodeDirectory => {
     const tagged = splitStorageTag(entry);
     if (!tagged) throw new HeddleError({ code: 'BAD_STORAGE_TAG', key: name, entry });
+    const [slip] = SLIPS.find(([, pattern]) => pattern.test(tagged.rest)) ?? [];
+    if (slip) throw new HeddleError({ ...slip, key: name, entry });
     const path = pathOf(tagged.rest);
     if (!path) throw new HeddleError({ code: 'BAD_DIRECTORY', key: name, entry });
     return { path, type: tagged.type ?? StorageType.DISK };
   };
   const parse = (value: string) => {
     const entries = list.parse(value) ?? [];
-    return entries.length > 0 ? entries.map(parseEntry) : undefined;
+    const types = new Map<string, StorageType>();
+    const directories = entries.map((entry) => {
+      const { path, type } = parseEntry(entry);
+      const earlier = types.get(resolve(path)) ?? type;
+      if (earlier !== type) throw new HeddleError({ code: 'DIRECTORY_OF_TWO_TYPES', key: name, entry, earlier });
+      types.set(resolve(path), type);
+      return { path, type };
+    });
+    return directories.length > 0 ? directories : undefined;
   };
   return key(name, { expected: 'one or more directories, such as [SSD]/a,/b', parse }, { about });
 }

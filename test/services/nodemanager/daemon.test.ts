@@ -3,6 +3,7 @@ import { availableParallelism } from 'node:os';
 import { expect, test, vi } from 'vitest';
 import { Configuration } from '../../../lib/config/configuration.ts';
 import { silentLog } from '../../../lib/log.ts';
+import { quoted } from '../../../lib/reasons/wording.ts';
 import { readSettings } from '../../../services/nodemanager/settings.ts';
 import { application, EPOCH, KEY, masterOf, SECRET, startOf } from './grants.ts';
 import { createRig, HOLD, runningRig } from './rig.ts';
@@ -131,3 +132,25 @@ test('a busy port or an unusable directory is named, and nothing stays open', as
   await failsWith('yarn.nodemanager.recovery.dir', `${rig.home}/file`);
   await rig.startNode();
 });
+
+test.each([
+  ...['/x\n/y', '[SSD]/x [DISK]/y', '/x /y', '/x;/y', '/x; [SSD]/y', '/x:/y', '/x file:/y'].map((each) => [
+    each,
+    'commas',
+  ]),
+  ...['/x[SSD]', '/x [ssd]', '(SSD)/x', '{DISK}/x'].map((each) => [each, 'square brackets']),
+  ...['"/x"', "'[SSD]/x'", '[SSD]"/x y"'].map((each) => [each, 'Remove them']),
+  ['[SSD]~/x', 'full path'],
+  ['[SSD]/fine/', 'already lists as DISK'],
+])('the directory entry %j is refused, with its fix', (entry, fix) => {
+  const read = () => described({ [LOCAL]: `/fine,${entry}` });
+  expect(read).toThrow(`${LOCAL} has the entry ${quoted(entry)}`);
+  expect(read).toThrow(fix);
+});
+
+test.each(['/My Disk/a b', '/data[1]/x', '/a (old)/x~', "/o'neil/a;b", '/by-path/pci-0:1f/x'])(
+  '%j is a path',
+  (path) => {
+    expect(described({ [LOCAL]: `${path},${path}` }).localDirectories).toEqual([{ path, type: 'DISK' }]);
+  },
+);
