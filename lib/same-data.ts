@@ -4,7 +4,7 @@ export function sameData(a: unknown, b: unknown): boolean {
   if (!isObject(a) || !isObject(b)) return false;
   if (Array.isArray(a)) return a.length === b.length && a.every((item, index) => sameData(item, b[index]));
   for (const name in a) if (!sameData(a[name], b[name])) return false;
-  for (const name in b) if (!(name in a) && b[name] !== undefined) return false;
+  for (const name in b) if (!Object.hasOwn(a, name) && b[name] !== undefined) return false;
   return true;
 }
 

@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import { integer } from '../../lib/config/key.ts';
 import { explain, HeddleError, messageOf } from '../../lib/reasons/reasons.ts';
 import { printable } from '../../lib/reasons/wording.ts';
@@ -45,6 +46,8 @@ export async function run(args: string[]): Promise<number> {
   const folders = flags.compare === undefined ? [folder] : [folder, flags.compare];
   const setups = folders.map((each) => prepare(each, flags.define ?? {}, workload));
   if (flags.html !== undefined) writing(flags.html, requireWritable);
+  // On a large machine V8 lets the heap grow to four times what is in use, which for 1,000 nodes nears 1 GB.
+  setFlagsFromString('--heap-growing-percent=100');
   const signal = interruption();
   for (const warning of new Set(setups.flatMap(({ warnings }) => warnings))) say(`warning: ${warning}`);
 

@@ -1,10 +1,11 @@
 // Makes an approximate workload from a saved reply of /ws/v1/cluster/apps, which has only each application's totals.
 import * as z from 'zod/mini';
 import { integer } from '../../lib/config/key.ts';
+import { isUserName } from '../../lib/ids.ts';
 import { MOST_TASKS } from '../../lib/index-ranges.ts';
 import { resource } from '../../lib/resources.ts';
 import type { PlannedJob } from '../../sim/workload/workload.ts';
-import { LARGEST_AMOUNT, optional, value } from '../yaml-file.ts';
+import { LARGEST_AMOUNT, optional, value, word } from '../yaml-file.ts';
 import { readJsonStream } from './json-stream.ts';
 import { LONGEST_MS } from './units.ts';
 import { USUAL_MEMORY_MB, type Workload } from './workload.ts';
@@ -19,7 +20,7 @@ const label = z.optional(z.nullable(text));
 const appSchema = z.object(
   {
     id: text,
-    user: text,
+    user: word(isUserName, 'a user name, with no spaces'),
     queue: text,
     priority: optional(value(integer(-LARGEST_AMOUNT, LARGEST_AMOUNT))),
     startedTime: total,

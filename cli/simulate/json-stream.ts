@@ -10,7 +10,7 @@ const STRING_OR_COMMENT = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|\/\/.*/g;
 const TOKEN = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[^\s,]/g;
 
 /**
- * Calls `take` with each object, whose numbers are made text, as in YAML. The objects may also be in a list, and
+ * Calls `take` with each object, whose numbers and strings are made trimmed text, as in YAML. The objects may also be in a list, and
  * may have the // comments of Hadoop's own examples. Throws an error that lists the faults, also those that `take` adds.
  */
 export function readJsonStream<Data>(
@@ -28,11 +28,12 @@ export function readJsonStream<Data>(
     const source = text.slice(start, end);
     let object: object;
     try {
-      object = JSON.parse(source, (_, item) => (typeof item === 'number' ? String(item) : item));
+      object = JSON.parse(source, (_, item) =>
+        ['number', 'string'].includes(typeof item) ? String(item).trim() : item,
+      );
     } catch (error) {
-      const [, detail = '', position = 0] =
-        /^(.*?)(?: in JSON at position (\d+).*|, \.*".*)?$/s.exec(messageOf(error)) ?? [];
-      throw malformed(start + Number(position), detail);
+      const { offset, detail } = syntaxFault(source, messageOf(error));
+      throw malformed(start + offset, detail);
     }
     const { data, error } = schemaOf(object).safeParse(object, { reportInput: true });
     const faults = error?.issues.flatMap(faultsOf) ?? [];
@@ -43,6 +44,13 @@ export function readJsonStream<Data>(
     if (problems.push(faults.map((fault) => yaml.problemOf(fault))) === MOST_FAULTY_OBJECTS) break;
   }
   if (problems.length > 0) throw refusal(problems.flat());
+}
+
+/** V8 gives either a position, or the text around the fault. */
+function syntaxFault(source: string, message: string): { offset: number; detail: string } {
+  const [, detail = message, position, excerpt = ''] =
+    /^(.*?)(?: in JSON at position (\d+).*|, \.*"(.*)"\.* is not valid JSON)$/s.exec(message) ?? [];
+  return { offset: position ? Number(position) : Math.max(source.indexOf(excerpt), 0) + excerpt.length / 2, detail };
 }
 
 function* objectsIn(text: string, malformed: (offset: number, detail: string) => Error): Generator<[number, number]> {

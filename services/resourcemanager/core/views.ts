@@ -50,10 +50,12 @@ function viewOf(state: State, session: MasterSession, tenant: Tenant): ClusterVi
       headroom.set(label, headroomOf(scheduler.rules, partition, accountOf(partition, tenant.queue), tenant.user));
     }
   }
+  let nodeCount = 0;
+  for (const count of state.runningNodes.values()) nodeCount += count;
   const { defaultLabelExpression } = tenant.queue.config;
   return {
     headroom: Object.fromEntries(headroom),
-    nodeCount: [...state.runningNodes.values()].reduce((sum, count) => sum + count, 0),
+    nodeCount,
     queueNodeCount: state.labels.has(defaultLabelExpression)
       ? (state.runningNodes.get(defaultLabelExpression) ?? 0)
       : undefined,

@@ -205,6 +205,7 @@ describe('an SLS trace', () => {
     ['"job.queue.name"', '"job.queue.nam"', /work:2: .*Did you mean "job.queue.name"/],
     ['"duration.ms": 20000,', '', /work:6: This task needs container.duration.ms/],
     ['60000,', '60000', /work:5: This is not valid JSON/],
+    ['60000,', 'NaN,', /work:5: This is not valid JSON. Unexpected token 'N'/],
     ['] }', ']', /work:2: .*never closed/],
   ])('%s as %j is refused with its line', (from, to, message) => {
     expect(() => read(TRACE.replace(from, to))).toThrow(message);
