@@ -157,6 +157,9 @@ export const nodeReasons = {
     const excess = `Container killed because its logs took ${f.usedBytes} bytes, over the limit of ${f.limitBytes}.`;
     return { message: `${excess} Write large output to a file elsewhere, or raise ${key} on the node.`, key };
   },
+  LOG_CUT: (f: { fileBytes: number }) => ({
+    message: `[Heddle cut the middle out of this log, which took ${f.fileBytes} bytes.]`,
+  }),
   RELEASED_ON_UNHEALTHY_NODE: (f: { node: string; report: string }) => ({
     message: `Container released on a *lost* node. ${f.node} is unhealthy: ${printable(f.report.trim().replace(/\s+/g, ' '))}`,
   }),

@@ -1,3 +1,4 @@
+import type { Stats } from 'node:fs';
 import { open, readdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Cancel, every } from '../../lib/clock.ts';
@@ -5,7 +6,7 @@ import { parseContainerId } from '../../lib/ids.ts';
 import type { LogChunk, NodeDescription, ReadLogsRequest } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { systemClock } from '../../lib/system/clock.ts';
-import { OUTPUT_FILES, READ_PLAIN_FILE } from './containers/output.ts';
+import { CUT_LOG_MODE, OUTPUT_FILES, READ_PLAIN_FILE } from './containers/output.ts';
 import { watchPath } from './storage/watch.ts';
 
 const CHUNK_BYTES = 256 * 1024;
@@ -130,7 +131,7 @@ class LogReader {
       const stats = await handle?.stat();
       if (!handle || !stats?.isFile()) return { offset: 0, fileBytes: 0, modifiedMs: 0 };
       const facts = { fileBytes: stats.size, modifiedMs: Math.floor(stats.mtimeMs) };
-      const cursor = this.cursorOf(file, stats.size);
+      const cursor = this.cursorOf(file, stats);
       const firstOffset = cursor.offset;
       while (cursor.offset < stats.size && cursor.allowanceBytes > 0) {
         const length = Math.min(stats.size - cursor.offset, cursor.allowanceBytes, CHUNK_BYTES);
@@ -146,13 +147,13 @@ class LogReader {
     }
   }
 
-  private cursorOf(file: string, fileBytes: number): Cursor {
+  private cursorOf(file: string, { size: fileBytes, mode }: Stats): Cursor {
     const { offsets, maxBytes = Number.POSITIVE_INFINITY } = this.request;
     const asked = Object.hasOwn(offsets, file) ? (offsets[file] ?? 0) : 0;
     const offset = asked < 0 ? Math.max(fileBytes + asked, 0) : asked;
     const cursor = this.cursors.get(file) ?? { offset, allowanceBytes: maxBytes, fileBytes };
     // It was truncated, as `> file` does.
-    if (fileBytes < cursor.fileBytes) cursor.offset = 0;
+    if (fileBytes < cursor.fileBytes && (mode & 0o777) !== CUT_LOG_MODE) cursor.offset = 0;
     cursor.fileBytes = fileBytes;
     this.cursors.set(file, cursor);
     return cursor;

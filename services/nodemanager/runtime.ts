@@ -177,6 +177,10 @@ export class NodeRuntime {
     return this.core.monitored();
   }
 
+  excessLogsOf(containerId: string): string[] {
+    return this.core.excessLogsOf(containerId).filter((path) => !this.isOnHungDisk(path));
+  }
+
   stopOverLimit(containerId: string, outcome: Outcome): void {
     this.options.log.warn({ containerId, reason: outcome.diagnostics }, 'a container passed a limit');
     this.apply(this.core.stop(containerId, outcome));

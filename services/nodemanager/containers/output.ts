@@ -7,6 +7,9 @@ export const OUTPUT_FILES = ['stdout', 'stderr'];
 /** A container can leave a link or a named pipe where a log file should be. */
 export const READ_PLAIN_FILE = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
+/** A log that the node has cut is left read-only, which tells it from one that its container began again. */
+export const CUT_LOG_MODE = 0o400;
+
 const APPEND_TO_PLAIN_FILE =
   constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 

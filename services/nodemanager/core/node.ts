@@ -91,8 +91,15 @@ export class NodeCore {
       .map(({ id, applicationId, status }) => ({
         containerId: id,
         memoryMb: status.grant?.resource?.memoryMb ?? Number.POSITIVE_INFINITY,
-        logDirectories: this.description.logDirectories.map(({ path }) => `${path}/${applicationId}/${id}`),
+        logDirectories: this.logDirectoriesOf(applicationId, id),
       }));
+  }
+
+  /** The log directories of a container that has ended for their size. None for any other. */
+  excessLogsOf(containerId: string): string[] {
+    const record = this.complete.get(containerId);
+    if (record?.status.exitStatus !== ExitStatus.KILLED_FOR_EXCESS_LOGS) return [];
+    return this.logDirectoriesOf(record.applicationId, containerId);
   }
 
   /** Takes up what the last NodeManager left unfinished. */
@@ -252,6 +259,10 @@ export class NodeCore {
   drain(): Effect[] {
     this.draining = true;
     return [...this.running.keys()].flatMap((id) => this.stop(id, STOPPED_WITH_NODE));
+  }
+
+  private logDirectoriesOf(applicationId: string, containerId: string): string[] {
+    return this.description.logDirectories.map(({ path }) => `${path}/${applicationId}/${containerId}`);
   }
 
   private bar(containerId: string, nowMs: number): Effect[] {

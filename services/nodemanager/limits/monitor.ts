@@ -3,6 +3,7 @@ import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import { explain } from '../../../lib/reasons/reasons.ts';
 import { allProcesses, HAS_PROC, killProcess, type ProcessFacts } from '../../../lib/system/processes.ts';
 import type { NodeRuntime } from '../runtime.ts';
+import { cutLogs } from './log-cutter.ts';
 import { bytesOf, identityOf, isOverLimit, ProcessTable } from './memory.ts';
 import { residentByProc, residentByPs, treeBytes } from './usage.ts';
 
@@ -24,6 +25,7 @@ export class LimitMonitor {
   /** The processes of the last sweep. */
   private seen = new Set<string>();
   private isMeasuringLogs = false;
+  private cutting = Promise.resolve();
   private closed = false;
 
   constructor(
@@ -34,11 +36,19 @@ export class LimitMonitor {
   ) {
     if (memory) this.timers.push(every(clock, memory.intervalMs, () => this.sweepMemory()));
     if (logs) this.timers.push(every(clock, logs.intervalMs, () => void this.sweepLogs(logs)));
+    if (logs) runtime.onContainerEnd((containerId) => this.cutExcess(containerId, logs));
   }
 
-  close(): void {
+  async close(): Promise<void> {
     this.closed = true;
     for (const cancel of this.timers) cancel();
+    await this.cutting;
+  }
+
+  private cutExcess(containerId: string, { directoryBytes, totalBytes }: LogLimits): void {
+    const directories = this.runtime.excessLogsOf(containerId);
+    if (directories.length > 0)
+      this.cutting = this.cutting.then(() => cutLogs(directories, directoryBytes, totalBytes));
   }
 
   private sweepMemory(): void {

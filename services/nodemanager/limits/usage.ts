@@ -24,11 +24,20 @@ export function residentByPs(): ResidentBytes {
   return (pid) => sizes.get(pid) ?? 0;
 }
 
+export interface SizedFile {
+  path: string;
+  bytes: number;
+}
+
 /** Follows no links, and makes one call at a time, so that it holds one I/O thread at most. */
-export async function treeBytes(path: string): Promise<number> {
+export async function* filesIn(path: string): AsyncGenerator<SizedFile> {
   const stats = await lstat(path).catch(() => undefined);
-  if (!stats?.isDirectory()) return stats?.size ?? 0;
+  if (stats?.isDirectory()) for (const name of await readdir(path).catch(() => [])) yield* filesIn(join(path, name));
+  else if (stats) yield { path, bytes: stats.size };
+}
+
+export async function treeBytes(path: string): Promise<number> {
   let bytes = 0;
-  for (const name of await readdir(path).catch(() => [])) bytes += await treeBytes(join(path, name));
+  for await (const file of filesIn(path)) bytes += file.bytes;
   return bytes;
 }

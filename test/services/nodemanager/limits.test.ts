@@ -1,7 +1,9 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { resource } from '../../../lib/resources.ts';
 import { identityOf, isOverLimit } from '../../../services/nodemanager/limits/memory.ts';
 import { residentByProc, residentByPs } from '../../../services/nodemanager/limits/usage.ts';
+import { readLogs } from '../../../services/nodemanager/logs.ts';
 import { HOLD, isRunning, release, runningRig } from './rig.ts';
 
 const OFTEN = { 'yarn.nodemanager.container-monitor.interval-ms': '30' };
@@ -60,7 +62,7 @@ test('ps and /proc agree', () => {
 test.each([
   ['dir', 'head -c 2000 /dev/zero'],
   ['total', 'mkdir <LOG_DIR>/deep; head -c 2000 /dev/zero ><LOG_DIR>/deep/trace'],
-])('logs past the %s limit end their container with -109, and stay', async (limit, command) => {
+])('logs past the %s limit end their container with -109', async (limit, command) => {
   const key = `${LOGS}${limit}-size-limit-bytes`;
   const rig = await runningRig({ [`${LOGS}interval-ms`]: '20', [key]: '1000' });
   const modest = await rig.start(`head -c 1000 /dev/zero; ${HOLD}`);
@@ -69,4 +71,28 @@ test.each([
   expect(diagnostics).toMatch(new RegExp(`took 2006 bytes, over the limit of 1000.*${key}`));
   release(modest);
   expect((await rig.ending(modest)).exitStatus).toBe(0);
+});
+
+test('logs that ended their container are cut to the limit, and a slow follower gets nothing twice', async () => {
+  const rig = await runningRig({
+    [`${LOGS}interval-ms`]: '20',
+    [`${LOGS}dir-size-limit-bytes`]: '1000',
+    'yarn.nodemanager.sleep-delay-before-sigkill.ms': '20000',
+  });
+  const container = await rig.start(`trap '' TERM; echo small >&2; seq 5000; ${HOLD}`);
+  await expect.poll(() => rig.stdout(container)).toMatch(/5000\n$/);
+  const containers = { isOnHungDisk: () => false, isRunning: () => true, onContainerEnd: () => () => {} };
+  const request = { containerId: container.id, files: ['stdout', 'stderr'], offsets: {}, follow: true };
+  const follower = readLogs(rig.description, containers, request, new AbortController().signal);
+  expect((await follower.next()).value.data).toHaveLength(23_893);
+  await expect.poll(() => readdirSync(`${rig.home}/nodes/n1/state/running`)).toContain(`${container.id}.stopping`);
+  release(container);
+  expect((await rig.ending(container)).exitStatus).toBe(-109);
+  await expect.poll(() => rig.stdout(container)).toMatch(/^1\n2\n.*\n\[Heddle cut .* 23893 bytes.\]\n.*\n5000\n$/s);
+  expect(statSync(`${container.logDirectory}/stdout`).size).toBe(994);
+  expect(readFileSync(`${container.logDirectory}/stderr`, 'utf8')).toBe('small\n');
+  containers.isRunning = () => false;
+  const rest = [];
+  for await (const { file } of follower) rest.push(file);
+  expect(rest).toEqual(['stderr']);
 });
