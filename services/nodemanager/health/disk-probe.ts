@@ -60,6 +60,7 @@ parentPort.on('message', ({ root, suspects }) => {
 export class ThreadProbe implements DiskProbe {
   /** Each holds one thread, and gets no other check until that one returns. */
   private readonly hung = new Map<string, Worker>();
+  private readonly living = new Set<Worker>();
   /** Settles once `worker` has started, which on a busy machine takes time that is no disk's fault. */
   private started: Promise<unknown> = Promise.resolve();
   private worker: Worker | undefined = this.startWorker();
@@ -89,6 +90,14 @@ export class ThreadProbe implements DiskProbe {
       const cancel = this.clock.after(CLOSE_WAIT_MS, () => resolve(undefined));
       void Promise.resolve(this.worker?.terminate()).then(resolve).finally(cancel);
     });
+    if (this.living.size > 0) process.once('exit', () => this.leaveThreadsBehind());
+  }
+
+  /** Node waits for its threads as it exits. A signal that nothing handles does not. */
+  private leaveThreadsBehind(): void {
+    if (this.living.size === 0) return;
+    process.removeAllListeners('SIGTERM');
+    process.kill(process.pid, 'SIGTERM');
   }
 
   /** Undefined if the thread died, which says nothing of the disk. */
@@ -128,9 +137,11 @@ export class ThreadProbe implements DiskProbe {
   private startWorker(): Worker {
     const worker = new Worker(SCRIPT, { eval: true, execArgv: [], env: {} });
     this.started = new Promise((resolve) => worker.once('online', resolve).once('exit', resolve));
+    this.living.add(worker);
     // Its exit says the same.
     worker.on('error', () => {});
     worker.once('exit', () => {
+      this.living.delete(worker);
       if (this.worker === worker) this.worker = undefined;
     });
     return worker;
