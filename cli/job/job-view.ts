@@ -2,6 +2,7 @@
 import type { JobListener } from '../../client/follow.ts';
 import type { OutputFile } from '../../client/follow-output.ts';
 import { parseTaskAttemptId } from '../../lib/ids.ts';
+import { ExitStatus } from '../../lib/protocol/exit-status.ts';
 import type { ApplicationReport, ContainerReport, JobEvent, JobProgress, Reason } from '../../lib/protocol/messages.ts';
 import { explain } from '../../lib/reasons/reasons.ts';
 import { firstSentence } from '../../lib/reasons/waits.ts';
@@ -70,7 +71,10 @@ export class JobView implements JobListener {
   }
 
   event(event: JobEvent): void {
-    if (TOLD_EVENTS.has(event.kind)) this.terminal.say(describeEvent(event));
+    if (!TOLD_EVENTS.has(event.kind)) return;
+    // The node names the disk first, and the description has only the task's last words.
+    const [disk = '', ...rest] = event.exitStatus === ExitStatus.DISKS_FAILED ? event.message.trim().split('\n') : [];
+    this.terminal.say(rest.length > 0 ? `${describeEvent(event)}\n${disk}` : describeEvent(event));
   }
 
   output(container: ContainerReport, file: OutputFile, data: Buffer): Promise<void> {

@@ -213,6 +213,9 @@ export const nodeReasons = {
   DISK_FAILED: (f: { path: string; detail: string }) => ({
     message: `${printable(f.path)} has failed (${printable(f.detail)}). It returns once it can be written.`,
   }),
+  DISK_REPLACED: (f: { path: string }) => ({
+    message: `${printable(f.path)} was moved, deleted or unmounted while the container ran.`,
+  }),
   DISK_HUNG: (f: { path: string; timeoutMs: number }) => ({
     message: `${printable(f.path)} has failed: a check got no answer in ${f.timeoutMs} ms. It returns once it answers.`,
     key: 'heddle.nodemanager.disk-health-checker.timeout-ms',

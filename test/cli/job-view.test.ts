@@ -82,3 +82,14 @@ test('the live progress line appears only on a terminal, and makes way for outpu
   await live.view.output(task(0), 'stderr', Buffer.from('hello\n'));
   expect(live.error.text()).toBe('\r\x1b[K1 of 4 tasks succeeded, 2 running\r\x1b[Khello\n');
 });
+
+test.each([
+  [-101, '/a has failed.\nContainer exited with a non-zero exit code 3.', 1],
+  [-101, '/a has failed.', 1],
+  [3, '/a has failed.\nsays the task', 0],
+])("an ending with %i and %j shows the disk's line %i times", async (exitStatus, message, times) => {
+  const { error, view, show } = setUp();
+  view.event({ kind: 'ATTEMPT_KILLED', task: 0, taskAttemptId: '', node: 'n1', exitStatus, message });
+  await show({}, 0);
+  expect(error.text().split('/a has failed.')).toHaveLength(times + 1);
+});

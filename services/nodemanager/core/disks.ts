@@ -22,6 +22,7 @@ export class Disks {
   private isStateFailed = false;
   private readonly problems = new Map<string, Reason | undefined>();
   private readonly freeBytes = new Map<string, number>();
+  private readonly inodes = new Map<string, string>();
 
   constructor(
     private readonly node: NodeDescription,
@@ -48,6 +49,17 @@ export class Disks {
       hasNews = true;
     }
     return hasNews;
+  }
+
+  /** The paths that no longer lead to the directory of the last check: it was moved, deleted or unmounted. */
+  noticeReplaced(readings: ReadonlyMap<string, Reading>): string[] {
+    return [...readings].flatMap(([path, reading]) => {
+      if (reading.kind !== 'measured' || !reading.identity) return [];
+      const { inode, wasMissing } = reading.identity;
+      const known = this.inodes.get(path) ?? inode;
+      this.inodes.set(path, inode);
+      return wasMissing || known !== inode ? [path] : [];
+    });
   }
 
   describe(faults: readonly Fault[]): Pick<NodeDescription, 'localDirectories' | 'logDirectories'> {

@@ -2,8 +2,14 @@
 import type { Reason } from '../../../lib/protocol/messages.ts';
 import { explain } from '../../../lib/reasons/reasons.ts';
 
+/** Tells a directory from another that has taken its path. */
+interface Identity {
+  inode: string;
+  wasMissing: boolean;
+}
+
 export type Reading =
-  | { kind: 'measured'; freeBytes: number; totalBytes: number; refusedWrite: boolean }
+  | { kind: 'measured'; freeBytes: number; totalBytes: number; refusedWrite: boolean; identity?: Identity }
   | { kind: 'failed'; detail: string }
   | { kind: 'hung'; timeoutMs: number };
 

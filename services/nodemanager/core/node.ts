@@ -11,13 +11,13 @@ import {
   Grant,
   type NodeDescription,
 } from '../../../lib/protocol/messages.ts';
-import { HeddleError } from '../../../lib/reasons/reasons.ts';
+import { explain, HeddleError } from '../../../lib/reasons/reasons.ts';
 import { NOTHING, namedAmount } from '../../../lib/resources.ts';
 import { type StorageNeeds, storageNeedsIn } from '../../../lib/storage.ts';
 import { Applications, type Retention } from './applications.ts';
 import { Condition } from './condition.ts';
 import type { Effect, Ending } from './effects.ts';
-import type { DiskPolicy } from './fullness.ts';
+import type { DiskPolicy, Reading } from './fullness.ts';
 import { type Registration, requireCurrent, requireGenuine, requireOwnContainer } from './grants.ts';
 import { type Outcome, outcomeOf, STOPPED_BY_MASTER, STOPPED_WITH_APPLICATION, STOPPED_WITH_NODE } from './outcome.ts';
 import { type Placed, Placer } from './placer.ts';
@@ -200,6 +200,19 @@ export class NodeCore {
     ];
   }
 
+  recordDisks(readings: ReadonlyMap<string, Reading>): Effect[] {
+    const effects = this.condition.recordDisks(readings);
+    for (const lostRoot of this.condition.disks.noticeReplaced(readings)) {
+      for (const known of this.running.values()) {
+        if (!known.roots?.includes(lostRoot)) continue;
+        const record = { ...known, lostRoot };
+        this.running.set(record.id, record);
+        effects.push({ kind: 'save', record });
+      }
+    }
+    return effects;
+  }
+
   /** Whether a disk could be to blame for this ending, so that a check must come first. */
   isSuspect(containerId: string, { exitCode }: Ending): boolean {
     const record = this.running.get(containerId);
@@ -216,6 +229,7 @@ export class NodeCore {
     const problems = this.condition.directories
       .filter(({ path, problem }) => problem && record.roots?.includes(path))
       .flatMap(({ problem }) => problem ?? []);
+    if (record.lostRoot) problems.unshift(explain({ code: 'DISK_REPLACED', path: record.lostRoot }));
     const { exitStatus, diagnostics } = outcomeOf(ending, record.stop, problems);
     const effects = this.conclude(record, { exitStatus, diagnostics, outputBytes, finishedMs });
     const { workDirectory } = record.status;

@@ -28,9 +28,10 @@ export function outcomeOf(ending: Ending, stop: ContainerStop | undefined, probl
   if (own.exitStatus === ExitStatus.SUCCESS) return own;
   // A task may have filled the disk itself, and would do so for ever if that cost it nothing.
   const isExcused = problems.some((problem) => !isFull(problem) || ending.launchFailure);
+  const failedFirst = problems.toSorted((a, b) => Number(isFull(a)) - Number(isFull(b)));
   return {
     exitStatus: isExcused ? ExitStatus.DISKS_FAILED : own.exitStatus,
-    diagnostics: [...problems.map(({ message }) => message), own.diagnostics].join('\n'),
+    diagnostics: [...failedFirst.map(({ message }) => message), own.diagnostics].join('\n'),
   };
 }
 

@@ -10,6 +10,8 @@ export interface ContainerRecord {
   gpus: number[];
   /** The local and log directories that it may use, once it has any. */
   roots?: string[] | undefined;
+  /** One of them that was moved, deleted or unmounted under it. */
+  lostRoot?: string;
   /** The first stop that it was given. */
   stop?: ContainerStop;
 }

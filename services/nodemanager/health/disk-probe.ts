@@ -48,9 +48,14 @@ function canWrite(root, suspects) {
 
 parentPort.on('message', ({ root, suspects }) => {
   try {
+    const wasMissing = !isThere(root);
     const refusedWrite = !canWrite(root, suspects);
+    // A directory made in place of a deleted one may get its inode.
+    const { dev, ino } = fs.statSync(root, { bigint: true });
+    const identity = { inode: dev + ':' + ino, wasMissing };
     const { bavail, blocks, bsize } = fs.statfsSync(root);
-    parentPort.postMessage({ kind: 'measured', freeBytes: bavail * bsize, totalBytes: blocks * bsize, refusedWrite });
+    const [freeBytes, totalBytes] = [bavail * bsize, blocks * bsize];
+    parentPort.postMessage({ kind: 'measured', freeBytes, totalBytes, refusedWrite, identity });
   } catch (error) {
     parentPort.postMessage({ kind: 'failed', detail: error.message });
   }

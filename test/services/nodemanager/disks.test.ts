@@ -313,3 +313,24 @@ test.each([
     expect(await run()).toEqual([0, []]);
   },
 );
+
+test.each([
+  ['moved away', (root) => renameSync(root, `${root}.old`)],
+  ['deleted', (root) => rmSync(root, { recursive: true })],
+  ['swapped', (root) => [renameSync(root, `${root}.old`), mkdirSync(root)]],
+])(
+  'a container that fails after its directory was %s ends with -101, and the next keeps its code',
+  async (_name, lose) => {
+    const rig = await rigWith(['disk1'], NEVER);
+    await rig.startNode();
+    const container = await rig.start(`cd <LOG_DIR>; echo $$; ${HOLD}; exit 3`);
+    await rig.pids(container);
+    lose(join(rig.home, 'disk1', 'local'));
+    expect((await rig.run('exit 3')).exitStatus).toBe(3);
+    writeFileSync(join(container.logDirectory, 'release'), '');
+    expect(await rig.ending(container)).toMatchObject({
+      exitStatus: -101,
+      diagnostics: expect.stringContaining('disk1/local was moved, deleted or unmounted'),
+    });
+  },
+);
