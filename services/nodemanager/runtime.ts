@@ -295,7 +295,7 @@ export class NodeRuntime {
     const { condition } = this.core;
     const { log } = this.options;
     const before = condition.directories;
-    this.apply(this.core.recordDisks(readings));
+    this.apply(this.core.recordDisks(readings, this.options.clock.now()));
     for (const [index, { path, problem }] of condition.directories.entries()) {
       if (problem?.code === before[index]?.problem?.code) continue;
       if (problem) log.warn({ path, reason: problem.message }, 'a directory is out of service');

@@ -57,12 +57,13 @@ export class Applications {
   }
 
   /** Removes what is due of a finished application that has no running container. Repeating it is harmless. */
-  tidy(id: string, nowMs: number): Effect[] {
+  tidy(id: string, nowMs: number, hasFailedDisk: boolean): Effect[] {
     const record = this.finished.get(id);
     if (record?.finishedMs === undefined) return [];
     const ageMs = nowMs - record.finishedMs;
     const stagesMs = [this.retention.localMs, this.retention.logsMs].filter(Number.isFinite);
-    const lastMs = Math.max(...stagesMs) + REMEMBERED_AFTER_REMOVAL_MS;
+    // It is remembered while a disk is away, so that the removal can be repeated there.
+    const lastMs = Math.max(...stagesMs, hasFailedDisk ? ageMs : 0) + REMEMBERED_AFTER_REMOVAL_MS;
     if (ageMs >= lastMs) return this.drop(record);
     const nextMs = Math.min(lastMs, ...stagesMs.filter((stageMs) => stageMs > ageMs));
     return [...this.removal(record, ageMs), { kind: 'remind', applicationId: id, atMs: record.finishedMs + nextMs }];

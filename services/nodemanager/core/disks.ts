@@ -35,6 +35,11 @@ export class Disks {
     return [...new Set([...paths, this.policy.stateDirectory ?? []].flat())];
   }
 
+  /** By a check, not by a fault. Nothing can be removed from these. */
+  get failedPaths(): string[] {
+    return [...this.problems].flatMap(([path, problem]) => (problem && !isFull(problem) ? [path] : []));
+  }
+
   /** True if there is something new to tell. */
   record(readings: ReadonlyMap<string, Reading>): boolean {
     // Free space changes at every check, and alone is no news.

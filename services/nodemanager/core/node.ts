@@ -200,9 +200,11 @@ export class NodeCore {
     ];
   }
 
-  recordDisks(readings: ReadonlyMap<string, Reading>): Effect[] {
+  recordDisks(readings: ReadonlyMap<string, Reading>, nowMs: number): Effect[] {
+    const { disks } = this.condition;
+    const hadFailed = disks.failedPaths;
     const effects = this.condition.recordDisks(readings);
-    for (const lostRoot of this.condition.disks.noticeReplaced(readings)) {
+    for (const lostRoot of disks.noticeReplaced(readings)) {
       for (const known of this.running.values()) {
         if (!known.roots?.includes(lostRoot)) continue;
         const record = { ...known, lostRoot };
@@ -210,7 +212,8 @@ export class NodeCore {
         effects.push({ kind: 'save', record });
       }
     }
-    return effects;
+    if (hadFailed.every((path) => disks.failedPaths.includes(path))) return effects;
+    return [...effects, ...this.applications.finishedIds().flatMap((id) => this.tidy(id, nowMs))];
   }
 
   /** Whether a disk could be to blame for this ending, so that a check must come first. */
@@ -255,7 +258,7 @@ export class NodeCore {
 
   tidy(applicationId: string, nowMs: number): Effect[] {
     if (!this.applications.isFinished(applicationId) || this.runningOf(applicationId).length > 0) return [];
-    return this.applications.tidy(applicationId, nowMs);
+    return this.applications.tidy(applicationId, nowMs, this.condition.disks.failedPaths.length > 0);
   }
 
   injectFault(fault: Fault): Effect[] {

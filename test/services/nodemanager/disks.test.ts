@@ -334,3 +334,16 @@ test.each([
     });
   },
 );
+
+test('a removal that was due while a disk had failed is repeated when it returns, however much later', () => {
+  const [core, dayMs] = [smallCore(), 86_400_000];
+  const start = startOf('true');
+  core.startForResourceManager(start, 0);
+  core.ended(start.grant.containerId, { exitCode: 0, finishedMs: 0 }, 0);
+  core.recordDisks(new Map([['/s', { kind: 'failed', detail: 'EIO' }]]), 0);
+  core.finishApplication(application(), 0);
+  expect(core.tidy(application(), dayMs).at(-1).kind).toBe('remind');
+  const effects = core.recordDisks(new Map([['/s', measured(100)]]), dayMs);
+  expect(effects.map(({ kind }) => kind)).toEqual(['describe', 'remove', 'erase']);
+  expect(effects[1].directories).toContain(`/s/usercache/${start.grant.user}/appcache/${application()}`);
+});
