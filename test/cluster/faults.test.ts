@@ -53,6 +53,8 @@ describe('heddle fault', () => {
     expect(stderr).toContain(`${away} is unhealthy`);
     expect((await job.finish()).finalStatus).toBe('SUCCEEDED');
     expect([await job.nodesWith(-100), await failuresOf(job)]).toEqual([[away], []]);
+    const { diagnostics } = (await job.tasks()).find(({ exitStatus }) => exitStatus === -100);
+    expect(diagnostics).toContain(`Container released on a *lost* node. ${away} is unhealthy: Injected fault`);
     await cluster.succeed('fault', away, 'clear');
     await untilState(cluster, away, 'RUNNING');
   });

@@ -116,7 +116,10 @@ test('what cannot be launched ends with the cause, and the node carries on', asy
   expect(await rig.run('echo \0')).toMatchObject(failed('NUL'));
   const blocker = `${rig.home}/nodes/n1/logs/${application(2)}`;
   writeFileSync(blocker, '');
-  expect(await rig.run('true', { applicationId: application(2) })).toMatchObject(failed('ENOTDIR'));
+  expect(await rig.run('true', { applicationId: application(2) })).toMatchObject({
+    ...failed('ENOTDIR'),
+    exitStatus: -101,
+  });
   rmSync(blocker);
   expect((await rig.run('true', { applicationId: application(2) })).exitStatus).toBe(0);
 });
