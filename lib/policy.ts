@@ -16,10 +16,18 @@ export interface Policy {
   hadoopRefresh: boolean;
   /** Hadoop counts what a queue or user borrows against its limits there, so its own labelled asks can starve. */
   countsBorrowed: boolean;
-  /** Hadoop saves room for a large container out of the whole partition, even on nodes that could never run it. */
+  /** Hadoop stops a queue at a container that does not fit, and reserves a node for each one, even where it could never run. */
   savesRoomAnywhere: boolean;
   /** Hadoop admits an AppMaster that no node could run, or that would leave no room for its own tasks. */
   admitsBlindly: boolean;
+  /** Hadoop looks at waiting applications only when one comes or goes, and by limits that may be out of date. */
+  admitsByLastOffer: boolean;
+  /** Hadoop finds the dominant resource of a limit from the whole cluster, not from the partition. */
+  measuresByCluster: boolean;
+  /** Hadoop ignores a maximum in amounts beside a percentage, and lets amounts exceed what the partition has. */
+  looseAmounts: boolean;
+  /** Hadoop takes an AppMaster's label "" for unset, so it falls through to the application's or the queue's. */
+  ignoresEmptyMasterLabel: boolean;
   preemption: 'fitting' | 'proportional';
   blacklist: 'adaptive' | 'hadoop';
   setsNodesAside: boolean;
@@ -35,6 +43,10 @@ export const HEDDLE_POLICY: Policy = {
   countsBorrowed: false,
   savesRoomAnywhere: false,
   admitsBlindly: false,
+  admitsByLastOffer: false,
+  measuresByCluster: false,
+  looseAmounts: false,
+  ignoresEmptyMasterLabel: false,
   preemption: 'fitting',
   blacklist: 'adaptive',
   setsNodesAside: true,
@@ -50,6 +62,10 @@ export const HADOOP_POLICY: Policy = {
   countsBorrowed: true,
   savesRoomAnywhere: true,
   admitsBlindly: true,
+  admitsByLastOffer: true,
+  measuresByCluster: true,
+  looseAmounts: true,
+  ignoresEmptyMasterLabel: true,
   preemption: 'proportional',
   blacklist: 'hadoop',
   setsNodesAside: false,

@@ -7,9 +7,11 @@ import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { say } from '../cli/output.ts';
-import type { Answer, Scenario } from './scenario.ts';
+import type { Answer, Outcome, Scenario } from './scenario.ts';
 
-const HEARTBEAT_ORDERS = 20;
+/** As driver/Heartbeats.java numbers them. */
+const INTERLEAVED_ORDERS = Array.from({ length: 20 }, (_, order) => String(order));
+const ORDERS = [...INTERLEAVED_ORDERS, '-1', '-2'];
 
 const DRIVER = fileURLToPath(new URL('driver', import.meta.url));
 const CACHE = fileURLToPath(new URL('.cache', import.meta.url));
@@ -37,13 +39,15 @@ function buildDriver(): void {
   run('javac', '-proc:none', '-cp', CLASS_PATH, '-d', CLASSES, ...sources.map((name) => join(DRIVER, name)));
 }
 
+const distinct = (outcomes: Outcome[]) => [...new Map(outcomes.map((each) => [JSON.stringify(each), each])).values()];
+
 export async function askHadoop(scenarios: readonly Scenario[]): Promise<Answer[]> {
   buildDriver();
   // Hadoop looks up this machine's name. With a file of hosts, Java never asks a name server.
   const hosts = join(CACHE, 'hosts');
   writeFileSync(hosts, `127.0.0.1 localhost ${hostname()}\n`);
   const options = ['-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', `-Djdk.net.hosts.file=${hosts}`, '-cp', CLASS_PATH];
-  const driver = spawn('java', [...options, MAIN_CLASS, String(HEARTBEAT_ORDERS)], {
+  const driver = spawn('java', [...options, MAIN_CLASS, ...ORDERS], {
     stdio: ['pipe', 'pipe', 'inherit'],
   });
   const closed = once(driver, 'close');
@@ -54,8 +58,8 @@ export async function askHadoop(scenarios: readonly Scenario[]): Promise<Answer[
   const answers: Answer[] = [];
   for await (const line of createInterface(driver.stdout)) {
     const answer: Answer = JSON.parse(line);
-    const distinct = new Map(answer.outcomes.map((outcome) => [JSON.stringify(outcome), outcome]));
-    answers.push({ ...answer, outcomes: [...distinct.values()] });
+    const interleaved = distinct(answer.outcomes.slice(0, INTERLEAVED_ORDERS.length)).length;
+    answers.push({ ...answer, outcomes: distinct(answer.outcomes), interleaved });
     if (answers.length % 50 === 0) say(`Hadoop has answered ${answers.length} of ${scenarios.length}.`);
   }
   await closed;

@@ -22,7 +22,9 @@ async function compare(scenarios: readonly Scenario[]) {
   const answers = await askHadoop(scenarios);
   return scenarios.map((scenario, place) => {
     const hadoop = answers[place] as Answer;
-    return { name: scenario.name, hadoop, ...judge(askHeddle(scenario), hadoop) };
+    const heddle = askHeddle(scenario);
+    const strictly = judge(heddle, { ...hadoop, outcomes: hadoop.outcomes.slice(0, hadoop.interleaved) });
+    return { name: scenario.name, hadoop, ...judge(heddle, hadoop), agreesStrictly: strictly.differences.length === 0 };
   });
 }
 
@@ -38,7 +40,9 @@ async function compareSeeds(seeds: readonly number[], records: boolean): Promise
   const countOf = (kinds: readonly string[]) => results.filter(({ kind }) => kinds.includes(kind)).length;
   const agreed = countOf(AGREEMENTS);
   print('', KINDS.map((kind) => `${kind} ${countOf([kind])}`).join(', '));
-  print(`Heddle agrees with Hadoop on ${agreed} of ${seeds.length} (${((100 * agreed) / seeds.length).toFixed(1)}%).`);
+  const part = (count: number) => `${count} of ${seeds.length} (${((100 * count) / seeds.length).toFixed(1)}%)`;
+  print(`Heddle agrees with Hadoop on ${part(agreed)}.`);
+  print(`By the interleaved orders alone, on ${part(results.filter(({ agreesStrictly }) => agreesStrictly).length)}.`);
 }
 
 async function compareExample(): Promise<void> {

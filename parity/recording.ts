@@ -31,9 +31,9 @@ function parseStanding(text: string): Standing {
 }
 
 export function writeRecording(answers: ReadonlyMap<number, Answer>): void {
-  const lines = [...answers].map(([seed, { refusal, shares, outcomes }]): Line => {
+  const lines = [...answers].map(([seed, { refusal, shares, outcomes, interleaved }]): Line => {
     const short = outcomes.map((outcome) => outcome.map(formatStanding).join(' '));
-    return { seed, digest: digestOf(seed), refusal: refusal?.split('\n')[0], shares, outcomes: short };
+    return { seed, digest: digestOf(seed), refusal: refusal?.split('\n')[0], shares, outcomes: short, interleaved };
   });
   writeFileSync(FILE, lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
 }

@@ -54,4 +54,6 @@ export interface Answer {
   shares: Record<string, number[]>;
   /** Heddle has one. Hadoop has each different one that its orders of heartbeats led to. */
   outcomes: Outcome[];
+  /** How many of Hadoop's, from the first, came of orders in which the partitions' heartbeats interleave. */
+  interleaved?: number;
 }

@@ -30,6 +30,8 @@ function formOf(partition: PartitionConfig | undefined): string | undefined {
   return partition?.percent ? 'a percentage' : undefined;
 }
 
+const isPercentage = ({ weight, minimumResource }: PartitionConfig) => weight === undefined && !minimumResource;
+
 function formsOf(queue: QueueConfig) {
   return [...queue.partitions].flatMap(([label, partition]) => {
     const form = formOf(partition);
@@ -73,7 +75,7 @@ function checkPercentages(
   const excess = exactly(sum - 100);
   if (!isLegacy) {
     if (excess > SUM_TOLERANCE) reportSum('warning');
-  } else if (children.every(({ partition }) => partition?.weight === undefined && !partition?.minimumResource)) {
+  } else if (parent.children.every(({ partitions }) => [...partitions.values()].every(isPercentage))) {
     if (sum === 0) {
       if (own?.percent && !allowsZeroSum) reportSum('error');
     } else if (Math.abs(excess) > SUM_TOLERANCE + 1e-9) {

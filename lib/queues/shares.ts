@@ -19,6 +19,8 @@ interface Fractions {
   ceiling: Resource;
 }
 
+type Amounts = Pick<Share, 'guarantee' | 'ceiling'>;
+
 type Terms = Pick<PartitionConfig, 'percent' | 'weight' | 'maximumPercent' | 'minimumResource' | 'maximumResource'>;
 
 /** Sheds the error of binary arithmetic, which is in the 16th digit, so that 70% of 20480 is not 14335.999…. */
@@ -35,19 +37,24 @@ export function sharesOf(
     combine(total, fractions, (whole, part) => Math.floor(exactly(whole * part)));
   const shares = new Map<string, Share>();
 
-  function visit(queue: QueueConfig, own: Fractions): void {
+  function visit(queue: QueueConfig, own: Fractions, amounts?: Amounts): void {
+    const { guarantee = amountsOf(own.guarantee), ceiling = amountsOf(own.ceiling) } = amounts ?? {};
     shares.set(queue.path, {
-      guarantee: amountsOf(own.guarantee),
-      ceiling: amountsOf(own.ceiling),
+      guarantee,
+      ceiling,
       absoluteCapacity: exactly(own.guarantee.memoryMb),
       absoluteMaximumCapacity: exactly(own.ceiling.memoryMb),
       masterFraction: round((queue.partitions.get(label) ?? queue).masterFraction),
     });
     const siblings = queue.children.map((child) => termsOf(child, label));
     const guaranteeOf = divide(own.guarantee, siblings, total, round);
+    const above = { guarantee, ceiling: termsOf(queue, label).maximumResource ?? ceiling };
+    const isLoose = policy.looseAmounts && siblings.every(({ percent, weight }) => !percent && weight === undefined);
     for (const child of queue.children) {
-      const terms = termsOf(child, label);
-      visit(child, { guarantee: guaranteeOf(terms), ceiling: ceilingOf(terms, own.ceiling, total, round) });
+      const terms = { ...termsOf(child, label) };
+      if (policy.looseAmounts && !terms.minimumResource) terms.maximumResource = undefined;
+      const fractions = { guarantee: guaranteeOf(terms), ceiling: ceilingOf(terms, own.ceiling, total, round) };
+      visit(child, fractions, isLoose ? looseAmountsOf(terms, siblings, above) : undefined);
     }
   }
 
@@ -64,9 +71,26 @@ function termsOf(queue: QueueConfig, label: string): Terms {
 const fractionsOf = (amounts: Resource, total: Resource): Resource =>
   combine(amounts, total, (amount, whole) => (whole > 0 ? amount / whole : 0));
 
+const sumOfAmounts = (siblings: readonly Terms[]): Resource =>
+  siblings.map((terms) => terms.minimumResource ?? NOTHING).reduce(plus, NOTHING);
+
+/** Hadoop shrinks amounts level by level in whole units, and bounds a maximum by the parent's as it is written. */
+function looseAmountsOf(terms: Terms, siblings: readonly Terms[], parent: Amounts): Amounts | undefined {
+  if (!terms.minimumResource) return undefined;
+  const scale = combine(parent.guarantee, sumOfAmounts(siblings), (has, wanted) => (wanted > has ? has / wanted : 1));
+  return {
+    guarantee: combine(terms.minimumResource, scale, (amount, part) =>
+      Math.floor(Math.fround(amount * Math.fround(part))),
+    ),
+    ceiling: combine(parent.ceiling, terms.maximumResource ?? NOTHING, (inherited, own) =>
+      Math.min(inherited, own || inherited),
+    ),
+  };
+}
+
 /** Amounts come first, and shrink together if they do not fit. Percentages divide the rest, and weights what remains. */
 function divide(parent: Resource, siblings: readonly Terms[], total: Resource, round: (value: number) => number) {
-  const asked = fractionsOf(siblings.map((terms) => terms.minimumResource ?? NOTHING).reduce(plus, NOTHING), total);
+  const asked = fractionsOf(sumOfAmounts(siblings), total);
   const scale = combine(parent, asked, (has, wanted) => (wanted > has ? has / wanted : 1));
   const rest = mapResource(minus(parent, asked), (fraction) => Math.max(0, fraction));
   const percents = siblings.reduce((sum, terms) => sum + terms.percent, 0);

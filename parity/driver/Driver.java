@@ -9,7 +9,7 @@ import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 import org.apache.hadoop.security.*;
 import org.apache.log4j.*;
 
-/** Reads one scenario from each line of stdin, and prints Hadoop's answer to it. The argument is the number of orders. */
+/** Reads one scenario from each line of stdin, and prints Hadoop's answer to it. The arguments are the orders. */
 public final class Driver {
   public static void main(String[] arguments) throws Exception {
     // Hadoop's timers would keep a driver that has failed alive.
@@ -27,15 +27,15 @@ public final class Driver {
     ObjectMapper json = new ObjectMapper().enable(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS);
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String line = input.readLine(); line != null; line = input.readLine()) {
-      System.out.println(json.writeValueAsString(answer(json.readTree(line), Integer.parseInt(arguments[0]))));
+      System.out.println(json.writeValueAsString(answer(json.readTree(line), arguments)));
     }
     System.exit(0);
   }
 
-  private static Map<String, Object> answer(JsonNode scenario, int orders) throws Exception {
+  private static Map<String, Object> answer(JsonNode scenario, String[] orders) throws Exception {
     Map<String, List<Long>> shares = null;
     List<Object> outcomes = new ArrayList<>();
-    for (int order = 0; order < orders; order++) {
+    for (String order : orders) {
       try (Cluster cluster = new Cluster()) {
         try {
           cluster.configure(configurationOf(scenario));
@@ -44,7 +44,7 @@ public final class Driver {
           while (cause.getCause() != null) cause = cause.getCause();
           return Map.of("refusal", cause.toString(), "shares", Map.of(), "outcomes", List.of());
         }
-        Run run = new Run(cluster, scenario, order);
+        Run run = new Run(cluster, scenario, Integer.parseInt(order));
         shares = run.shares();
         for (JsonNode wave : scenario.get("waves")) run.play(wave);
         outcomes.add(run.outcome());

@@ -69,10 +69,9 @@ final class Run {
     return started;
   }
 
-  /** A request borrows only after it has missed as many offers as there are nodes, so quiet must last longer. */
   private void settle() {
     int quietRounds = 0;
-    for (int round = 0; quietRounds < nodes.size() + 2; round++) {
+    for (int round = 0; quietRounds < heartbeats.quietRounds(); round++) {
       if (round == MOST_ROUNDS) throw new IllegalStateException("the scheduler does not settle");
       int before = containerCount();
       for (RMNode node : heartbeats.nextRound()) cluster.heartbeat(node);

@@ -45,7 +45,7 @@ export function submit(state: State, principal: Principal, submission: Submissio
   const groups = user === principal.user ? principal.groups : [];
   const queue = placeApplication(config, { queue: submission.queue, user, groups, name: submission.name });
   const masterAsk = masterAskOf(submission);
-  const masterLabel = masterLabelOf(masterAsk, submission, queue, config);
+  const masterLabel = masterLabelOf(masterAsk, submission, queue, scheduler.rules);
   checkRoomInQueue(scheduler, queue, user);
   checkRoomInCluster(scheduler);
   if (submission.labelExpression !== undefined)

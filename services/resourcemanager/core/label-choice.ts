@@ -1,6 +1,7 @@
 // Which label expression a container gets. An unset one falls through to the next place; "" stops the search.
 import type { Ask, LabelChoice, Submission } from '../../../lib/protocol/messages.ts';
-import type { QueueConfig, SchedulerConfig } from '../../../lib/queues/queue-config.ts';
+import type { QueueConfig } from '../../../lib/queues/queue-config.ts';
+import type { Rules } from '../scheduler/model.ts';
 
 type Choice = Omit<LabelChoice, 'isAppMaster'>;
 
@@ -12,9 +13,9 @@ export function labelOf(ask: Ask, submission: Submission, queue: QueueConfig): C
 }
 
 /** The cluster's default comes before the application's, since its purpose is to keep AppMasters off the tasks' nodes. */
-export function masterLabelOf(ask: Ask, submission: Submission, queue: QueueConfig, config: SchedulerConfig): Choice {
-  const isUnset = ask.labelExpression === undefined;
+export function masterLabelOf(ask: Ask, submission: Submission, queue: QueueConfig, { config, policy }: Rules): Choice {
+  const isUnset = ask.labelExpression === undefined || (ask.labelExpression === '' && policy.ignoresEmptyMasterLabel);
   if (isUnset && config.masterLabelExpression !== undefined)
     return { expression: config.masterLabelExpression, source: 'CLUSTER' };
-  return labelOf(ask, submission, queue);
+  return labelOf(isUnset ? { ...ask, labelExpression: undefined } : ask, submission, queue);
 }

@@ -29,8 +29,9 @@ export function parallelBar({ config }: Rules, tenant: Tenant, activeOfUser: num
 }
 
 /** Users with open asks, and those whose applications all wait for admission. */
-export function competingUsers({ askingUsers, inactive, config }: Queue): number {
+export function competingUsers({ askingUsers, inactive, config, lastOffer }: Queue): number {
   if (config.minimumUserLimitPercent >= 100) return 1;
+  if (lastOffer) return askingUsers.size + lastOffer.waitingUsers;
   return new Set([...askingUsers.keys(), ...inactive.items.map(({ user }) => user)]).size;
 }
 

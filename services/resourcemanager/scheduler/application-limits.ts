@@ -12,9 +12,9 @@ function queueCap(scheduler: Scheduler, queue: Queue): number {
   const partitions = [...queue.config.partitions.keys()].map(scheduler.partition);
   scheduler.prepare();
   const share = Math.max(...partitions.map((partition) => accountOf(partition, queue).absoluteCapacity));
-  const isAbsolute = queue.config.partitions.get('')?.minimumResource !== undefined;
+  const hasAmounts = [...queue.config.partitions.values()].some(({ minimumResource }) => minimumResource?.memoryMb);
   // Amounts are no share of anything until there are nodes, and lacking a node is never a refusal.
-  if (share === 0 && isAbsolute) return config.maximumApplications;
+  if (share === 0 && hasAmounts) return config.maximumApplications;
   const cap = config.maximumApplications * share;
   return Math.floor(policy.floatShares ? Math.fround(cap) : cap + 1e-6);
 }

@@ -38,9 +38,7 @@ export function* auditScheduler(scheduler: Scheduler): Iterable<string> {
   for (const partition of scheduler.partitions.values()) yield* auditPartition(scheduler.rules, partition);
   for (const tenant of scheduler.tenants) yield* auditTenant(tenant);
   for (const { config, tenants, askingUsers } of scheduler.queues.values()) {
-    const asking = new Set(
-      [...tenants].filter(({ state, outstanding }) => state === 'active' && outstanding > 0).map(({ user }) => user),
-    );
+    const asking = new Set([...tenants].filter(({ isAsking }) => isAsking).map(({ user }) => user));
     if (asking.size !== askingUsers.size)
       yield `${config.path} counts ${askingUsers.size} asking users, but has ${asking.size}`;
   }
@@ -106,6 +104,8 @@ function* auditTenant(tenant: Tenant): Iterable<string> {
   const requests = [...tenant.requests.values()];
   if (tenant.outstanding !== requests.reduce((count, request) => count + request.count, 0))
     yield `${tenant.id} miscounts its asks`;
+  if (tenant.state !== 'inactive' && tenant.isAsking !== tenant.outstanding > 0)
+    yield `${tenant.id} is wrongly counted among those that ask`;
   for (const { demands, want } of requests) {
     if (demands.length > 0 !== (tenant.state === 'active'))
       yield `ask ${want.askId} of ${tenant.id} is ${tenant.state} with ${demands.length} demands`;

@@ -1,6 +1,7 @@
 // Applications that wait for admission, and when they deserve another look.
 import { formatResource } from '../../../lib/resources.ts';
 import { competingUsers, masterBar, parallelBar } from './admission.ts';
+import { hasActive } from './last-offer.ts';
 import type { Node, Queue, Tenant } from './model.ts';
 import { type Site, sitesOf } from './requests.ts';
 import type { Scheduler } from './scheduler.ts';
@@ -18,6 +19,8 @@ export class Backlog {
   /** For each leaf that has a backlog, each kind of application in it. A long backlog thus costs few judgements. */
   private readonly kinds = new Map<Queue, Map<string, Set<Tenant>>>();
   private readonly filedAs = new Map<Tenant, string>();
+  /** The only queues that Hadoop would look at now. */
+  private readonly prompted = new Set<Queue>();
 
   constructor(private readonly scheduler: Scheduler) {}
 
@@ -28,6 +31,13 @@ export class Backlog {
     this.kinds.set(queue, kinds.set(kind, (kinds.get(kind) ?? new Set()).add(tenant)));
     this.filedAs.set(tenant, kind);
     queue.inactive.add(tenant);
+    this.prompted.add(queue);
+    this.isDue = true;
+  }
+
+  /** An application has ended, or the nodes or queues have changed. */
+  prompt(): void {
+    for (const queue of this.kinds.keys()) this.prompted.add(queue);
     this.isDue = true;
   }
 
@@ -45,8 +55,28 @@ export class Backlog {
   admitDue(): void {
     while (this.isDue && this.scheduler.nodes.size > 0) {
       this.isDue = false;
-      for (const [queue, kinds] of this.kinds) this.admitFirst(queue, kinds);
+      if (this.scheduler.rules.policy.admitsByLastOffer) for (const queue of this.prompted) this.admitInOneSweep(queue);
+      else for (const [queue, kinds] of this.kinds) this.admitFirst(queue, kinds);
+      this.prompted.clear();
     }
+  }
+
+  private admitInOneSweep(queue: Queue): void {
+    const users = competingUsers(queue);
+    for (const tenant of [...queue.inactive.items]) {
+      const label = this.admittingLabel(tenant, users);
+      if (label !== undefined) this.admit(tenant, label);
+      else tenant.lastBar = masterBar(this.scheduler, this.scheduler.partition(tenant.master.label), tenant, users);
+    }
+    // The ask of an AppMaster that has to wait still makes its user one of those who share the queue.
+    for (const tenant of queue.inactive.items)
+      if (tenant.outstanding > 0 && !tenant.isAsking && hasActive(queue, tenant.user))
+        this.scheduler.setAsking(tenant, true);
+  }
+
+  private admit(tenant: Tenant, label: string): void {
+    tenant.master.label = label;
+    this.scheduler.activate(tenant);
   }
 
   private admitFirst(queue: Queue, kinds: ReadonlyMap<string, ReadonlySet<Tenant>>): void {
@@ -57,9 +87,7 @@ export class Backlog {
       if (label !== undefined) labels.set(kind, label);
     }
     const first = labels.size > 0 && queue.inactive.items.find((tenant) => labels.has(this.filedAs.get(tenant)));
-    if (!first) return;
-    first.master.label = labels.get(this.filedAs.get(first)) as string;
-    this.scheduler.activate(first);
+    if (first) this.admit(first, labels.get(this.filedAs.get(first)) as string);
   }
 
   private admittingLabel(tenant: Tenant, users: number): string | undefined {

@@ -8,6 +8,8 @@ export interface Calculator {
   room(outer: Resource, limit: Resource, used: Resource): Resource;
   /** The largest fraction of `whole` that `part` is, over the types that count. */
   share(part: Resource, whole: Resource): number;
+  /** How many times `basis` goes into `part`, each taken by its dominant share of `whole`. */
+  ratio(part: Resource, basis: Resource, whole: Resource): number;
   /** Negative if `a` is the smaller, measured against a partition of size `whole`. */
   compare(a: Resource, b: Resource, whole: Resource): number;
 }
@@ -31,6 +33,7 @@ const memoryOnly: Calculator = {
       Math.min(outer.vcores, limit.vcores - used.vcores),
     ),
   share: (part, whole) => fraction(part.memoryMb, whole.memoryMb),
+  ratio: (part, basis) => fraction(part.memoryMb, basis.memoryMb),
   compare: (a, b) => a.memoryMb - b.memoryMb,
 };
 
@@ -58,6 +61,7 @@ const dominant: Calculator = {
       Math.min,
     ),
   share: dominantShare,
+  ratio: (part, basis, whole) => fraction(dominantShare(part, whole), dominantShare(basis, whole)),
   compare(a, b, whole) {
     const lead = dominantShare(a, whole) - dominantShare(b, whole);
     if (lead !== 0) return lead;

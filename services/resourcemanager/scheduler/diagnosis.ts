@@ -119,7 +119,8 @@ class Inquiry {
     if (tenant.state !== 'inactive') return visitingBar(scheduler, partition, this.request);
     return (
       parallelBar(scheduler.rules, tenant, scheduler.activeByUser.get(tenant.user) ?? 0) ??
-      masterBar(scheduler, partition, tenant, competingUsers(tenant.queue))
+      masterBar(scheduler, partition, tenant, competingUsers(tenant.queue)) ??
+      tenant.lastBar
     );
   }
 
@@ -169,8 +170,9 @@ class Inquiry {
     if (!scheduler.rules.calculator.fitsLimit(plus(used, this.want.size), account.ceiling)) return undefined;
     const { limit, ...remedy } = userLimitFacts(scheduler.rules, partition, account, this.request);
     // The limit is a share of the partition, so it is shown in the type of which the user holds the largest share.
-    const shareOf = (amount: Resource) => scheduler.rules.calculator.share(amount, partition.total);
-    const isDominant = ([name, amount]: [string, number]) => amount / amountOf(partition.total, name) === shareOf(used);
+    const shareOf = (amount: Resource) => scheduler.rules.calculator.share(amount, partition.yardstick);
+    const isDominant = ([name, amount]: [string, number]) =>
+      amount / amountOf(partition.yardstick, name) === shareOf(used);
     const type = amountsOf(used).find(isDominant)?.[0] ?? MEMORY;
     const holders = applicationsHolding(
       [...tenant.queue.tenants].filter(({ user }) => user === tenant.user),
@@ -183,7 +185,7 @@ class Inquiry {
       user: tenant.user,
       type,
       used: amountOf(used, type),
-      limit: Math.floor(shareOf(limit) * amountOf(partition.total, type) + 1e-6),
+      limit: Math.floor(shareOf(limit) * amountOf(partition.yardstick, type) + 1e-6),
       holders,
       ...remedy,
     };

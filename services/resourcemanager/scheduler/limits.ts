@@ -1,5 +1,15 @@
 // The arithmetic of user limits, AppMaster limits and headroom, for one leaf in one partition.
-import { addTo, combine, mapResource, minus, NOTHING, plus, type Resource, resource } from '../../../lib/resources.ts';
+import {
+  addTo,
+  combine,
+  mapResource,
+  minus,
+  NOTHING,
+  plus,
+  type Resource,
+  resource,
+  sameResource,
+} from '../../../lib/resources.ts';
 import type { Account, Partition, Rules, UserAccount } from './model.ts';
 
 // Absorbs the error of binary fractions, so that a tenth of 20480 is 2048 and not a hair more or less.
@@ -11,7 +21,7 @@ export function roundUp({ config }: Rules, amount: Resource): Resource {
   return combine(amount, config.minimumAllocation, (value, step) => ceil(value / (step || 1)) * (step || 1));
 }
 
-function roundDown({ config }: Rules, amount: Resource): Resource {
+export function roundDown({ config }: Rules, amount: Resource): Resource {
   return combine(amount, config.minimumAllocation, (value, step) => floor(value / (step || 1)) * (step || 1));
 }
 
@@ -20,10 +30,20 @@ function times({ policy }: Rules, amount: Resource, factor: number): Resource {
   return mapResource(amount, (value) => floor(value * exact));
 }
 
+/** A fraction of a core counts as a core. A fraction of a megabyte counts only under the dominant calculator. */
+function timesRoundedUp(rules: Rules, amount: Resource, factor: number): Resource {
+  const round = rules.policy.floatShares ? Math.fround : (value: number) => value;
+  const whole = rules.config.calculator === 'memory' ? Math.round : round;
+  return roundUp(
+    rules,
+    mapResource(amount, (value) => whole(value * round(factor))),
+  );
+}
+
 const larger = (rules: Rules, partition: Partition, a: Resource, b: Resource) =>
   rules.calculator.compare(a, b, partition.total) >= 0 ? a : b;
 
-const smaller = (rules: Rules, partition: Partition, a: Resource, b: Resource) =>
+export const smaller = (rules: Rules, partition: Partition, a: Resource, b: Resource) =>
   rules.calculator.compare(a, b, partition.total) <= 0 ? a : b;
 
 export const usedBy = (account: Account, user: string): Resource => account.users.get(user)?.used ?? NOTHING;
@@ -34,10 +54,10 @@ const weightOf = (account: Account, user: string) => account.queue.config.userWe
 export const userBasis = (rules: Rules, partition: Partition, account: Account): Resource =>
   larger(rules, partition, account.guarantee, rules.config.minimumAllocation);
 
-export function userCapOf(rules: Rules, partition: Partition, account: Account): Resource {
+export function userCapOf(rules: Rules, account: Account): Resource {
   const factor = account.queue.config.userLimitFactor;
-  if (factor === -1 || account.guarantee.memoryMb === 0) return roundDown(rules, account.ceiling);
-  return roundUp(rules, times(rules, userBasis(rules, partition, account), factor));
+  if (factor === -1 || sameResource(account.guarantee, NOTHING)) return roundDown(rules, account.ceiling);
+  return roundUp(rules, times(rules, account.basis, factor));
 }
 
 /** One user's part of what the queue holds now, when users compete. It grows with the queue. */
@@ -50,7 +70,7 @@ function contendedShare(rules: Rules, partition: Partition, account: Account): R
     rules,
     mapResource(partition.total, (amount) => amount * consumedShare),
   );
-  const basis = userBasis(rules, partition, account);
+  const { basis } = account;
   const current = rules.calculator.compare(consumed, basis, partition.total) < 0 ? basis : plus(consumed, step);
 
   const asked = resource(step.memoryMb, step.vcores);
@@ -80,7 +100,7 @@ export function binds({ calculator, policy }: Rules, { total }: Partition, limit
 export function isUnderLimit(rules: Rules, partition: Partition, used: Resource, limit: Resource): boolean {
   const { calculator, policy } = rules;
   const { total } = partition;
-  if (policy.grantsAtUserLimit) return calculator.compare(used, limit, total) <= 0;
+  if (policy.grantsAtUserLimit) return calculator.compare(used, limit, partition.yardstick) <= 0;
   return (
     used.memoryMb === 0 ||
     !binds(rules, partition, limit) ||
@@ -116,6 +136,17 @@ export function roomOf(rules: Rules, account: Account): Resource {
   );
 }
 
+/** Hadoop goes on while any room is left, even if it is too little for a container. */
+export function isSpent(
+  { calculator, config, policy }: Rules,
+  { yardstick }: Partition,
+  { used }: Account,
+  room: Resource,
+): boolean {
+  if (policy.savesRoomAnywhere) return calculator.compare(used, plus(used, room), yardstick) >= 0;
+  return !calculator.fitsLimit(config.minimumAllocation, room);
+}
+
 /** What they would leave if every task ended. */
 export function roomBesideMasters(rules: Rules, account: Account): Resource {
   const outer = account.parent ? roomBesideMasters(rules, account.parent) : account.ceiling;
@@ -131,11 +162,13 @@ export function headroomOf(rules: Rules, partition: Partition, account: Account,
 /** What the AppMaster fraction is a fraction of. In the default partition, idle capacity counts too. */
 export function masterBasis(rules: Rules, partition: Partition, account: Account): Resource {
   if (partition.label !== '') return account.guarantee;
-  return larger(rules, partition, account.guarantee, plus(roomOf(rules, account), account.used));
+  const { guarantee, queue, used } = account;
+  const limit = queue.lastOffer?.limit ?? plus(roomOf(rules, account), used);
+  return rules.calculator.fitsLimit(guarantee, limit) ? limit : guarantee;
 }
 
 export function queueMasterLimit(rules: Rules, partition: Partition, account: Account): Resource {
-  return roundUp(rules, times(rules, masterBasis(rules, partition, account), account.masterFraction));
+  return timesRoundedUp(rules, masterBasis(rules, partition, account), account.masterFraction);
 }
 
 /** How much of `guarantee × fraction` one user's AppMasters may hold. */
@@ -148,5 +181,5 @@ export function userMasterFactor(account: Account, user: string, competingUsers:
 
 export function userMasterLimit(rules: Rules, account: Account, user: string, competingUsers: number): Resource {
   const factor = account.masterFraction * userMasterFactor(account, user, competingUsers);
-  return roundUp(rules, times(rules, account.guarantee, factor));
+  return timesRoundedUp(rules, account.guarantee, factor);
 }

@@ -3,6 +3,7 @@ import type { Policy } from '../../../lib/policy.ts';
 import type { StorageType } from '../../../lib/protocol/messages.ts';
 import type { QueueConfig, SchedulerConfig } from '../../../lib/queues/queue-config.ts';
 import type { Resource } from '../../../lib/resources.ts';
+import type { Bar } from './admission.ts';
 import type { Calculator } from './calculator.ts';
 import type { NodeIndex } from './node-index.ts';
 import type { SortedList } from './sorted-list.ts';
@@ -45,6 +46,8 @@ export interface Partition {
   /** Whether asks for the default partition may borrow its idle nodes. */
   lends: boolean;
   total: Resource;
+  /** What decides which resource of a limit is the dominant one: its own total, or the cluster's. */
+  yardstick: Resource;
   nodes: Map<string, Node>;
   index: NodeIndex;
   root: Account;
@@ -74,6 +77,8 @@ export interface Queue {
   activeCount: number;
   /** Hadoop's active users: how many admitted applications with open asks each one has. */
   askingUsers: Map<string, number>;
+  /** Kept only where the policy admits by it. */
+  lastOffer: { limit: Resource; waitingUsers: number } | undefined;
 }
 
 /** One queue's standing in one partition. */
@@ -81,7 +86,10 @@ export interface Account {
   queue: Queue;
   parent: Account | undefined;
   children: Account[];
+  canAccess: boolean;
   guarantee: Resource;
+  /** The guarantee, or one container if that is more. */
+  basis: Resource;
   ceiling: Resource;
   absoluteCapacity: number;
   absoluteMaximumCapacity: number;
@@ -130,10 +138,14 @@ export interface Tenant {
   state: 'inactive' | 'active' | 'ended';
   /** The AppMaster's size, and the partition that it is charged to once admitted. */
   master: { size: Resource; label: string };
+  /** Why it was last passed over, where the policy may let it wait on after that has ceased to hold. */
+  lastBar: Bar | undefined;
   /** What it said at submission that it would ask for. */
   plannedTasks: readonly Want[];
   requests: Map<number, Request>;
   outstanding: number;
+  /** Whether it is counted in its queue's `askingUsers`. */
+  isAsking: boolean;
   /** Node and rack names. */
   blacklist: Set<string>;
   allocations: Set<Allocation>;

@@ -3,6 +3,7 @@ import type { Account, Demand, Tenant } from './model.ts';
 
 function accountsBy(load: 'load' | 'borrowingLoad') {
   return (a: Account, b: Account): number => {
+    if (a.canAccess !== b.canAccess) return a.canAccess ? -1 : 1;
     const [hasA, hasB] = [a.absoluteCapacity > 0, b.absoluteCapacity > 0];
     if (hasA !== hasB) return hasA ? -1 : 1;
     // Priority never puts a queue that has its guarantee before one that lacks it.

@@ -1,8 +1,8 @@
 // Builds the queue tree, and each partition's accounts on it.
 import type { QueueConfig } from '../../../lib/queues/queue-config.ts';
 import { canAccess, sharesOf } from '../../../lib/queues/shares.ts';
-import { NOTHING, plus, resource } from '../../../lib/resources.ts';
-import { userCapOf } from './limits.ts';
+import { NOTHING, plus, type Resource, resource } from '../../../lib/resources.ts';
+import { userBasis, userCapOf } from './limits.ts';
 import { newLine, reload } from './line.ts';
 import type { Account, Partition, Queue, Rules } from './model.ts';
 import { NodeIndex } from './node-index.ts';
@@ -22,6 +22,7 @@ export function buildQueues(root: QueueConfig): Map<string, Queue> {
       inactive,
       activeCount: 0,
       askingUsers: new Map(),
+      lastOffer: undefined,
     };
     queues.set(config.path, queue);
     for (const [place, child] of config.children.entries()) add(child, place, queue);
@@ -38,7 +39,9 @@ export function buildAccounts(queues: Iterable<Queue>): Pick<Partition, 'root' |
       queue,
       parent,
       children: [],
+      canAccess: true,
       guarantee: NOTHING,
+      basis: NOTHING,
       ceiling: NOTHING,
       absoluteCapacity: 0,
       absoluteMaximumCapacity: 0,
@@ -66,6 +69,7 @@ export function newPartition(label: string, queues: Iterable<Queue>): Partition 
     label,
     lends: false,
     total: resource(),
+    yardstick: NOTHING,
     nodes: new Map(),
     index: new NodeIndex(),
     ...buildAccounts(queues),
@@ -85,12 +89,16 @@ export function chainOf(account: Account): Account[] {
   return account.parent ? [account, ...chainOf(account.parent)] : [account];
 }
 
-export function updateLoad({ config, calculator }: Rules, partition: Partition, account: Account): void {
-  const { used, uncounted, guarantee } = account;
-  const least = guarantee.memoryMb < config.minimumAllocation.memoryMb ? config.minimumAllocation : guarantee;
-  const basis = account.absoluteCapacity === 0 ? partition.total : least;
-  const load = calculator.share(used, basis);
-  reload(account, load, uncounted.memoryMb === 0 ? load : calculator.share(plus(used, uncounted), basis));
+export function updateLoad({ calculator, policy }: Rules, partition: Partition, account: Account): void {
+  const { used, uncounted } = account;
+  const { total } = partition;
+  const basis = account.absoluteCapacity === 0 ? total : account.basis;
+  const loadOf = (held: Resource) => {
+    const load = calculator.ratio(held, basis, total);
+    return policy.floatShares ? Math.fround(load) : load;
+  };
+  const load = loadOf(used);
+  reload(account, load, uncounted.memoryMb === 0 ? load : loadOf(plus(used, uncounted)));
 }
 
 /** Brings guarantees and ceilings up to date with the partition's size. */
@@ -99,13 +107,15 @@ export function shareOut(rules: Rules, partition: Partition): void {
   for (const account of partition.accounts.values()) {
     const { config } = account.queue;
     // The file may give a queue capacity in a partition that it cannot access.
-    const share = canAccess(config, partition.label) ? shares.get(config.path) : undefined;
+    account.canAccess = canAccess(config, partition.label);
+    const share = account.canAccess ? shares.get(config.path) : undefined;
     account.guarantee = share?.guarantee ?? NOTHING;
+    account.basis = userBasis(rules, partition, account);
     account.ceiling = share?.ceiling ?? NOTHING;
     account.absoluteCapacity = share?.absoluteCapacity ?? 0;
     account.absoluteMaximumCapacity = share?.absoluteMaximumCapacity ?? 0;
     account.masterFraction = share?.masterFraction ?? 0;
-    account.userCap = userCapOf(rules, partition, account);
+    account.userCap = userCapOf(rules, account);
     updateLoad(rules, partition, account);
   }
   for (const { own, borrowing } of partition.accounts.values()) {

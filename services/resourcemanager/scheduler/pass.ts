@@ -2,12 +2,13 @@
 import { combine, minus, NOTHING, plus, type Resource } from '../../../lib/resources.ts';
 import { type Cluster, visitingBar } from './admission.ts';
 import { reserve, unreserve } from './books.ts';
-import { binds, roomBesideMasters, roomOf, userJudge } from './limits.ts';
+import { noteOffer } from './last-offer.ts';
+import { binds, isSpent, roomBesideMasters, roomOf, userJudge } from './limits.ts';
 import { enqueue, isEmpty, lineOf, park, parkForSpace } from './line.ts';
 import type { Account, Demand, Node, Partition, Rules } from './model.ts';
 import { compareDemands } from './ordering.ts';
 import { chainOf } from './partitions.ts';
-import { chooseNode, findNode, fitsBesideMasters } from './placement.ts';
+import { chooseNode, findNode, fitsBesideMasters, hasScrap, isScrap } from './placement.ts';
 
 export type Step =
   | { kind: 'place'; demand: Demand; node: Node }
@@ -33,21 +34,12 @@ export class Pass {
 
   step(): Step {
     const { root, total } = this.partition;
-    const step = this.useFreedNodes() ?? (this.hasScrap() ? this.walk(root, total, false) : IDLE);
-    if (step.kind !== 'settled' || isEmpty(root.borrowing) || !this.hasScrap()) return step;
+    // With no room to protect, a reservation would only fix the order in which demands are served too early.
+    const step = this.useFreedNodes() ?? (hasScrap(this.rules, this.partition) ? this.walk(root, total, false) : IDLE);
+    if (step.kind !== 'settled' || isEmpty(root.borrowing) || !hasScrap(this.rules, this.partition)) return step;
     // Borrowers get only what labelled demands leave, but no queue's ceiling applies to them.
-    const room = binds(this.rules, this.partition, total) ? without(roomOf(this.rules, root), step.held) : total;
+    const room = binds(this.rules, this.partition, total) ? roomOf(this.rules, root) : total;
     return this.walk(root, room, true);
-  }
-
-  /** With no room to protect, a reservation would only fix the order in which demands are served too early. */
-  private hasScrap(): boolean {
-    const { calculator, config, policy } = this.rules;
-    const least = config.minimumAllocation;
-    return (
-      policy.savesRoomAnywhere ||
-      !!this.partition.index.best(least.memoryMb, (node) => calculator.fitsNode(least, node.free))
-    );
   }
 
   /** A reservation is already charged, so it takes the first node with room, ahead of the line. */
@@ -112,11 +104,11 @@ export class Pass {
     if (account.children.length === 0) return this.serveLeaf(account, room, borrowing);
     let held: Resource = NOTHING;
     for (const child of lineOf(account, borrowing).children.items) {
-      if (this.isSpent(room)) break;
+      if (isSpent(this.rules, this.partition, account, room)) break;
       const step = this.walk(child, room, borrowing);
       if (step.kind !== 'settled') return step;
       // A child that is short of room only under its own ceiling has no claim on its siblings' room.
-      if (calculator.fitsLimit(step.held, room)) continue;
+      if (!this.rules.policy.savesRoomAnywhere && calculator.fitsLimit(step.held, room)) continue;
       held = plus(held, step.held);
       room = without(room, step.held);
     }
@@ -124,7 +116,8 @@ export class Pass {
   }
 
   private serveLeaf(account: Account, given: Resource, borrowing: boolean): Step {
-    if (this.isSpent(given)) return IDLE;
+    if (isSpent(this.rules, this.partition, account, given)) return IDLE;
+    noteOffer(this.cluster, this.partition, account);
     const judge = userJudge(this.rules, this.partition, account, borrowing);
     const cursors: Cursor[] = [];
     for (const [user, lane] of lineOf(account, borrowing).lanes) {
@@ -133,10 +126,15 @@ export class Pass {
     }
 
     let [room, held]: [Resource, Resource] = [given, NOTHING];
-    for (let demand = takeFirst(cursors); demand && !this.isSpent(room); demand = takeFirst(cursors)) {
+    for (
+      let demand = takeFirst(cursors);
+      demand && !isSpent(this.rules, this.partition, account, room);
+      demand = takeFirst(cursors)
+    ) {
       const { size } = demand.request.want;
       if (visitingBar(this.cluster, this.partition, demand.request)) continue;
       if (this.rules.calculator.fitsLimit(size, room)) return this.place(demand);
+      if (this.savesAnywhere(account)) return { kind: 'settled', held: without(room, NOTHING) };
       if (borrowing || held !== NOTHING) continue;
       if (!this.rules.calculator.fitsLimit(size, roomBesideMasters(this.rules, account))) continue;
       if (!findNode(demand, (node) => fitsBesideMasters(this.rules, size, node))) return this.parkHomeless(demand);
@@ -150,6 +148,7 @@ export class Pass {
   private place(demand: Demand): Step {
     const node = chooseNode(this.rules, demand);
     if (node) return { kind: 'place', demand, node };
+    if (this.savesAnywhere(demand.account)) return this.reserveOneMore(demand);
     const { want, demands } = demand.request;
     const mayReserve = !demand.borrowing && !demands.some((other) => other.reservedNode);
     const worthWaitingFor = (node: Node) => !node.reservation && fitsBesideMasters(this.rules, want.size, node);
@@ -159,15 +158,35 @@ export class Pass {
     return PARKED;
   }
 
+  /** The built-in queue is Heddle's own in both modes, and must not deadlock. */
+  private savesAnywhere({ queue }: Account): boolean {
+    return this.rules.policy.savesRoomAnywhere && !queue.config.hasEveryPartition;
+  }
+
+  /** Hadoop reserves as many nodes as there are containers to come, so a copy of the demand stays in line. */
+  private reserveOneMore(demand: Demand): Step {
+    const { want, demands, count } = demand.request;
+    const suits = (node: Node) =>
+      isScrap(this.rules, node) && !node.reservation && this.rules.calculator.fitsNode(want.size, node.total);
+    const target = demands.filter(({ reservedNode }) => reservedNode).length < count && findNode(demand, suits);
+    if (!target) return this.parkHomeless(demand);
+    const isLast = !demands.some(
+      (other) => other !== demand && other.partition === this.partition && !other.reservedNode,
+    );
+    if (isLast) {
+      const copy = { ...demand };
+      demands.push(copy);
+      enqueue(copy);
+    }
+    reserve(this.rules, demand, target);
+    return PARKED;
+  }
+
   private parkHomeless(demand: Demand): Step {
     const { size } = demand.request.want;
     if (findNode(demand, (node) => this.rules.calculator.fitsNode(size, node.total))) parkForSpace(demand);
     else park(demand, this.partition.unmatched);
     return PARKED;
-  }
-
-  private isSpent(room: Resource): boolean {
-    return !this.rules.calculator.fitsLimit(this.rules.config.minimumAllocation, room);
   }
 }
 

@@ -1,6 +1,6 @@
 // Which node a demand goes to.
 import { minus, type Resource } from '../../../lib/resources.ts';
-import type { Demand, Node, Rules } from './model.ts';
+import type { Demand, Node, Partition, Rules } from './model.ts';
 
 /** A preference picks among the nodes that have room now. It never makes a demand wait. */
 export function chooseNode({ calculator }: Rules, demand: Demand): Node | undefined {
@@ -23,6 +23,14 @@ export function chooseNode({ calculator }: Rules, demand: Demand): Node | undefi
  */
 export function fitsBesideMasters({ calculator }: Rules, size: Resource, node: Node): boolean {
   return calculator.fitsNode(size, node.masters.memoryMb === 0 ? node.total : minus(node.total, node.masters));
+}
+
+/** Whether the smallest container would fit. */
+export const isScrap = ({ calculator, config }: Rules, node: Node): boolean =>
+  calculator.fitsNode(config.minimumAllocation, node.free);
+
+export function hasScrap(rules: Rules, { index }: Partition): boolean {
+  return index.best(rules.config.minimumAllocation.memoryMb, (node) => isScrap(rules, node)) !== undefined;
 }
 
 /** The roomiest node that the demand accepts and that passes `test`, however full it is. */

@@ -1,9 +1,10 @@
 import type { Policy } from '../../../lib/policy.ts';
 import type { SchedulerConfig } from '../../../lib/queues/queue-config.ts';
-import { addTo, copyOf, type Resource, resource, takeFrom } from '../../../lib/resources.ts';
+import { addTo, copyOf, plus, type Resource, resource, takeFrom } from '../../../lib/resources.ts';
 import { Backlog } from './backlog.ts';
 import { postAdmittedMaster, postAllocation, unreserve } from './books.ts';
 import { CALCULATORS } from './calculator.ts';
+import { noteIdleOffers, noteOffer } from './last-offer.ts';
 import { reweigh, wakeAll } from './line.ts';
 import type { Allocation, Demand, Node, NodeTraits, Partition, Queue, Request, Rules, Tenant, Want } from './model.ts';
 import { buildAccounts, buildQueues, newPartition, shareOut } from './partitions.ts';
@@ -100,9 +101,11 @@ export class Scheduler {
       queue: this.leaf(queuePath),
       state: 'inactive',
       master: { size: master.size, label: master.targets[0]?.label ?? '' },
+      lastBar: undefined,
       plannedTasks,
       requests: new Map(),
       outstanding: 0,
+      isAsking: false,
       blacklist: new Set(),
       allocations: new Set(),
       used: resource(),
@@ -132,6 +135,7 @@ export class Scheduler {
     tenant.state = 'ended';
     this.enrol(tenant, 1);
     this.forgetIfGone(tenant);
+    this.backlog.prompt();
   }
 
   /** Replaces the ask with the same id. */
@@ -218,6 +222,8 @@ export class Scheduler {
       // Admission depends on where AppMasters are and, in the default partition, on what is idle.
       this.backlog.isDue = true;
     }
+    if (this.rules.policy.admitsByLastOffer)
+      for (const partition of [...this.partitions.values()].reverse()) noteIdleOffers(this, partition);
     return { granted, done: true };
   }
 
@@ -255,18 +261,20 @@ export class Scheduler {
 
   private recount(request: Request, count: number): void {
     const { tenant } = request;
-    const wasAsking = tenant.outstanding > 0;
     tenant.outstanding += count - request.count;
     request.count = count;
     if (count === 0) {
       withdraw(this.rules, request);
       tenant.requests.delete(request.want.askId);
     }
-    if (tenant.state === 'active' && wasAsking !== tenant.outstanding > 0) this.countAsking(tenant, wasAsking ? -1 : 1);
+    if (tenant.state === 'active' || tenant.outstanding === 0) this.setAsking(tenant, tenant.outstanding > 0);
   }
 
-  private countAsking({ queue, user }: Tenant, sign: 1 | -1): void {
-    addToCount(queue.askingUsers, user, sign);
+  setAsking(tenant: Tenant, isAsking: boolean): void {
+    if (tenant.isAsking === isAsking) return;
+    const { queue, user } = tenant;
+    tenant.isAsking = isAsking;
+    addToCount(queue.askingUsers, user, isAsking ? 1 : -1);
     if (queue.config.minimumUserLimitPercent >= 100 && queue.config.userWeights.size === 0) return;
     // Users' shares in every partition depend on how many of them are asking.
     for (const partition of this.partitions.values()) partition.dirty = true;
@@ -293,12 +301,12 @@ export class Scheduler {
     const { queue } = tenant;
     queue.tenants[sign > 0 ? 'add' : 'delete'](tenant);
     this.backlog.isDue = true;
+    this.setAsking(tenant, sign > 0 && tenant.state === 'active' && tenant.outstanding > 0);
     if (tenant.state === 'inactive') this.backlog[sign > 0 ? 'add' : 'delete'](tenant);
     if (tenant.state !== 'active') return;
     for (let above: Queue | undefined = queue; above; above = above.parent) above.activeCount += sign;
     addToCount(this.activeByUser, tenant.user, sign);
     postAdmittedMaster(this.partition(tenant.master.label), tenant, sign);
-    if (tenant.outstanding > 0) this.countAsking(tenant, sign);
   }
 
   private withdrawAll(tenant: Tenant): void {
@@ -319,12 +327,16 @@ export class Scheduler {
   private reshape(partition: Partition): void {
     // The limits that they passed may have shrunk. Those still first in line reserve again.
     for (const demand of partition.reserving) unreserve(this.rules, demand);
+    const totals = [...this.partitions.values()].map(({ total }) => total);
+    const whole = this.rules.policy.measuresByCluster ? totals.reduce(plus) : undefined;
+    for (const each of this.partitions.values()) each.yardstick = whole ?? each.total;
     shareOut(this.rules, partition);
+    if (partition.label === '') for (const account of partition.accounts.values()) noteOffer(this, partition, account);
     wakeAll(partition);
     this.version++;
     partition.reshaped = false;
     partition.dirty = true;
-    this.backlog.isDue = true;
+    this.backlog.prompt();
   }
 
   private newNode({ name, rack, attributes, localStorage, logStorage }: NodeTraits, partition: Partition): Node {

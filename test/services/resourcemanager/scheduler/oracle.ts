@@ -95,6 +95,17 @@ export class Oracle {
       .map(claimOf);
   }
 
+  /** In Hadoop's mode, an ask that a ceiling stops holds up all behind it, whether or not it could ever run. */
+  isHeldUp(partition, except) {
+    const isHere = ({ demands }) => demands.some((demand) => demand.partition === partition);
+    const isStopped = (request) =>
+      ancestry(request.tenant.queue).some(
+        (queue) => !this.fitsQueue(request.want.size, partition, queue, [claimOf(request)]),
+      );
+    const others = this.waiting().filter((request) => request !== except);
+    return this.scheduler.rules.policy.savesRoomAnywhere && others.filter(isHere).some(isStopped);
+  }
+
   /** Whether a reason's own figures, or the nodes, bear it out. */
   isTrue(tenant, cause) {
     const partition = this.scheduler.partitions.get(cause.label);
@@ -103,6 +114,7 @@ export class Oracle {
     if (cause.code === 'PARALLEL_LIMIT') return cause.running >= cause.limit;
     if (cause.code === 'USER_LIMIT') return cause.used >= cause.limit;
     if (cause.code !== 'BEHIND_LARGER_ASK') return true;
+    if (this.isHeldUp(partition, undefined)) return true;
     const isSaving = (queue) => this.savedFor(partition, queue, undefined).length > 0;
     return [...partition.nodes.values()].some((node) => node.reservation) || ancestry(tenant.queue).some(isSaving);
   }
@@ -118,7 +130,8 @@ export class Oracle {
         const queues = ancestry(request.tenant.queue).slice(standing === 'borrowed' ? -1 : 0);
         const hasRoom = (queue) =>
           this.fitsQueue(claim.size, partition, queue, [claim, ...this.savedFor(partition, queue, request)]);
-        if (queues.every(hasRoom)) yield `ask ${request.want.askId} of ${request.tenant.id} fits on ${node.name}`;
+        if (queues.every(hasRoom) && !this.isHeldUp(partition, request))
+          yield `ask ${request.want.askId} of ${request.tenant.id} fits on ${node.name}`;
       }
     }
   }
