@@ -89,16 +89,15 @@ export function chainOf(account: Account): Account[] {
   return account.parent ? [account, ...chainOf(account.parent)] : [account];
 }
 
-export function updateLoad({ calculator, policy }: Rules, partition: Partition, account: Account): void {
+function loadOf({ calculator, policy }: Rules, { total }: Partition, account: Account, held: Resource): number {
+  const load = calculator.ratio(held, account.absoluteCapacity === 0 ? total : account.basis, total);
+  return policy.floatShares ? Math.fround(load) : load;
+}
+
+export function updateLoad(rules: Rules, partition: Partition, account: Account): void {
   const { used, uncounted } = account;
-  const { total } = partition;
-  const basis = account.absoluteCapacity === 0 ? total : account.basis;
-  const loadOf = (held: Resource) => {
-    const load = calculator.ratio(held, basis, total);
-    return policy.floatShares ? Math.fround(load) : load;
-  };
-  const load = loadOf(used);
-  reload(account, load, uncounted.memoryMb === 0 ? load : loadOf(plus(used, uncounted)));
+  const load = loadOf(rules, partition, account, used);
+  reload(account, load, uncounted.memoryMb === 0 ? load : loadOf(rules, partition, account, plus(used, uncounted)));
 }
 
 /** Brings guarantees and ceilings up to date with the partition's size. */
