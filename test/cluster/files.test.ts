@@ -76,7 +76,7 @@ describe('with the usual limits', () => {
   });
 
   test('a script is run by its #! line however it was saved, and finds its files from another folder', async () => {
-    const text = `\ufeff#!${process.execPath}\r\nconsole.log(fs.readFileSync(process.env.HEDDLE_FILES + '/a') + 'é')\r\n`;
+    const text = `\ufeff#!/usr/bin/env node\r\nconsole.log(fs.readFileSync(process.env.HEDDLE_FILES + '/a') + 'é')\r\n`;
     const script = put('job.cjs', Buffer.from(text.replace('fs.', "require('fs')."), 'utf16le'));
     const stdout = await cluster.succeed('shell', '-shell_script', script, '-files', put('a', 'a '), '--cwd', '/');
     expect(stdout).toBe('a é\n');

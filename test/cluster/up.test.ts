@@ -36,7 +36,7 @@ describe('up --detach and down', () => {
     const sandbox = sandboxWith({});
     await sandbox.succeed('up', '--detach', ...FREE_PORT_FLAGS);
     const { rpc, web, token, pids } = sandbox.file;
-    expect(Object.keys(pids)).toEqual(['resourcemanager', 'n1']);
+    expect(Object.keys(pids)).toEqual(['resourcemanager', 'n1', 'n2']);
     expect(sandbox.processes()).toEqual(expect.arrayContaining(Object.values(pids)));
     expect(statSync(join(sandbox.home, 'cluster.json')).mode & 0o777).toBe(0o600);
     expect((await fetch(`${web}/health`)).status).toBe(200);
