@@ -1,9 +1,7 @@
-import { accessSync, constants, existsSync, statSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { integer } from '../../lib/config/key.ts';
-import { explain, HeddleError, messageOf } from '../../lib/reasons/reasons.ts';
+import { explain } from '../../lib/reasons/reasons.ts';
 import { printable } from '../../lib/reasons/wording.ts';
 import { Simulation } from '../../sim/workload/simulation.ts';
 import type { PlannedJob } from '../../sim/workload/workload.ts';
@@ -11,9 +9,10 @@ import { command, parse, typed, withDefinitions } from '../arguments.ts';
 import { INTERRUPTED_STATUS, interruption } from '../interruption.ts';
 import { printJson, printLines, say } from '../output.ts';
 import { reportPage } from '../simulate/page.ts';
+import { checkPageFile, writePageFile } from '../simulate/page-file.ts';
 import { readWorkload } from '../simulate/read-workload.ts';
 import type { Report, Run } from '../simulate/report.ts';
-import { type Prepared, prepare } from '../simulate/setup.ts';
+import { type Prepared, prepare, warnOfUnlikeNodes } from '../simulate/setup.ts';
 import { reportLines } from '../simulate/text.ts';
 import { formatSpan } from '../simulate/units.ts';
 
@@ -45,7 +44,13 @@ export async function run(args: string[]): Promise<number> {
   const workload = readWorkload(file, flags.seed);
   const folders = flags.compare === undefined ? [folder] : [folder, flags.compare];
   const setups = folders.map((each) => prepare(each, flags.define ?? {}, workload));
-  if (flags.html !== undefined) writing(flags.html, requireWritable);
+  const [first, second] = setups;
+  if (first && second) warnOfUnlikeNodes(first, second);
+  if (flags.html !== undefined) {
+    const refreshed = workload.events.flatMap(({ action }) => (action.kind === 'refresh' ? action.folder : []));
+    const inputs = [file, ...setups.flatMap(({ configuration }) => configuration.files)];
+    checkPageFile(flags.html, inputs, [...folders, ...refreshed]);
+  }
   // On a large machine V8 lets the heap grow to four times what is in use, which for 1,000 nodes nears 1 GB.
   setFlagsFromString('--heap-growing-percent=100');
   const signal = interruption();
@@ -64,7 +69,7 @@ export async function run(args: string[]): Promise<number> {
   };
   if (flags.json) printJson(report);
   else printLines(reportLines(report));
-  if (flags.html !== undefined) writing(flags.html, (path) => writeFileSync(path, reportPage(report)));
+  if (flags.html !== undefined) writePageFile(flags.html, reportPage(report));
   return 0;
 }
 
@@ -85,18 +90,4 @@ async function play(setup: Prepared, jobs: readonly PlannedJob[], signal: AbortS
   }
   show('');
   return signal.aborted ? undefined : { folder, nodes: nodes.length, nodesFrom, warnings, ...simulation.result() };
-}
-
-/** Before the run, which may be long. */
-function requireWritable(path: string): void {
-  if (existsSync(path) && statSync(path).isDirectory()) throw new Error('it is a folder');
-  accessSync(existsSync(path) ? path : dirname(path), constants.W_OK);
-}
-
-function writing(path: string, work: (path: string) => void): void {
-  try {
-    work(path);
-  } catch (error) {
-    throw new HeddleError({ code: 'REPORT_UNWRITABLE', path, detail: messageOf(error) });
-  }
 }

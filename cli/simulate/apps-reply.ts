@@ -68,7 +68,9 @@ function jobOf(app: z.infer<typeof appSchema>): PlannedJob {
   const heldVcores = Math.max((app.vcoreSeconds ?? 0) / seconds - 1, 1);
   const taskGb = within(1, LARGEST_TASK_GB, heldGb / heldVcores);
   const count = within(1, MOST_TASKS, heldGb / taskGb);
-  const durationMs = within(1000, LONGEST_MS, (1000 * app.memorySeconds) / (count * taskGb * 1024 + USUAL_MEMORY_MB));
+  // The smallest job holds 2 GB, so one that held less would use up its memory-seconds too soon.
+  const runSeconds = heldGb < 1 ? seconds : app.memorySeconds / (count * taskGb * 1024 + USUAL_MEMORY_MB);
+  const durationMs = within(1000, LONGEST_MS, 1000 * runSeconds);
   return {
     name: app.id,
     atMs: app.startedTime,

@@ -16,6 +16,8 @@ import {
   workloadLine,
 } from './report.ts';
 
+export const PAGE_HEADING = '<h1>Heddle simulation</h1>';
+
 const STYLE = new Markup(`
 :root { color-scheme: light dark; --page: #fff; --card: #f5f6f8; --ink: #1b2129; --soft: #5c6672; --rule: #dfe3e8;
   --used: #5b93d6; --waiting: #e08a2e; --better: #17753c; --worse: #b3261e }
@@ -69,7 +71,7 @@ export function reportPage(report: Report): string {
 <title>Simulation of ${workload.file}</title>
 <style>${STYLE}</style>
 <header>
-<h1>Heddle simulation</h1>
+${new Markup(PAGE_HEADING)}
 ${[workloadLine(report), ...workload.notes].map((line) => html`<p class="soft">${line}</p>`)}
 <div class="runs">${runs.map(card)}</div>
 </header>

@@ -27,6 +27,8 @@ export function readWorkload(file: string, seed: number): Workload {
 }
 
 function parse(file: string, text: string, seed: number): Workload {
+  if (/^\s*(?:<\?xml[^>]*>\s*)?<apps[\s/>]/.test(text))
+    throw badWorkload([problem('heddleError', { code: 'APPS_AS_XML' }, { file, line: 0 })]);
   const isJson = /^(?:\s|\/\/.*\n)*[{[]/.test(text);
   try {
     if (isJson && /"(job\.(start\.ms|tasks)|num\.nodes|am\.type)"\s*:/.test(text)) return readSlsTrace(file, text);

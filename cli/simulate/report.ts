@@ -1,7 +1,15 @@
 // What a report says, whether as text or as a page. With two runs, a figure that differs reads "first → second".
 import { counted, listed } from '../../lib/reasons/wording.ts';
 import { byPlace } from '../../sim/workload/meters.ts';
-import { FATES, type QueueResult, type RunResult, type Trouble, type Waits } from '../../sim/workload/result.ts';
+import {
+  FATES,
+  FOR_EVER,
+  type QueueResult,
+  type RunResult,
+  type Span,
+  type Trouble,
+  type Waits,
+} from '../../sim/workload/result.ts';
 import { shortPartition } from '../reports/amounts.ts';
 import type { Prepared } from './setup.ts';
 import { formatSize, formatSpan } from './units.ts';
@@ -48,11 +56,14 @@ const figure = (title: string, of: Figure['of'], format: Figure['format'], isCos
   isCost,
 });
 
+const ranked = (span: Span | null) => (span === FOR_EVER ? Number.POSITIVE_INFINITY : span);
+const formatWait = (ms: number) => (Number.isFinite(ms) ? formatSpan(ms) : FOR_EVER);
+
 const waitFigures = (waitsOf: (result: QueueResult) => Waits): Figure[] => [
   figure('Started', (result) => waitsOf(result).count, String, false),
   figure('Median', (result) => waitsOf(result).medianMs, formatSpan),
   figure('P95', (result) => waitsOf(result).p95Ms, formatSpan),
-  figure('Worst', (result) => waitsOf(result).worstMs, formatSpan),
+  figure('Worst', (result) => ranked(waitsOf(result).worstMs), formatWait),
 ];
 
 export const TABLES: FigureTable[] = [
@@ -76,7 +87,7 @@ export const TABLES: FigureTable[] = [
       figure('Guarantee', (result) => result.meanGuaranteeMb, formatSize, false),
       figure('Mean use', (result) => result.meanUsedMb, formatSize, false),
       figure('Peak use', (result) => result.peakUsedMb, formatSize, false),
-      figure('Starved', (result) => result.starvedMs, formatSpan),
+      figure('Starved', (result) => ranked(result.starvedMs), formatWait),
       figure('Preempted', (result) => result.preemptions, String),
     ],
   },

@@ -1,15 +1,19 @@
 // Makes a cluster of a folder as `up` would, and fits a workload's events to it.
 import { existsSync, statSync } from 'node:fs';
+import { currentName } from '../../lib/config/keys/all.ts';
+import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
+import { SCHEDULER } from '../../lib/config/keys/scheduler.ts';
 import { formatProblem, isError, type Place, type Problem, problem, refusal } from '../../lib/config/problems.ts';
 import { formatLabelList } from '../../lib/labels.ts';
 import type { NodeDescription } from '../../lib/protocol/messages.ts';
 import { labelsNamedBy } from '../../lib/queues/placement.ts';
+import { readSchedulerConfig } from '../../lib/queues/scheduler-config.ts';
 import { type Cause, explain } from '../../lib/reasons/reasons.ts';
 import { listed } from '../../lib/reasons/wording.ts';
 import { readSettings } from '../../services/nodemanager/settings.ts';
-import type { Change, Setup } from '../../sim/workload/workload.ts';
-import { examine } from '../check/examine.ts';
+import type { Change, QueueFiles, Setup } from '../../sim/workload/workload.ts';
+import { type Examination, examine } from '../check/examine.ts';
 import type { NodeSpec } from '../local/cluster-yaml.ts';
 import { layoutOf, nodeSettings, resolveFolder } from '../local/plan.ts';
 import type { Settings } from '../local/record.ts';
@@ -28,7 +32,7 @@ export interface Prepared extends Setup {
 
 export function prepare(folder: string, settings: Settings, workload: Workload): Prepared {
   resolveFolder(folder);
-  const { configuration: written, config, problems } = examine(folder, settings);
+  const { configuration: written, config, policy, problems } = examine(folder, settings);
   if (!config || problems.some(isError)) throw refusal(problems);
   const layout = layoutOf(folder, written.get(resourceManagerKeys.labels), labelsNamedBy(config));
   const ownNodes = layout.listsNodes ? undefined : workload.nodes;
@@ -46,7 +50,8 @@ export function prepare(folder: string, settings: Settings, workload: Workload):
     ...readSettings(configuration.with(nodeSettings(NOWHERE, spec, configuration))).description,
     address: `${spec.name}:8041`,
   });
-  const fitter = new EventFitter(folder, { ...settings, ...labels }, specs, describe, problems.map(formatProblem));
+  const running = { ...settings, ...labels, [clusterKeys.compat.name]: policy.name };
+  const fitter = new EventFitter(folder, running, specs, describe, problems.map(formatProblem));
   const events = workload.events.map((event) => ({
     atMs: event.atMs,
     title: titleOf(event.action),
@@ -59,12 +64,22 @@ export function prepare(folder: string, settings: Settings, workload: Workload):
   return { folder, configuration, nodes: specs.map(describe), events, nodesFrom, warnings };
 }
 
+/** Default nodes follow from a folder's labels and settings, so two folders may get different ones unasked. */
+export function warnOfUnlikeNodes(first: Prepared, second: Prepared): void {
+  if (first.nodesFrom !== 'the default layout' && second.nodesFrom !== 'the default layout') return;
+  const hardwareOf = ({ nodes }: Prepared) =>
+    nodes.map(({ label, resource }) => JSON.stringify([label, resource])).sort();
+  if (hardwareOf(first).join() === hardwareOf(second).join()) return;
+  second.warnings.push(explain({ code: 'UNLIKE_NODES', first: first.folder, second: second.folder }).message);
+}
+
 /** Follows the events in order of time, so it knows which nodes there are and what the files say. */
 class EventFitter {
   readonly problems: Problem[] = [];
   readonly warnings: Set<string>;
   private readonly names: Set<string>;
-  private files: { folder: string; edits: Settings };
+  /** The last that loaded. Only the run can tell whether the cluster accepts them, so these serve for warnings. */
+  private files: QueueFiles;
 
   constructor(
     private readonly folder: string,
@@ -89,14 +104,16 @@ class EventFitter {
         return { kind: 'join', nodes: action.nodes.map(this.describe) };
       case 'refresh': {
         const isFolder = existsSync(action.folder) && statSync(action.folder).isDirectory();
-        if (isFolder) this.files = { folder: action.folder, edits: {} };
-        else fault({ code: 'NO_REFRESH_FOLDER', path: action.written });
-        return this.refresh(place);
+        if (!isFolder) fault({ code: 'NO_REFRESH_FOLDER', path: action.written });
+        return this.refresh(place, (files) => (isFolder ? { folder: action.folder, edits: {} } : files));
       }
-      case 'set':
-        for (const [key, text] of Object.entries(action.settings))
-          this.files.edits[key.replace(/^(?=root\.)/, 'yarn.scheduler.capacity.')] = text;
-        return this.refresh(place);
+      case 'set': {
+        const added = Object.fromEntries(
+          Object.entries(action.settings).map(([key, text]) => [key.replace(/^(?=root\.)/, SCHEDULER), text]),
+        );
+        const edit = ({ folder, edits }: QueueFiles) => ({ folder, edits: { ...edits, ...added } });
+        return this.refresh(place, edit, Object.keys(added));
+      }
       default:
         for (const node of action.kind === 'relabel' ? Object.keys(action.labels) : action.names) {
           if (this.names.has(node)) continue;
@@ -106,16 +123,39 @@ class EventFitter {
     }
   }
 
-  private refresh(place: Place): Change {
-    const { folder, edits } = this.files;
-    const examined = examine(folder, { ...this.settings, ...edits });
-    const problems = examined.problems.map((found) =>
-      Object.hasOwn(edits, found.key) ? { ...found, ...place } : found,
-    );
-    if (!examined.config || problems.some(isError)) return { kind: 'refused', reason: refusal(problems).reason };
-    for (const found of problems) this.warnings.add(formatProblem(found));
-    return { kind: 'refresh', queues: examined.config };
+  private refresh(place: Place, edit: (files: QueueFiles) => QueueFiles, keys: readonly string[] = []): Change {
+    const load = (files: QueueFiles) => {
+      // A ResourceManager reads its files in the mode that it started in.
+      const { [clusterKeys.compat.name]: _, ...edits } = files.edits;
+      const examined = examine(files.folder, { ...this.settings, ...edits });
+      const problems = examined.problems.map((found) => (keys.includes(found.key) ? { ...found, ...place } : found));
+      return { ...examined, problems, files, queues: problems.some(isError) ? undefined : examined.config };
+    };
+    const expected = load(edit(this.files));
+    if (expected.queues) {
+      const isOfEarlierEvent = ({ key }: Problem) => Object.hasOwn(expected.files.edits, key) && !keys.includes(key);
+      const inert = inertKeys(expected, keys).map((key) => problem('warning', { code: 'NOT_REFRESHED', key }, place));
+      for (const found of [...expected.problems, ...inert])
+        if (!isOfEarlierEvent(found)) this.warnings.add(formatProblem(found));
+      this.files = expected.files;
+    }
+    const read = (accepted: QueueFiles = { folder: this.folder, edits: {} }) => {
+      const { files, queues, problems } = load(edit(accepted));
+      if (!queues) throw refusal(problems);
+      return { files, queues };
+    };
+    return { kind: 'refresh', read };
   }
+}
+
+/** Those that a refresh does not read, and of which nothing has been said yet. */
+function inertKeys({ configuration, policy, problems }: Examination, keys: readonly string[]): string[] {
+  const { keysRead } = readSchedulerConfig(configuration, policy);
+  const isVariable = (key: string) =>
+    [...keysRead].some((name) => configuration.setting(name)?.value.includes(`\${${key}}`));
+  return keys.filter(
+    (key) => !keysRead.has(currentName(key)) && !isVariable(key) && !problems.some((found) => found.key === key),
+  );
 }
 
 function titleOf(action: Action): string {

@@ -102,7 +102,7 @@ export function readWorkloadYaml(file: string, text: string, seed: number): Work
 function jobsOf(entries: readonly Entry[], seed: number, faults: Fault[]): PlannedJob[] {
   const jobs: PlannedJob[] = [];
   for (const [index, entry] of entries.entries()) {
-    if (entry.until !== undefined && (!entry.every || entry.until <= (entry.at?.[0] ?? 0)))
+    if (entry.until !== undefined && (!entry.every || entry.until <= (entry.at?.[1] ?? 0)))
       faults.push({ path: ['jobs', index, 'until'], cause: { code: 'NO_REPETITION' } });
     const arrivalsMs = arrivalsOf(entry, Random.of(seed, index), MOST_JOBS - jobs.length + 1);
     if (jobs.length + arrivalsMs.length > MOST_JOBS) {
@@ -122,9 +122,10 @@ const draw = (random: Random, [least, most]: Range) => (least === most ? least :
 
 function arrivalsOf({ at = [0, 0], every, until, times }: Entry, random: Random, most: number): number[] {
   if (!every) return Array.from({ length: times ?? 1 }, () => draw(random, at)).sort((a, b) => a - b);
-  const endMs = until ?? (times === undefined ? at[0] + DAY_MS : LONGEST_MS);
+  const firstMs = draw(random, at);
+  const endMs = until ?? (times === undefined ? firstMs + DAY_MS : LONGEST_MS);
   const arrivalsMs: number[] = [];
-  for (let atMs = draw(random, at); atMs < endMs && arrivalsMs.length < (times ?? most); atMs += draw(random, every))
+  for (let atMs = firstMs; atMs < endMs && arrivalsMs.length < (times ?? most); atMs += draw(random, every))
     arrivalsMs.push(atMs);
   return arrivalsMs;
 }

@@ -16,12 +16,16 @@ export const workloadReasons = {
   NO_JOBS: () => ({
     message: 'It has no job to run. Give YAML with a list of jobs, an SLS trace, or the JSON of /ws/v1/cluster/apps.',
   }),
+  APPS_AS_XML: () => ({
+    message: "This is the XML form of /ws/v1/cluster/apps. Ask for JSON, as with curl -H 'Accept: application/json'.",
+  }),
   WORKLOAD_TOO_LARGE: (f: { most: number; things: string }) => ({
     message: `This makes more than ${f.most} ${f.things}, which is the most that can be simulated. Ask for fewer.`,
   }),
   NO_REPETITION: () => ({
     message:
-      '`until` ends a repetition, so it needs `every`, and must come after `at`. To kill a job, give `lifetime`.',
+      '`until` ends a repetition, so it needs `every`, and must come after `at`, or the end of its range. ' +
+      'To kill a job, give `lifetime`.',
   }),
   NOT_ONE_ACTION: (f: { known: string[] }) => ({
     message: `An event does one thing. Give exactly one of ${listed(f.known, 20)}.`,
@@ -36,6 +40,14 @@ export const workloadReasons = {
   }),
   NO_REFRESH_FOLDER: (f: { path: string }) => ({
     message: `There is no folder ${quoted(f.path)}. Give its path from the folder that holds the workload.`,
+  }),
+  NOT_REFRESHED: (f: { key: string }) => ({
+    message: `A refresh does not apply ${quoted(f.key)}. To try it, give it with -D, or set it in a folder for --compare.`,
+  }),
+  UNLIKE_NODES: (f: { first: string; second: string }) => ({
+    message:
+      `${quoted(f.first)} and ${quoted(f.second)} run on different nodes, since a folder that lists none gets default ` +
+      'ones for its own labels and settings. To compare on the same hardware, list the same nodes in each cluster.yaml.',
   }),
   NO_TASK_DURATION: () => ({
     message: 'This task needs container.duration.ms, or a container.end.ms that is after its container.start.ms.',
@@ -52,11 +64,14 @@ export const workloadReasons = {
     message:
       'Approximate: the reply has totals, not containers. Each application keeps its arrival, user, queue, labels and ' +
       'priority. It becomes a 1 GB AppMaster and one wave of equal tasks, as many as its mean vcores, that use up its ' +
-      `memory-seconds.${f.skipped > 0 ? ` Left out, since they used nothing: ${counted(f.skipped, 'application')}.` : ''}`,
+      `memory-seconds. One that held under 2 GB keeps its running time instead.${f.skipped > 0 ? ` Left out, since they used nothing: ${counted(f.skipped, 'application')}.` : ''}`,
   }),
   RUNS_FOR_EVER: () => ({ message: 'Nothing held it back: its tasks were still running at the end.' }),
   NO_PROGRESS: () => ({
     message: 'The run was stopped, since containers kept starting but no task had succeeded for over a day.',
+  }),
+  REPORT_OVER_INPUT: (f: { path: string }) => ({
+    message: `${quoted(f.path)} is the workload or a file of a cluster folder. Give --html another file, such as report.html.`,
   }),
   REPORT_UNWRITABLE: (f: { path: string; detail: string }) => ({
     message: `Cannot write the report to ${quoted(f.path)} (${printable(f.detail)}). Give a file in a writable folder.`,

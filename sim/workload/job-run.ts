@@ -67,7 +67,11 @@ export class JobRun {
   /** Call once, when it has ended or the run has. */
   conclude(): { queue: string; fate: Fate; reasons: Why[] } {
     const { queue, outcome } = this.application.record;
-    if (this.masterGrantedMs === undefined) this.world.meters.of(queue, this.masterPartition).neverStarted++;
+    if (this.masterGrantedMs === undefined) {
+      const meter = this.world.meters.of(queue, this.masterPartition);
+      meter.neverStarted++;
+      meter.endless.applicationWait ||= !outcome;
+    }
     if (outcome?.status === 'SUCCEEDED') return { queue, fate: 'succeeded', reasons: [] };
     if (outcome) {
       const fate = outcome.status === 'KILLED' ? 'killed' : 'failed';
@@ -79,6 +83,18 @@ export class JobRun {
       fate: this.hasRun ? 'never finished' : 'never ran',
       reasons: (reasons.length > 0 ? reasons : [explain({ code: 'RUNS_FOR_EVER' })]).map(whyOf),
     };
+  }
+
+  /** Meters a live container in its present partition, from now on. */
+  follow({ id, partition, resource }: ContainerReport): void {
+    const old = this.live.get(id);
+    if (!old) return;
+    const { meters, state } = this.world;
+    const meter = meters.of(old.queue, partition);
+    const sizeMb = resource?.memoryMb ?? 0;
+    old.use(-sizeMb, state.now());
+    meter.use(sizeMb, state.now());
+    this.live.set(id, meter);
   }
 
   private startTask({ node, task }: TaskRun): TaskResult {

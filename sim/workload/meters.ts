@@ -4,7 +4,7 @@ import { applicationReport } from '../../services/resourcemanager/core/reports.t
 import type { State } from '../../services/resourcemanager/core/state.ts';
 import type { Account, Partition, Tenant } from '../../services/resourcemanager/scheduler/model.ts';
 import { countsIn } from '../../services/resourcemanager/scheduler/preemption/victims.ts';
-import { type QueueResult, type Why, waitsOf, whyOf } from './result.ts';
+import { FOR_EVER, type QueueResult, type Why, waitsOf, whyOf } from './result.ts';
 
 // On reaching this many, neighbours are merged and the step doubles, so a run of any length takes the same room.
 const MOST_SAMPLES = 2000;
@@ -31,6 +31,8 @@ export class Meter {
   readonly series: Series;
   /** By code, with the first wording seen. */
   readonly reasons = new Map<string, { why: Why; heldMs: number }>();
+  /** What still went on when the run ended. */
+  readonly endless = { applicationWait: false, containerWait: false, starvation: false };
   neverStarted = 0;
   preemptions = 0;
   private usedMb = 0;
@@ -70,13 +72,13 @@ export class Meter {
     return {
       queue: this.queue,
       partition: this.partition,
-      applicationWaits: waitsOf(this.applicationWaitsMs),
-      containerWaits: waitsOf(this.containerWaitsMs),
+      applicationWaits: waitsOf(this.applicationWaitsMs, this.endless.applicationWait),
+      containerWaits: waitsOf(this.containerWaitsMs, this.endless.containerWait),
       neverStarted: this.neverStarted,
       meanGuaranteeMb: Math.round(sum(kept('guaranteeMb')) / samples),
       meanUsedMb: Math.round(sum(kept('usedMb')) / samples),
       peakUsedMb: this.peakUsedMb,
-      starvedMs: Math.round(sum(kept('starved')) * stepMs),
+      starvedMs: this.endless.starvation ? FOR_EVER : Math.round(sum(kept('starved')) * stepMs),
       preemptions: this.preemptions,
       usualReason: usual?.why ?? null,
       timeline: { usedMb: points('usedMb'), guaranteeMb: points('guaranteeMb'), waiting: points('waiting') },
@@ -103,10 +105,7 @@ export class Meters {
   }
 
   sample(): void {
-    for (const partition of this.state.scheduler.partitions.values()) {
-      for (const account of partition.accounts.values())
-        if (account.children.length === 0) this.sampleAccount(partition, account);
-    }
+    this.forEachLeaf((partition, account) => this.sampleAccount(partition, account));
     this.samples++;
     for (const meter of this.all) {
       meter.series.usedMb.push(meter.takeMegabyteMs(this.state.now()) / this.stepMs);
@@ -119,15 +118,28 @@ export class Meters {
   }
 
   results(endMs: number): { stepMs: number; queues: QueueResult[] } {
+    this.forEachLeaf((partition, account) => {
+      const { waiting, isStarved, hasWaitingTask } = this.demandOf(partition, account);
+      if (waiting === 0) return;
+      const { endless } = this.of(account.queue.config.path, partition.label);
+      endless.starvation = isStarved;
+      endless.containerWait = hasWaitingTask;
+    });
     const samples = Math.max(Math.ceil(endMs / this.stepMs), 1);
     const samplesPerPoint = Math.ceil(samples / MOST_POINTS);
     const queues = this.all.map((meter) => meter.result(samples, this.stepMs, samplesPerPoint));
     return { stepMs: this.stepMs * samplesPerPoint, queues: queues.sort(byPlace) };
   }
 
-  private sampleAccount(partition: Partition, { queue, used, guarantee }: Account): void {
+  private forEachLeaf(visit: (partition: Partition, account: Account) => void): void {
+    for (const partition of this.state.scheduler.partitions.values()) {
+      for (const account of partition.accounts.values()) if (account.children.length === 0) visit(partition, account);
+    }
+  }
+
+  private demandOf(partition: Partition, { queue, used, guarantee }: Account) {
     const { rules } = this.state.scheduler;
-    let [waiting, isStarved] = [0, false];
+    let [waiting, isStarved, hasWaitingTask] = [0, false, false];
     let oldest: Tenant | undefined;
     for (const tenant of queue.tenants) {
       for (const request of tenant.requests.values()) {
@@ -137,9 +149,17 @@ export class Meters {
         if (!isHere) continue;
         waiting += request.count;
         isStarved ||= guarantee.memoryMb > 0 && rules.calculator.fitsLimit(plus(used, request.want.size), guarantee);
+        // One that holds nothing is waiting for its AppMaster.
+        hasWaitingTask ||= tenant.allocations.size > 0;
         oldest ??= tenant;
       }
     }
+    return { waiting, isStarved, hasWaitingTask, oldest };
+  }
+
+  private sampleAccount(partition: Partition, account: Account): void {
+    const { queue, guarantee } = account;
+    const { waiting, isStarved, oldest } = this.demandOf(partition, account);
     if (waiting === 0 && guarantee.memoryMb === 0) return;
     const meter = this.of(queue.config.path, partition.label);
     meter.series.guaranteeMb.push(guarantee.memoryMb);

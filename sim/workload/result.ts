@@ -1,11 +1,15 @@
 // What a run found. `heddle simulate --json` prints this as it is.
 
-/** Percentiles are by nearest rank. The times are null if the count is 0. */
+/** In place of a time, for a wait that still went on when the run ended. */
+export const FOR_EVER = 'for ever';
+export type Span = number | typeof FOR_EVER;
+
+/** Percentiles are by nearest rank. The times are null if nothing waited. */
 export interface Waits {
   count: number;
   medianMs: number | null;
   p95Ms: number | null;
-  worstMs: number | null;
+  worstMs: Span | null;
 }
 
 export interface Why {
@@ -25,7 +29,7 @@ export interface QueueResult {
   meanUsedMb: number;
   peakUsedMb: number;
   /** For how long a container waited that would have fitted within the guarantee. */
-  starvedMs: number;
+  starvedMs: Span;
   preemptions: number;
   /** What most often held back its oldest waiting application. */
   usualReason: Why | null;
@@ -64,8 +68,13 @@ export interface RunResult {
 
 export const whyOf = ({ code, message }: Why): Why => ({ code, message });
 
-export function waitsOf(timesMs: readonly number[]): Waits {
+export function waitsOf(timesMs: readonly number[], stillWaits = false): Waits {
   const sorted = Float64Array.from(timesMs).sort();
   const percentile = (percent: number) => sorted[Math.ceil((sorted.length * percent) / 100) - 1] ?? null;
-  return { count: sorted.length, medianMs: percentile(50), p95Ms: percentile(95), worstMs: percentile(100) };
+  return {
+    count: sorted.length,
+    medianMs: percentile(50),
+    p95Ms: percentile(95),
+    worstMs: stillWaits ? FOR_EVER : percentile(100),
+  };
 }

@@ -6,7 +6,7 @@ import { SimulatedCluster } from '../cluster.ts';
 import { JobRun, type World } from './job-run.ts';
 import { Meters } from './meters.ts';
 import { FATES, type Fate, type RunResult, type Trouble, type Why, whyOf } from './result.ts';
-import type { Change, NodeAction, PlannedJob, Setup } from './workload.ts';
+import type { Change, NodeAction, PlannedJob, QueueFiles, Setup } from './workload.ts';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
@@ -26,6 +26,7 @@ export class Simulation {
   private readonly events: RunResult['events'] = [];
   /** By application id. */
   private readonly names = new Map<string, string>();
+  private acceptedFiles: QueueFiles | undefined;
   private cutShort: Why | null = null;
 
   /** `jobs` and the events are in order of time. */
@@ -159,14 +160,25 @@ export class Simulation {
         return;
       case 'relabel':
         cluster.call((state) => replaceLabels(state, { labels: change.labels, failOnUnknownNodes: false }));
+        this.followContainersOn(Object.keys(change.labels));
         return;
-      case 'refresh':
-        cluster.call((state) => refreshQueues(state, change.queues));
+      case 'refresh': {
+        const { files, queues } = change.read(this.acceptedFiles);
+        cluster.call((state) => refreshQueues(state, queues));
+        this.acceptedFiles = files;
         return;
-      case 'refused':
-        throw new HeddleError(change.reason);
+      }
       default:
         for (const name of change.names) this.actOn(name, change.kind);
+    }
+  }
+
+  /** No watcher is told when a container changes partition with its node. */
+  private followContainersOn(nodes: readonly string[]): void {
+    const runs = new Map(Array.from(this.open, (run) => [run.application, run]));
+    for (const name of nodes) {
+      for (const { application, report } of this.world.state.nodes.get(name)?.containers ?? [])
+        runs.get(application)?.follow(report);
     }
   }
 

@@ -1,6 +1,6 @@
 // A workload once its ranges are drawn, and a cluster to run it on. Times count from the start of the run.
 import type { Configuration } from '../../lib/config/configuration.ts';
-import type { NodeDescription, Reason } from '../../lib/protocol/messages.ts';
+import type { NodeDescription } from '../../lib/protocol/messages.ts';
 import type { SchedulerConfig } from '../../lib/queues/queue-config.ts';
 import type { Resource } from '../../lib/resources.ts';
 
@@ -37,13 +37,18 @@ export interface PlannedJob {
 export const NODE_ACTIONS = ['leave', 'crash', 'restart', 'fail', 'mend'] as const;
 export type NodeAction = (typeof NODE_ACTIONS)[number];
 
+/** What a refresh read: a folder, and the settings laid over it since. */
+export interface QueueFiles {
+  folder: string;
+  edits: Record<string, string>;
+}
+
 export type Change =
   | { kind: 'join'; nodes: NodeDescription[] }
   | { kind: NodeAction; names: string[] }
   | { kind: 'relabel'; labels: Record<string, string> }
-  | { kind: 'refresh'; queues: SchedulerConfig }
-  /** A refresh to files that do not load. */
-  | { kind: 'refused'; reason: Reason };
+  /** `read` is given the files that the cluster last accepted, if any. It throws a HeddleError if the new ones do not load. */
+  | { kind: 'refresh'; read(accepted: QueueFiles | undefined): { files: QueueFiles; queues: SchedulerConfig } };
 
 export interface PlannedEvent {
   atMs: number;

@@ -1,9 +1,9 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
-import { folderWith, xmlOf } from '../../lib/config/files.ts';
+import { folderWith, schedulerValues, xmlOf } from '../../lib/config/files.ts';
 
 const ROOT = resolve(import.meta.dirname, '../../..');
 const COMMAND = [join(ROOT, 'dist/heddle.js'), 'simulate'];
@@ -76,6 +76,40 @@ test('a page that cannot be written is refused before the run', () => {
   expect({ status, stdout }).toEqual({ status: 255, stdout: '' });
   expect(stderr).toContain('Cannot write the report');
 });
+
+test('a page replaces no input, only an earlier page', () => {
+  const [folder, work] = files('jobs: [{ duration: 1s }]', { 'notes.txt': 'mine' });
+  const link = join(folderWith({}), 'link.html');
+  symlinkSync(work, link);
+  for (const page of [work, link, join(folder, 'notes.txt'), join(folder, 'cluster.yaml')])
+    expect(simulate(folder, work, '--html', page).stderr).toContain('Give --html another file');
+  expect(readFileSync(work, 'utf8')).toBe('jobs: [{ duration: 1s }]');
+  const write = () => simulate(folder, work, '--html', join(folder, 'page.html')).status;
+  expect([write(), write()]).toEqual([0, 0]);
+}, 30_000);
+
+test('a comparison ranks endless starvation worst', () => {
+  const queues = { 'root.queues': 'a,b', 'root.a.capacity': 50, 'root.b.capacity': 50, 'user-limit-factor': 2 };
+  const preempting = { ...queues, 'yarn.resourcemanager.scheduler.monitor.enable': true };
+  const [folder, work] = files(
+    `nodes: [{ name: n, memory: 8 GB }]
+jobs: [{ queue: a, tasks: 7, duration: forever }, { queue: b, at: 1m, duration: 1m }]`,
+    { 'capacity-scheduler.xml': xmlOf(schedulerValues(queues)) },
+  );
+  const fixed = folderWith({ 'capacity-scheduler.xml': xmlOf(schedulerValues(preempting)) });
+  const page = join(fixed, 'page.html');
+  const { stdout } = simulate(folder, work, '--compare', fixed, '--html', page);
+  expect(stdout).toMatch(/^root\.b .* GB +for ever → \d+s/m);
+  expect(readFileSync(page, 'utf8')).toContain('for ever →</span> <span class="better">');
+  expect(readFileSync(page, 'utf8')).not.toContain('for ever →</span> <span class="worse">');
+}, 30_000);
+
+test('a comparison warns when default nodes differ', () => {
+  const [folder, work] = files('jobs: [{ duration: 1s }]');
+  const labelled = folderWith({ 'cluster.yaml': 'labels: { X: exclusive }' });
+  expect(simulate(folder, work, '--compare', labelled).stderr).toContain('run on different nodes');
+  expect(simulate(folder, work, '--compare', folder).stderr).toBe('');
+}, 30_000);
 
 test('Ctrl-C stops a long run', async () => {
   // The warning about the misspelt key is the last thing said before the run.

@@ -53,6 +53,20 @@ describe('the figures', () => {
     expect(b).toMatchObject({ applicationWaits: { worstMs: 9 * MINUTE }, starvedMs: 9 * MINUTE });
   });
 
+  test('a wait that outlasts the run is for ever', () => {
+    const [a, b] = run(CONTEST.replace('7, duration: 10m', '8, duration: forever'), GREEDY).queues;
+    expect(a).toMatchObject({
+      applicationWaits: { worstMs: 0 },
+      containerWaits: { worstMs: 'for ever' },
+      starvedMs: 0,
+    });
+    expect(b).toMatchObject({
+      applicationWaits: { worstMs: 'for ever' },
+      containerWaits: { worstMs: null },
+      starvedMs: 'for ever',
+    });
+  });
+
   test('preemption counts against the loser, whose tasks wait anew', () => {
     const [a, b] = run(CONTEST, { ...GREEDY, 'yarn.resourcemanager.scheduler.monitor.enable': true }).queues;
     expect(a).toMatchObject({ preemptions: 2, containerWaits: { count: 9 } });
@@ -123,6 +137,38 @@ describe('events', () => {
     expect(withEvents('{ at: 1m, relabel: { n2: "" } }', nodes).endMs).toBe(11 * MINUTE);
   });
 
+  test('use moves to the new partition with a relabelled node', () => {
+    const { queues } = run(`nodes: [{ name: g, memory: 4 GB, label: X }]
+jobs: [{ label: X, am-label: X, tasks: 3, duration: 20m }]
+events: [{ at: 5m, relabel: { g: "" } }]`);
+    expect(queues).toMatchObject([
+      { partition: '', meanUsedMb: 3072 },
+      { partition: 'X', meanUsedMb: 1024 },
+    ]);
+  });
+
+  test.each([
+    ['does not load', 'set: { root.a.capacity: 90 }'],
+    ['names a folder that does not load', 'refresh: bad'],
+    ['removes a busy queue', 'set: { root.queues: b, root.b.capacity: 100 }'],
+  ])('a change that %s is forgotten, and an accepted one is kept', (_, refused) => {
+    const { events, endMs } = run(
+      `${TWO_NODES}jobs: [{ queue: a, at: 1m, tasks: 7, duration: 10m }]
+events: [{ at: 0, set: { root.a.maximum-capacity: 75 } }, { at: 2m, ${refused} }, { at: 3m, set: { root.a.user-limit-factor: 2 } }]`,
+      HALVES,
+      { 'bad/capacity-scheduler.xml': queuesOf({ ...HALVES, 'root.a.capacity': 90 }) },
+    );
+    expect(events.map(({ refusal }) => refusal !== null)).toEqual([false, true, false]);
+    expect(endMs).toBe(21 * MINUTE);
+  });
+
+  test('a key that a refresh does not apply gets a warning', () => {
+    const set = 'heddle.blacklist.policy: hadoop, yarn.resourcemanager.scheduler.monitor.enable: true';
+    expect(withEvents(`{ at: 1m, set: { ${set} } }`).setup.warnings.filter((text) => text.includes('refresh'))).toEqual(
+      [expect.stringMatching(/work:3: A refresh does not apply "heddle.blacklist.policy"/)],
+    );
+  });
+
   test('a refresh takes settings or a folder, and a bad one changes nothing', () => {
     const refreshing = (event) =>
       run(`${TWO_NODES}jobs: [{ queue: a, tasks: 7, duration: 10m }]\nevents: [{ at: 1m, ${event} }]`, HALVES, {
@@ -147,6 +193,10 @@ describe('YAML', () => {
     expect(read(`jobs: [${entry}, duration: 1s }]`).jobs.map(({ atMs }) => atMs / MINUTE)).toEqual(minutes);
   });
 
+  test('a repetition lasts a day from its drawn start', () => {
+    expect(read('jobs: [{ at: 0..300d, every: 6h, duration: 1s }]').jobs).toHaveLength(4);
+  });
+
   test('a range is drawn from end to end', () => {
     const { jobs } = read('jobs: [{ times: 60, tasks: 2-4, duration: 1s to 2s }]');
     expect(new Set(jobs.map(({ kinds }) => kinds[0].count))).toEqual(new Set([2, 3, 4]));
@@ -163,6 +213,8 @@ describe('YAML', () => {
     ['jobs: [{ duration: 1m }]\nevents:\n  - at: 1m\n    leave: n9', /work:4: .* has no node "n9"/],
     ['jobs: [{ duration: 1m }]\nevents:\n  - { at: 1m, join: { name: n1 } }', /work:3: .*already has a node/],
     ['jobs: [{ duration: 1m }]\nevents:\n  - { at: 1m, refresh: work/x }', /work:3: There is no folder/],
+    ['jobs:\n  - { duration: 1m, at: 5m..2h, every: 1h, until: 10m }', /work:2: .*the end of its range/],
+    ['<?xml version="1.0"?>\n<apps><app/></apps>', /work: .*Accept: application\/json/],
     ['jobs: [\n{', /work:2: This is not valid YAML/],
     ['', /work: It has no job/],
   ])('%j is refused with its line', (text, message) => {
@@ -216,7 +268,7 @@ test('a saved list of applications keeps their arrivals and memory-seconds', () 
   const app = { user: 'etl', queue: 'root.default', priority: 0, amNodeLabelExpression: '' };
   const times = (startedTime) => ({ startedTime, launchTime: startedTime + 20_000, elapsedTime: 120_000 });
   const apps = [
-    { ...app, id: 'second', ...times(1_700_000_060_000), memorySeconds: 2048 * 100, vcoreSeconds: 200 },
+    { ...app, id: 'second', ...times(1_700_000_060_000), memorySeconds: 512 * 100, vcoreSeconds: 200 },
     { ...app, id: 'first', ...times(1_700_000_000_000), memorySeconds: 9216 * 100, vcoreSeconds: 500 },
     { ...app, id: 'never', ...times(1_700_000_000_000), memorySeconds: 0, vcoreSeconds: 0 },
   ];
@@ -225,7 +277,7 @@ test('a saved list of applications keeps their arrivals and memory-seconds', () 
     { name: 'first', atMs: 0, kinds: [{ count: 4, size: { memoryMb: 2048 } }] },
     { name: 'second', atMs: MINUTE, kinds: [{ count: 1, size: { memoryMb: 1024 } }] },
   ]);
-  expect(jobs[0].kinds[0].durationMs(0)).toBe(100_000);
+  expect(jobs.map(({ kinds }) => kinds[0].durationMs(0))).toEqual([100_000, 100_000]);
   expect(notes).toEqual([{ code: 'APPS_APPROXIMATED', skipped: 1 }]);
   expect(() => read('{"apps":null}')).toThrow('no job');
 });
