@@ -2,7 +2,7 @@
 import { ofQueue, partitionKeys, queueKeys } from '../config/keys/queue.ts';
 import { schedulerKeys } from '../config/keys/scheduler.ts';
 import type { Reader } from '../config/reader.ts';
-import { amountOf, amountsOf, NOTHING, plus, type Resource } from '../resources.ts';
+import { amountOf, amountsOf, NOTHING, plus, type Resource, sameResource } from '../resources.ts';
 import type { PartitionConfig, QueueConfig } from './queue-config.ts';
 import { exactly, SUM_TOLERANCE } from './shares.ts';
 
@@ -14,6 +14,8 @@ export function checkCapacities(reader: Reader, parent: QueueConfig): void {
   const allowsZeroSum = reader.get(ofQueue(queueKeys.allowsZeroSum, parent.path));
   const isLegacy = reader.get(schedulerKeys.legacyMode);
   if (isLegacy && !checkForms(reader, parent)) return;
+  if (isLegacy) checkZeroAmounts(reader, parent);
+  if (isLegacy) for (const child of parent.children) checkMissingAmounts(reader, child);
   for (const label of parent.partitions.keys()) {
     for (const child of parent.children) checkMaximum(reader, child, parent, label);
     // A value that could not be read would only be reported again as a wrong sum.
@@ -52,6 +54,34 @@ function checkForms(reader: Reader, parent: QueueConfig): boolean {
   const examples = [first.example, odd.example];
   reader.report('error', { code: 'MIXED_CAPACITY_FORMS', key: odd.key, queue: parent.path, examples });
   return false;
+}
+
+/** Hadoop takes a missing capacity for a percentage, on each label that the queue has any key for. */
+function checkMissingAmounts(reader: Reader, queue: QueueConfig): void {
+  const amount = formsOf(queue).find(({ form }) => form === 'an amount');
+  for (const [label, { minimumResource }] of queue.partitions) {
+    const key = capacityKey(queue, label);
+    if (!amount || minimumResource || reader.isBad(key)) continue;
+    const examples = [amount.example, `it has none in ${key}`];
+    reader.report('oldForm', { code: 'MIXED_CAPACITY_FORMS', key, queue: queue.path, examples }, amount.key);
+  }
+}
+
+const labelWithAmount = ({ partitions }: QueueConfig) =>
+  [...partitions].find(([, { minimumResource = NOTHING }]) => !sameResource(minimumResource, NOTHING))?.[0];
+
+/** To Hadoop an amount of zero is a percentage, so a parent and its children must both have more, or neither. */
+function checkZeroAmounts(reader: Reader, parent: QueueConfig): void {
+  const family = [parent, ...parent.children];
+  const isUnread = (queue: QueueConfig) =>
+    [...queue.partitions.keys()].some((label) => reader.isBad(capacityKey(queue, label)));
+  if (parent.path === 'root' || parent.children.length === 0 || family.some(isUnread)) return;
+  const [holder, ...others] = family.filter((queue) => labelWithAmount(queue) !== undefined);
+  if (!holder || (holder === parent && others.length > 0)) return;
+  const lack = holder === parent ? 'its children have' : `${parent.path} has`;
+  const examples = [`${holder.path} has an amount`, `${lack} none above zero`];
+  const key = capacityKey(holder, labelWithAmount(holder) ?? '');
+  reader.report('oldForm', { code: 'MIXED_CAPACITY_FORMS', key, queue: parent.path, examples });
 }
 
 function checkPercentages(

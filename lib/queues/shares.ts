@@ -1,7 +1,7 @@
 // What each queue's capacities come to in a partition of a given size.
 import { DEFAULT_PARTITION } from '../labels.ts';
 import type { Policy } from '../policy.ts';
-import { combine, mapResource, minus, NOTHING, plus, type Resource } from '../resources.ts';
+import { combine, mapResource, minus, NOTHING, plus, type Resource, sameResource } from '../resources.ts';
 import type { PartitionConfig, QueueConfig, SchedulerConfig } from './queue-config.ts';
 
 export interface Share {
@@ -26,11 +26,22 @@ type Terms = Pick<PartitionConfig, 'percent' | 'weight' | 'maximumPercent' | 'mi
 /** Sheds the error of binary arithmetic, which is in the 16th digit, so that 70% of 20480 is not 14335.999…. */
 export const exactly = (value: number): number => Number(value.toPrecision(14));
 
+/** How a queue's own maximum and its parent's make one, where amounts are loose. */
+type Lesser = (own: Resource, inherited: Resource) => Resource;
+
+const lesserOfEachType: Lesser = (own, inherited) =>
+  combine(own, inherited, (amount, bound) => Math.min(bound, amount || bound));
+
+/** A maximum of nothing at all is the same as none. */
+const writtenMaximum = ({ maximumResource = NOTHING }: Terms) =>
+  sameResource(maximumResource, NOTHING) ? undefined : maximumResource;
+
 export function sharesOf(
   config: Pick<SchedulerConfig, 'root'>,
   label: string,
   total: Resource,
   policy: Policy,
+  lesser: Lesser = lesserOfEachType,
 ): Map<string, Share> {
   const round = policy.floatShares ? Math.fround : (value: number) => value;
   const amountsOf = (fractions: Resource) =>
@@ -48,13 +59,13 @@ export function sharesOf(
     });
     const siblings = queue.children.map((child) => termsOf(child, label));
     const guaranteeOf = divide(own.guarantee, siblings, total, round);
-    const above = { guarantee, ceiling: termsOf(queue, label).maximumResource ?? ceiling };
+    const above = { guarantee, ceiling: writtenMaximum(termsOf(queue, label)) ?? ceiling };
     const isLoose = policy.looseAmounts && siblings.every(({ percent, weight }) => !percent && weight === undefined);
     for (const child of queue.children) {
       const terms = { ...termsOf(child, label) };
       if (policy.looseAmounts && !terms.minimumResource) terms.maximumResource = undefined;
       const fractions = { guarantee: guaranteeOf(terms), ceiling: ceilingOf(terms, own.ceiling, total, round) };
-      visit(child, fractions, isLoose ? looseAmountsOf(terms, siblings, above) : undefined);
+      visit(child, fractions, isLoose ? looseAmountsOf(terms, siblings, above, lesser) : undefined);
     }
   }
 
@@ -75,16 +86,20 @@ const sumOfAmounts = (siblings: readonly Terms[]): Resource =>
   siblings.map((terms) => terms.minimumResource ?? NOTHING).reduce(plus, NOTHING);
 
 /** Hadoop shrinks amounts level by level in whole units, and bounds a maximum by the parent's as it is written. */
-function looseAmountsOf(terms: Terms, siblings: readonly Terms[], parent: Amounts): Amounts | undefined {
+function looseAmountsOf(
+  terms: Terms,
+  siblings: readonly Terms[],
+  parent: Amounts,
+  lesser: Lesser,
+): Amounts | undefined {
   if (!terms.minimumResource) return undefined;
+  const maximum = writtenMaximum(terms);
   const scale = combine(parent.guarantee, sumOfAmounts(siblings), (has, wanted) => (wanted > has ? has / wanted : 1));
   return {
     guarantee: combine(terms.minimumResource, scale, (amount, part) =>
       Math.floor(Math.fround(amount * Math.fround(part))),
     ),
-    ceiling: combine(parent.ceiling, terms.maximumResource ?? NOTHING, (inherited, own) =>
-      Math.min(inherited, own || inherited),
-    ),
+    ceiling: maximum ? lesser(maximum, parent.ceiling) : parent.ceiling,
   };
 }
 

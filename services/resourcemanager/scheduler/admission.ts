@@ -35,18 +35,29 @@ export function competingUsers({ askingUsers, inactive, config, lastOffer }: Que
   return new Set([...askingUsers.keys(), ...inactive.items.map(({ user }) => user)]).size;
 }
 
-export function masterBar(cluster: Cluster, partition: Partition, tenant: Tenant, users: number): Bar | undefined {
+/** Hadoop works out one user limit for each partition in a sweep, with the weight of the first user to need it. */
+export type SweepLimits = Map<Partition, Resource>;
+
+export function masterBar(
+  cluster: Cluster,
+  partition: Partition,
+  tenant: Tenant,
+  users: number,
+  sweep?: SweepLimits,
+): Bar | undefined {
   const { rules } = cluster;
   const account = accountOf(partition, tenant.queue);
   const used = account.admittedMasters;
   // However low the limits are, each queue runs one application in each partition.
-  if (used.memoryMb === 0) return crowdingBar(cluster, partition, tenant);
-  const fits = (held: Resource, limit: Resource) => rules.calculator.fitsLimit(plus(held, tenant.master.size), limit);
+  const isFirst = used.memoryMb === 0;
+  const fits = (held: Resource, limit: Resource) =>
+    isFirst || rules.calculator.fitsLimit(plus(held, tenant.master.size), limit);
 
   const limit = queueMasterLimit(rules, partition, account);
   if (!fits(used, limit)) return { kind: 'queue-masters', used, limit };
   const ofUser = account.users.get(tenant.user)?.admittedMasters ?? NOTHING;
-  const userLimit = userMasterLimit(rules, account, tenant.user, users);
+  const userLimit = sweep?.get(partition) ?? userMasterLimit(rules, account, tenant.user, users);
+  sweep?.set(partition, userLimit);
   if (!fits(ofUser, userLimit)) return { kind: 'user-masters', used: ofUser, limit: userLimit };
   return crowdingBar(cluster, partition, tenant);
 }

@@ -1,6 +1,6 @@
 // Applications that wait for admission, and when they deserve another look.
 import { formatResource } from '../../../lib/resources.ts';
-import { competingUsers, masterBar, parallelBar } from './admission.ts';
+import { competingUsers, masterBar, parallelBar, type SweepLimits } from './admission.ts';
 import { hasActive } from './last-offer.ts';
 import type { Node, Queue, Tenant } from './model.ts';
 import { type Site, sitesOf } from './requests.ts';
@@ -62,11 +62,13 @@ export class Backlog {
   }
 
   private admitInOneSweep(queue: Queue): void {
+    const { scheduler } = this;
     const users = competingUsers(queue);
+    const sweep: SweepLimits = new Map();
     for (const tenant of [...queue.inactive.items]) {
-      const label = this.admittingLabel(tenant, users);
+      const label = this.admittingLabel(tenant, users, sweep);
       if (label !== undefined) this.admit(tenant, label);
-      else tenant.lastBar = masterBar(this.scheduler, this.scheduler.partition(tenant.master.label), tenant, users);
+      else tenant.lastBar = masterBar(scheduler, scheduler.partition(tenant.master.label), tenant, users, sweep);
     }
     // The ask of an AppMaster that has to wait still makes its user one of those who share the queue.
     for (const tenant of queue.inactive.items)
@@ -90,7 +92,7 @@ export class Backlog {
     if (first) this.admit(first, labels.get(this.filedAs.get(first)) as string);
   }
 
-  private admittingLabel(tenant: Tenant, users: number): string | undefined {
+  private admittingLabel(tenant: Tenant, users: number, sweep?: SweepLimits): string | undefined {
     const { rules, activeByUser } = this.scheduler;
     const want = tenant.requests.get(MASTER_ASK_ID)?.want;
     if (!want || parallelBar(rules, tenant, activeByUser.get(tenant.user) ?? 0)) return undefined;
@@ -102,6 +104,6 @@ export class Backlog {
     const named = sitesOf(this.scheduler, want);
     const possible = named.filter(canRun);
     const sites = possible.length === 0 && rules.policy.admitsBlindly ? named : possible;
-    return sites.find(({ partition }) => !masterBar(this.scheduler, partition, tenant, users))?.partition.label;
+    return sites.find(({ partition }) => !masterBar(this.scheduler, partition, tenant, users, sweep))?.partition.label;
   }
 }

@@ -22,11 +22,12 @@ export function noteOffer(cluster: Cluster, partition: Partition, { queue, paren
   };
 }
 
-/** Once nothing more can be placed, the nodes that have room go on being offered to each queue that asks for them. */
+/** Once nothing more can be placed, the nodes that have room go on being offered to each queue that could use them. */
 export function noteIdleOffers(cluster: Cluster, partition: Partition): void {
   const { rules } = cluster;
   if (!hasScrap(rules, partition)) return;
-  const isHere = ({ targets }: Want) => targets.some(({ label }) => label === partition.label);
+  const isHere = ({ targets }: Want) =>
+    targets.some(({ label }) => label === partition.label || (label === '' && partition.lends));
   for (const [queue, account] of partition.accounts) {
     if (queue.activeCount === 0 || isSpent(rules, partition, account, roomOf(rules, account))) continue;
     const asks = [...queue.tenants].some(({ requests }) => [...requests.values()].some(({ want }) => isHere(want)));

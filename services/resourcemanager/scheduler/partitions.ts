@@ -2,7 +2,7 @@
 import type { QueueConfig } from '../../../lib/queues/queue-config.ts';
 import { canAccess, sharesOf } from '../../../lib/queues/shares.ts';
 import { NOTHING, plus, type Resource, resource } from '../../../lib/resources.ts';
-import { userBasis, userCapOf } from './limits.ts';
+import { smaller, userBasis, userCapOf } from './limits.ts';
 import { newLine, reload } from './line.ts';
 import type { Account, Partition, Queue, Rules } from './model.ts';
 import { NodeIndex } from './node-index.ts';
@@ -102,7 +102,9 @@ export function updateLoad(rules: Rules, partition: Partition, account: Account)
 
 /** Brings guarantees and ceilings up to date with the partition's size. */
 export function shareOut(rules: Rules, partition: Partition): void {
-  const shares = sharesOf(rules.config, partition.label, partition.total, rules.policy);
+  // Hadoop's dominant calculator takes the lesser of two maxima whole, even one that has no cores.
+  const lesser = rules.config.calculator === 'dominant' ? smaller.bind(undefined, rules, partition) : undefined;
+  const shares = sharesOf(rules.config, partition.label, partition.total, rules.policy, lesser);
   for (const account of partition.accounts.values()) {
     const { config } = account.queue;
     // The file may give a queue capacity in a partition that it cannot access.

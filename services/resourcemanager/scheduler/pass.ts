@@ -3,11 +3,11 @@ import { combine, minus, NOTHING, plus, type Resource } from '../../../lib/resou
 import { type Cluster, visitingBar } from './admission.ts';
 import { reserve, unreserve } from './books.ts';
 import { noteOffer } from './last-offer.ts';
-import { binds, isSpent, roomBesideMasters, roomOf, userJudge } from './limits.ts';
+import { binds, isSpent, roomBesideMasters, roomOf, usedBy, userJudge } from './limits.ts';
 import { enqueue, isEmpty, lineOf, park, parkForSpace } from './line.ts';
 import type { Account, Demand, Node, Partition, Rules } from './model.ts';
 import { compareDemands } from './ordering.ts';
-import { chainOf } from './partitions.ts';
+import { accountOf, chainOf } from './partitions.ts';
 import { chooseNode, findNode, fitsBesideMasters, hasScrap, isScrap } from './placement.ts';
 
 export type Step =
@@ -118,13 +118,7 @@ export class Pass {
   private serveLeaf(account: Account, given: Resource, borrowing: boolean): Step {
     if (isSpent(this.rules, this.partition, account, given)) return IDLE;
     noteOffer(this.cluster, this.partition, account);
-    const judge = userJudge(this.rules, this.partition, account, borrowing);
-    const cursors: Cursor[] = [];
-    for (const [user, lane] of lineOf(account, borrowing).lanes) {
-      const verdict = judge(user);
-      if (verdict !== 'at-limit') cursors.push({ demands: lane.items, next: 0, tasksOnly: verdict === 'one-task' });
-    }
-
+    const { cursors, overLimit } = this.lanesToServe(account, borrowing);
     let [room, held]: [Resource, Resource] = [given, NOTHING];
     for (
       let demand = takeFirst(cursors);
@@ -133,8 +127,14 @@ export class Pass {
     ) {
       const { size } = demand.request.want;
       if (visitingBar(this.cluster, this.partition, demand.request)) continue;
-      if (this.rules.calculator.fitsLimit(size, room)) return this.place(demand);
-      if (this.savesAnywhere(account)) return { kind: 'settled', held: without(room, NOTHING) };
+      if (this.rules.calculator.fitsLimit(size, room)) {
+        if (overLimit.includes(demand.request.tenant.user)) continue;
+        return this.place(demand);
+      }
+      if (this.savesAnywhere(account)) {
+        if (this.rules.calculator.fitsLimit(size, plus(room, reservedBy(demand)))) continue;
+        return { kind: 'settled', held: without(room, NOTHING) };
+      }
       if (borrowing || held !== NOTHING) continue;
       if (!this.rules.calculator.fitsLimit(size, roomBesideMasters(this.rules, account))) continue;
       if (!findNode(demand, (node) => fitsBesideMasters(this.rules, size, node))) return this.parkHomeless(demand);
@@ -143,6 +143,23 @@ export class Pass {
       room = without(room, size);
     }
     return { kind: 'settled', held };
+  }
+
+  /** The users in `overLimit` get nothing, but a container of theirs that does not fit still stops the queue. */
+  private lanesToServe(account: Account, borrowing: boolean) {
+    const judge = userJudge(this.rules, this.partition, account, borrowing);
+    const cursors: Cursor[] = [];
+    const overLimit: string[] = [];
+    for (const [user, lane] of lineOf(account, borrowing).lanes) {
+      const verdict = judge(user);
+      if (verdict === 'at-limit') {
+        if (!this.savesAnywhere(account) || judge(user, defaultHoldingOf(this.cluster, account, user)) === 'at-limit')
+          continue;
+        overLimit.push(user);
+      }
+      cursors.push({ demands: lane.items, next: 0, tasksOnly: verdict === 'one-task' });
+    }
+    return { cursors, overLimit };
   }
 
   private place(demand: Demand): Step {
@@ -188,6 +205,18 @@ export class Pass {
     else park(demand, this.partition.unmatched);
     return PARKED;
   }
+}
+
+/** Hadoop gives a user who is over a label's limit a second look, by what the user holds in the default partition. */
+function defaultHoldingOf(cluster: Cluster, { queue }: Account, user: string) {
+  return { used: usedBy(accountOf(cluster.partition(''), queue), user), tasks: 0 };
+}
+
+/** Room that its application could give up, and so has no need to save a second time. */
+function reservedBy({ partition, request }: Demand): Resource {
+  return [...partition.reserving]
+    .filter((other) => other.request.tenant === request.tenant)
+    .reduce((sum, other) => plus(sum, other.request.want.size), NOTHING);
 }
 
 interface Cursor {

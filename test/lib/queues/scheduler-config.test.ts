@@ -199,6 +199,16 @@ test.each([
   ['LABEL_WITHOUT_QUEUE', { 'root.@default.capacity': -1, 'root.@default.maximum-capacity': -1 }],
   ['LABEL_WITHOUT_QUEUE', { 'root.gone.@X.capacity': 100 }],
   ['MINUS_ONE_CAPACITY', { 'root.a.@X.capacity': 50, 'root.b.@X.capacity': 50, 'root.a.@X.maximum-capacity': -1 }],
+  ['MIXED_CAPACITY_FORMS', { ...AMOUNTS, ...children('root.a', { a1: '[memory=0,vcores=0]' }) }],
+  [
+    'MIXED_CAPACITY_FORMS',
+    {
+      ...AMOUNTS,
+      'root.a.@X.capacity': '[memory=1024]',
+      'root.b.@X.maximum-capacity': '[memory=1024]',
+      'root.b.accessible-node-labels': ' ',
+    },
+  ],
   ['INEXACT_VALUE', { 'root.a.state': 'RUNNING ' }],
   ['INEXACT_VALUE', { 'root.a.ordering-policy': 'FAIR' }],
 ])("%s is a warning, and under Hadoop's rules an error, in %j", (code, values) => {
