@@ -6,7 +6,7 @@ const DISAGREEMENTS = ['verdict', 'shares', 'admission', 'containers'] as const;
 
 /**
  * `refused`: both refuse the file. `same`: every order of heartbeats gives Heddle's outcome. `one order`: some do.
- * `in range`: none does, but each count lies between the least and the most that the orders give.
+ * `in range`: none does, but each count, and each partition's total, lies between the least and the most that the orders give.
  */
 export const AGREEMENTS = ['refused', 'same', 'one order', 'in range'] as const;
 
@@ -53,13 +53,26 @@ function admissionDifferences(outcome: Outcome, others: readonly Outcome[]): str
 }
 
 function countsOutOfRange(outcome: Outcome, others: readonly Outcome[]): string[] {
-  return outcome.flatMap(({ containers }, application) =>
-    containers.flatMap((count, partition) => {
-      const counts = others.map((other) => other[application]?.containers[partition] ?? 0);
-      const [least, most] = [Math.min(...counts), Math.max(...counts)];
-      if (least <= count && count <= most) return [];
-      const range = least === most ? least : `${least} to ${most}`;
-      return contrast(`application ${application} in partition ${partition}`, count, range);
-    }),
+  const check = (subject: string, countOf: (outcome: Outcome) => number) => {
+    const [count, counts] = [countOf(outcome), others.map(countOf)];
+    const [least, most] = [Math.min(...counts), Math.max(...counts)];
+    if (least <= count && count <= most) return [];
+    return contrast(subject, count, least === most ? least : `${least} to ${most}`);
+  };
+  const partitions = [...(outcome[0]?.containers.keys() ?? [])];
+  const ofApplications = outcome.flatMap((_, application) =>
+    partitions.flatMap((partition) =>
+      check(
+        `application ${application} in partition ${partition}`,
+        (each) => each[application]?.containers[partition] ?? 0,
+      ),
+    ),
+  );
+  if (ofApplications.length > 0) return ofApplications;
+  // Every count may be at the low end of its range, though no order leaves so much unplaced.
+  return partitions.flatMap((partition) =>
+    check(`all in partition ${partition}`, (each) =>
+      each.reduce((sum, { containers }) => sum + (containers[partition] ?? 0), 0),
+    ),
   );
 }

@@ -6,10 +6,8 @@ import { scenarioIn } from './folders.ts';
 import { scenarioOf } from './generate/scenarios.ts';
 import { askHadoop } from './hadoop.ts';
 import { askHeddle } from './heddle.ts';
-import { writeRecording } from './recording.ts';
+import { pinnedSeeds, recordedSeeds, writeRecording } from './recording.ts';
 import type { Answer, Scenario } from './scenario.ts';
-
-const USUAL_SEEDS = '1-300';
 
 function parseSeeds(text: string): number[] {
   const [, first = '', last = first] = /^(\d{1,9})(?:-(\d{1,9}))?$/.exec(text) ?? [];
@@ -34,6 +32,7 @@ function printJudgement({ name, kind, differences }: Judgement & { name: string 
 }
 
 async function compareSeeds(seeds: readonly number[], records: boolean): Promise<void> {
+  const pinned = pinnedSeeds();
   const results = await compare(seeds.map(scenarioOf));
   if (records) writeRecording(new Map(results.map(({ hadoop }, place) => [seeds[place] as number, hadoop])));
   for (const result of results) if (result.differences.length > 0) printJudgement(result);
@@ -43,6 +42,11 @@ async function compareSeeds(seeds: readonly number[], records: boolean): Promise
   const part = (count: number) => `${count} of ${seeds.length} (${((100 * count) / seeds.length).toFixed(1)}%)`;
   print(`Heddle agrees with Hadoop on ${part(agreed)}.`);
   print(`By the interleaved orders alone, on ${part(results.filter(({ agreesStrictly }) => agreesStrictly).length)}.`);
+  const broken = seeds.filter((seed, place) => pinned.has(seed) && results[place]?.differences.length);
+  if (broken.length > 0)
+    throw new Error(
+      `These seeds disagree, and test/parity/disagreements.txt does not list them: ${broken.join(', ')}.`,
+    );
 }
 
 async function compareExample(): Promise<void> {
@@ -68,9 +72,9 @@ const command = new Command('npm run parity --')
   .addOption(
     new Option('--seeds <range>', 'the scenarios to generate')
       .argParser(parseSeeds)
-      .default(parseSeeds(USUAL_SEEDS), USUAL_SEEDS),
+      .default(recordedSeeds(), 'those that the tests replay'),
   )
-  .option('--record', "replace the tests' recording of Hadoop's answers")
+  .option('--record', "put Hadoop's answers to these seeds in the tests' recording")
   .option('--example', 'compare the example with queues A, B and C')
   .parse();
 

@@ -50,7 +50,7 @@ test("every difference between the modes goes when the default mode is given Had
   expect(answers('hadoop')).toEqual(usual);
 });
 
-test("nothing is decided by the mode's key or name, which are only checked and shown", () => {
+test("nothing is decided by the mode's key or name, which are only checked, passed on and shown", () => {
   const readers = (pattern: RegExp) =>
     ['cli', 'client', 'lib', 'services', 'sim']
       .flatMap((folder) => readdirSync(folder, { recursive: true }).map((file) => `${folder}/${file}`))
@@ -58,6 +58,7 @@ test("nothing is decided by the mode's key or name, which are only checked and s
       .sort();
   expect(readers(/Keys\.compat\b|'heddle\.compat'/)).toEqual([
     'cli/check/examine.ts',
+    'cli/simulate/setup.ts',
     'lib/config/keys/cluster.ts',
     'lib/policy.ts',
   ]);
