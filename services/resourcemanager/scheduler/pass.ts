@@ -6,7 +6,7 @@ import { noteOffer } from './last-offer.ts';
 import { binds, isSpent, roomBesideMasters, roomOf, usedBy, userJudge } from './limits.ts';
 import { enqueue, isEmpty, lineOf, park, parkForSpace } from './line.ts';
 import type { Account, Demand, Node, Partition, Rules } from './model.ts';
-import { compareDemands } from './ordering.ts';
+import { compareAccounts, compareDemands } from './ordering.ts';
 import { accountOf, chainOf } from './partitions.ts';
 import { chooseNode, findNode, fitsBesideMasters, hasScrap, isScrap } from './placement.ts';
 
@@ -55,17 +55,20 @@ export class Pass {
   }
 
   private redeemReservation(freed: Node): Step | undefined {
-    const { calculator } = this.rules;
+    const { calculator, policy } = this.rules;
+    let best: { demand: Demand; node: Node } | undefined;
     for (const demand of this.partition.reserving) {
+      // By age alone, queues would share freed room by how many jobs each has waiting, whatever their guarantees.
+      if (best && (policy.savesRoomAnywhere || compareAccounts(demand.account, best.demand.account) >= 0)) continue;
       const { size } = demand.request.want;
       const own = demand.reservedNode as Node;
       const fitsOwn = calculator.fitsNode(size, plus(own.free, size));
       const fits = fitsOwn || (freed.open && calculator.fitsNode(size, freed.free) && demand.accepts(freed));
-      if (!fits || !this.isWithinCeilings(demand)) continue;
-      unreserve(this.rules, demand);
-      return { kind: 'place', demand, node: fitsOwn ? own : freed };
+      if (fits && this.isWithinCeilings(demand)) best = { demand, node: fitsOwn ? own : freed };
     }
-    return undefined;
+    if (!best) return undefined;
+    unreserve(this.rules, best.demand);
+    return { kind: 'place', ...best };
   }
 
   /** False only for room that preemption has handed over, while the losers are still running. */
