@@ -5,6 +5,7 @@ import { counted, listed, printable, quoted } from '../../lib/reasons/wording.ts
 import { type Column, table } from '../output.ts';
 import type { Changes } from './compare.ts';
 import { type Examination, isValid } from './examine.ts';
+import { keysThatHadoopMisreads } from './extensions.ts';
 import { formatShare, partitionTitle, type QueueShares, queueShares } from './queue-shares.ts';
 
 const MOST_IGNORED_SHOWN = 12;
@@ -15,6 +16,7 @@ export function jsonOf(examination: Examination) {
     valid: isValid(examination),
     mode: policy.name,
     hadoopRefuses: problems.some((found) => found.hadoopRefuses),
+    hadoopMisreads: keysThatHadoopMisreads(examination),
     problems,
     queues: config ? queueShares(config, partitions) : [],
     usedKeys,
@@ -40,7 +42,10 @@ export function verdictLines(examination: Examination): string[] {
   const refused = problems.filter((found) => found.hadoopRefuses);
   const places = [...new Set(refused.filter(({ file }) => file).map(placeName))];
   const where = places.length > 0 ? `: see ${listed(places, 3)}` : '';
-  return [verdict, refused.length > 0 ? `Hadoop 3.4 would refuse it${where}.` : 'Hadoop 3.4 would accept it.'];
+  if (refused.length > 0) return [verdict, `Hadoop 3.4 would refuse it${where}.`];
+  const misread = keysThatHadoopMisreads(examination);
+  const caveat = misread.length > 0 ? `, but would misread Heddle's own syntax in ${listed(misread, 3)}` : '';
+  return [verdict, `Hadoop 3.4 would accept it${caveat}.`];
 }
 
 export function ignoredLines({ ignoredKeys }: Examination): string[] {

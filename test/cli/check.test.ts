@@ -27,6 +27,14 @@ describe('the command', () => {
     expect(status).toBe(0);
   });
 
+  test('names the keys in which Hadoop would misread a storage tag or an expression', () => {
+    const directories = 'yarn.nodemanager.local-dirs';
+    const label = 'yarn.resourcemanager.node-labels.am.default-node-label-expression';
+    const misread = (values) => check(folderWith({ 'yarn-site.xml': xmlOf(values) }), '--json').json().hadoopMisreads;
+    expect(misread({ [directories]: '/a, [SSD]/b', [label]: '!X' })).toEqual([directories, label]);
+    expect(misread({ [directories]: '/a,/b[1]', [label]: 'X' })).toEqual([]);
+  });
+
   test('gives shares in percent, and loads an old form only by default', () => {
     const folder = queuesWith(HALVES, {
       'root.a.@X.capacity': 100,
