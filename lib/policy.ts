@@ -26,6 +26,8 @@ export interface Policy {
   measuresByCluster: boolean;
   /** Hadoop ignores a maximum in amounts beside a percentage, and lets amounts exceed what the partition has. */
   looseAmounts: boolean;
+  /** Hadoop never checks that a maximum in the default partition is at most 100%. */
+  acceptsMaximumAbove100: boolean;
   /** Hadoop takes an AppMaster's label "" for unset, so it falls through to the application's or the queue's. */
   ignoresEmptyMasterLabel: boolean;
   preemption: 'fitting' | 'proportional';
@@ -46,6 +48,7 @@ export const HEDDLE_POLICY: Policy = {
   admitsByLastOffer: false,
   measuresByCluster: false,
   looseAmounts: false,
+  acceptsMaximumAbove100: false,
   ignoresEmptyMasterLabel: false,
   preemption: 'fitting',
   blacklist: 'adaptive',
@@ -65,6 +68,7 @@ export const HADOOP_POLICY: Policy = {
   admitsByLastOffer: true,
   measuresByCluster: true,
   looseAmounts: true,
+  acceptsMaximumAbove100: true,
   ignoresEmptyMasterLabel: true,
   preemption: 'proportional',
   blacklist: 'hadoop',

@@ -67,8 +67,22 @@ function checkMissingAmounts(reader: Reader, queue: QueueConfig): void {
   }
 }
 
-const labelWithAmount = ({ partitions }: QueueConfig) =>
+const labelWithAmount = ({ partitions }: Pick<QueueConfig, 'partitions'>) =>
   [...partitions].find(([, { minimumResource = NOTHING }]) => !sameResource(minimumResource, NOTHING))?.[0];
+
+/** Keys for a label that the parent has none for do nothing, but Hadoop cannot load them in a queue that has an amount. */
+export function checkStrayLabels(
+  reader: Reader,
+  parent: Pick<QueueConfig, 'path' | 'partitions'>,
+  partitions: QueueConfig['partitions'],
+  keysByLabel: ReadonlyMap<string, string>,
+): void {
+  if (labelWithAmount({ partitions }) === undefined || !reader.get(schedulerKeys.legacyMode)) return;
+  for (const [label, key] of keysByLabel) {
+    if (!parent.partitions.has(label))
+      reader.report('oldForm', { code: 'STRAY_LABEL', key, label, parent: parent.path });
+  }
+}
 
 /** To Hadoop an amount of zero is a percentage, so a parent and its children must both have more, or neither. */
 function checkZeroAmounts(reader: Reader, parent: QueueConfig): void {

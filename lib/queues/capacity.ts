@@ -42,7 +42,7 @@ export const amountList: ValueType<Map<string, number>> = {
   },
 };
 
-function parseCapacity(text: string): Capacity | undefined {
+function parseCapacity(text: string, percent: ValueType<number>): Capacity | undefined {
   const inBrackets = /^\[(.+)\]$/s.exec(text)?.[1];
   if (inBrackets !== undefined) {
     const amounts = amountList.parse(inBrackets);
@@ -51,16 +51,17 @@ function parseCapacity(text: string): Capacity | undefined {
     return { form: 'absolute', amounts: resource(memory, vcores, named) };
   }
   const isWeight = text.endsWith('w');
-  const value = isWeight ? decimal(0, 10_000).parse(text.slice(0, -1)) : orMinusOne(decimal(0, 100)).parse(text);
+  const value = isWeight ? decimal(0, 10_000).parse(text.slice(0, -1)) : orMinusOne(percent).parse(text);
   return value === undefined ? undefined : { form: isWeight ? 'weight' : 'percent', value };
 }
 
 export const capacity: ValueType<Capacity> = {
   expected: 'a percentage from 0 to 100 with no % sign, a weight such as 2w, or [memory=10240,vcores=12]',
-  parse: (text) => parseCapacity(text.trim()),
+  parse: (text) => parseCapacity(text.trim(), decimal(0, 100)),
 };
 
+/** Whether a percentage may exceed 100 depends on the label and the mode, so `readPartition` checks that. */
 export const maximumCapacity: ValueType<Capacity> = {
   expected: 'a percentage from 0 to 100 with no % sign, or [memory=10240,vcores=12]',
-  parse: (text) => (text.trim().endsWith('w') ? undefined : capacity.parse(text)),
+  parse: (text) => (text.trim().endsWith('w') ? undefined : parseCapacity(text.trim(), decimal(0))),
 };

@@ -4,7 +4,8 @@ import { ofQueue, partitionKeys } from '../config/keys/queue.ts';
 import type { Reader } from '../config/reader.ts';
 import { isLabelName } from '../ids.ts';
 import { DEFAULT_PARTITION } from '../labels.ts';
-import type { Capacity } from './capacity.ts';
+import type { Policy } from '../policy.ts';
+import { type Capacity, maximumCapacity } from './capacity.ts';
 import type { PartitionConfig } from './queue-config.ts';
 
 /** The labels that each path has `accessible-node-labels.LABEL.*` keys for, with the first such key. */
@@ -26,11 +27,16 @@ export function labelKeysIn(reader: Reader): LabelKeys {
 }
 
 /** The fractions of the whole partition stay 0 until the tree is complete. */
-export function readPartition(reader: Reader, path: string, label: string, usualFraction: number): PartitionConfig {
+export function readPartition(
+  reader: Reader,
+  policy: Policy,
+  path: string,
+  label: string,
+  usualFraction: number,
+): PartitionConfig {
   const isRoot = path === 'root';
   const capacity = readCapacity(reader, ofQueue(partitionKeys.capacity, path, label), isRoot, 0);
-  const maximumKey = ofQueue(partitionKeys.maximumCapacity, path, label);
-  const maximum = readCapacity(reader, maximumKey, isRoot, 100, label === DEFAULT_PARTITION);
+  const maximum = readMaximum(reader, policy, path, label);
   return {
     absoluteCapacity: 0,
     absoluteMaximumCapacity: 0,
@@ -41,6 +47,18 @@ export function readPartition(reader: Reader, path: string, label: string, usual
     maximumResource: maximum.form === 'absolute' ? maximum.amounts : undefined,
     masterFraction: readMasterFraction(reader, ofQueue(partitionKeys.masterFraction, path, label)) ?? usualFraction,
   };
+}
+
+function readMaximum(reader: Reader, policy: Policy, path: string, label: string): Capacity {
+  const key = ofQueue(partitionKeys.maximumCapacity, path, label);
+  const isDefault = label === DEFAULT_PARTITION;
+  const written = reader.get(key);
+  const isAbove100 = written.form === 'percent' && written.value > 100;
+  if (!isAbove100 || (isDefault && policy.acceptsMaximumAbove100))
+    return readCapacity(reader, key, path === 'root', 100, isDefault);
+  const [value, { expected }] = [reader.configuration.text(key.name) ?? '', maximumCapacity];
+  reader.report(isDefault ? 'heddleError' : 'error', { code: 'BAD_VALUE', key: key.name, value, expected });
+  return { form: 'percent', value: 100 };
 }
 
 function readCapacity(

@@ -6,6 +6,8 @@ import type { Reader } from '../config/reader.ts';
 import { compileExpression } from '../expressions/compile.ts';
 import { isLabelName } from '../ids.ts';
 import { DEFAULT_PARTITION } from '../labels.ts';
+import type { Policy } from '../policy.ts';
+import { checkStrayLabels } from './capacity-rules.ts';
 import type { QueueConfig } from './queue-config.ts';
 import { type Limits, readQueueAllocation } from './read-allocation.ts';
 import { type LabelKeys, readMasterFraction, readPartition } from './read-partitions.ts';
@@ -13,6 +15,7 @@ import { canAccess } from './shares.ts';
 
 export interface TreeSource {
   reader: Reader;
+  policy: Policy;
   /** Root's entry has every label that the tree configures. */
   labelKeys: LabelKeys;
   /** The names of all `user-settings` keys, so that each queue need not search every key. */
@@ -131,14 +134,17 @@ export function readExpression(reader: Reader, source: Key<string | undefined>):
   return reader.attempt(source.name, () => compileExpression(expression ?? '')) && expression;
 }
 
-function readShares(site: Site, { labelKeys, isBuiltIn }: TreeSource) {
+function readShares(site: Site, { policy, labelKeys, isBuiltIn }: TreeSource) {
   const { reader, path, parent } = site;
   const masterFraction =
     readMasterFraction(reader, ofQueue(partitionKeys.masterFraction, path)) ??
     readMasterFraction(reader, schedulerKeys.masterFraction);
-  const partitions = [DEFAULT_PARTITION, ...(labelKeys.get(path)?.keys() ?? [])]
-    .map((label) => [label, readPartition(reader, path, label, masterFraction)] as const)
-    .filter(([label]) => !parent || parent.partitions.has(label));
+  const keysByLabel = labelKeys.get(path) ?? new Map<string, string>();
+  const written = [DEFAULT_PARTITION, ...keysByLabel.keys()].map(
+    (label) => [label, readPartition(reader, policy, path, label, masterFraction)] as const,
+  );
+  if (parent) checkStrayLabels(reader, parent, new Map(written), keysByLabel);
+  const partitions = written.filter(([label]) => !parent || parent.partitions.has(label));
   return { partitions: new Map(partitions), hasEveryPartition: !parent || isBuiltIn, masterFraction };
 }
 

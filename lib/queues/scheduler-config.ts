@@ -55,7 +55,7 @@ export function readSchedulerConfig(configuration: Configuration, policy: Policy
   const { minimum, maximum } = readClusterAllocation(reader);
   const labelKeys = withEveryLabelOnRoot(labelKeysIn(reader));
   const userSettings = configuration.names().filter((name) => name.includes('.user-settings.'));
-  const root = readQueue({ reader, labelKeys, userSettings, clusterMaximum: maximum, isBuiltIn });
+  const root = readQueue({ reader, policy, labelKeys, userSettings, clusterMaximum: maximum, isBuiltIn });
   const config = { root, minimumAllocation: minimum, ...readClusterSettings(reader) };
   checkTree(reader, root, labelKeys);
   fillInFractions(root);

@@ -33,6 +33,11 @@ export const queueConfigReasons = {
     aboutKey(f.key, `is ${quoted(f.value)}. ${HADOOP_REFUSES} Write exactly ${quoted(f.exact)}.`),
   MINUS_ONE_CAPACITY: (f: { key: string; meaning: number }) =>
     aboutKey(f.key, `is -1, an old form. ${HADOOP_REFUSES} Write ${f.meaning}.`),
+  STRAY_LABEL: (f: { key: string; label: string; parent: string }) =>
+    aboutKey(
+      f.key,
+      `has no effect beside this queue's amounts, because ${printable(f.parent)} has no capacity on ${printable(f.label)}. ${HADOOP_REFUSES} Remove the key, or give both queues an amount there.`,
+    ),
   IGNORED_ON_ROOT: (f: { key: string }) =>
     aboutKey(f.key, 'has no effect: root always has every label and the whole of each partition.'),
   IGNORED_ON_PARENT: (f: { key: string }) =>

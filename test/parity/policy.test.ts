@@ -22,6 +22,7 @@ const ROWS: Record<Exclude<keyof Policy, 'name'>, string> = {
   admitsByLastOffer: 'When waiting jobs are admitted',
   measuresByCluster: 'The dominant resource',
   looseAmounts: 'Maxima written as amounts',
+  acceptsMaximumAbove100: 'A maximum above 100',
   ignoresEmptyMasterLabel: "An AppMaster's empty label",
   preemption: 'Preemption',
   blacklist: 'Blacklisting',
