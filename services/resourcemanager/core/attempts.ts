@@ -14,6 +14,7 @@ import {
 import type { QueueConfig } from '../../../lib/queues/queue-config.ts';
 import { type Cause, explain } from '../../../lib/reasons/reasons.ts';
 import { storageNeedsIn } from '../../../lib/storage.ts';
+import { markLeaving } from '../scheduler/books.ts';
 import type { Want } from '../scheduler/model.ts';
 import { compileAsk, MASTER_ASK_ID } from '../scheduler/wants.ts';
 import { records } from '../store/records.ts';
@@ -113,7 +114,7 @@ export function launchMaster(state: State, container: Container, grant: Grant): 
 export function stopContainer(state: State, container: Container, { exitStatus, diagnostics }: Ending): void {
   if (container.stop || container.report.state === 'COMPLETE') return;
   container.stop = { containerId: container.report.id, exitStatus, diagnostics };
-  if (container.allocation) container.allocation.isLeaving = true;
+  if (container.allocation) markLeaving(container.allocation);
   state.outbox.toNode(container.report.node, { $case: 'stop', value: container.stop });
   if (state.unstarted.has(container)) finishContainer(state, container, { exitStatus, diagnostics });
 }

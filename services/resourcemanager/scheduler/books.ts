@@ -45,10 +45,18 @@ export function postAllocation(rules: Rules, allocation: Allocation, sign: Sign)
   const { tenant, node, size, isMaster } = allocation;
   post(rules, allocation, sign);
   addTo(tenant.used, size, sign);
+  const change = sign > 0 ? 'add' : 'delete';
+  if (allocation.isLeaving) node.partition.leaving[change](allocation);
+  if (allocation.borrowed) node.partition.borrowed[change](allocation);
   if (!isMaster) return;
   addTo(node.masters, size, sign);
   let account: Account | undefined = accountOf(node.partition, tenant.queue);
   for (; account; account = account.parent) addTo(account.runningMasters, size, sign);
+}
+
+export function markLeaving(allocation: Allocation): void {
+  allocation.isLeaving = true;
+  if (allocation.node.allocations.has(allocation)) allocation.node.partition.leaving.add(allocation);
 }
 
 export function postAdmittedMaster(partition: Partition, tenant: Tenant, sign: Sign): void {

@@ -56,6 +56,9 @@ export interface Partition {
   reshaped: boolean;
   /** Nodes with more room than at the last pass. */
   freed: Set<Node>;
+  /** Its containers that are being stopped, and those that are borrowed. */
+  leaving: Set<Allocation>;
+  borrowed: Set<Allocation>;
   /** Parked demands, by what could cure them. Those that lack space are grouped by size. */
   reserving: Set<Demand>;
   lackingSpace: Map<string, Set<Demand>>;

@@ -75,6 +75,8 @@ export function newPartition(label: string, queues: Iterable<Queue>): Partition 
     ...buildAccounts(queues),
     reshaped: true,
     freed: new Set(),
+    leaving: new Set(),
+    borrowed: new Set(),
     reserving: new Set(),
     lackingSpace: new Map(),
     unmatched: new Set(),

@@ -22,6 +22,8 @@ const IDLE: Step = { kind: 'settled', held: NOTHING };
 
 const without = (room: Resource, held: Resource) => combine(room, held, (free, kept) => Math.max(free - kept, 0));
 
+const isNeedier = (account: Account, other: Account) => account !== other && compareAccounts(account, other) < 0;
+
 export class Pass {
   private readonly rules: Rules;
 
@@ -59,10 +61,10 @@ export class Pass {
     let best: { demand: Demand; node: Node } | undefined;
     for (const demand of this.partition.reserving) {
       // By age alone, queues would share freed room by how many jobs each has waiting, whatever their guarantees.
-      if (best && (policy.savesRoomAnywhere || compareAccounts(demand.account, best.demand.account) >= 0)) continue;
+      if (best && (policy.savesRoomAnywhere || !isNeedier(demand.account, best.demand.account))) continue;
       const { size } = demand.request.want;
       const own = demand.reservedNode as Node;
-      const fitsOwn = calculator.fitsNode(size, plus(own.free, size));
+      const fitsOwn = own.free.memoryMb >= 0 && calculator.fitsNode(size, plus(own.free, size));
       const fits = fitsOwn || (freed.open && calculator.fitsNode(size, freed.free) && demand.accepts(freed));
       if (fits && this.isWithinCeilings(demand)) best = { demand, node: fitsOwn ? own : freed };
     }

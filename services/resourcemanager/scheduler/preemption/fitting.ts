@@ -1,13 +1,13 @@
 // Heddle's planner. It takes a container only if a waiting request would then fit, and goes on until guarantees are met.
-import { addTo, amountOf, amountsOf, minus, plus, type Resource, resource } from '../../../../lib/resources.ts';
+import { addTo, amountOf, amountsOf, copyOf, NOTHING, plus, type Resource } from '../../../../lib/resources.ts';
 import { type Cluster, visitingBar } from '../admission.ts';
-import { type Holding, isCounted, reserve, unreserve } from '../books.ts';
+import { type Holding, isCounted, reservationOf, reserve, unreserve } from '../books.ts';
 import { userJudge } from '../limits.ts';
-import type { Account, Allocation, Demand, Node, Partition, Rules, Tenant } from '../model.ts';
+import type { Account, Allocation, Demand, Node, Partition, Rules, Tenant, UserAccount } from '../model.ts';
 import { compareAccounts, compareDemands } from '../ordering.ts';
 import { accountOf, chainOf } from '../partitions.ts';
 import { findNode, fitsBesideMasters } from '../placement.ts';
-import { compareVictims, countsIn, isSurplus, stayingByTenant } from './victims.ts';
+import { Candidates, countsIn } from './victims.ts';
 
 /** One waiting container, where it will go, and what must end first. */
 export interface Claim {
@@ -32,7 +32,7 @@ export function handOver(rules: Rules, claims: readonly Claim[]): void {
 }
 
 /** `warned` go first, so that a warning is kept to. */
-export function planFitting(cluster: Cluster, partition: Partition, warned: (allocation: Allocation) => boolean): Plan {
+export function planFitting(cluster: Cluster, partition: Partition, warned: ReadonlySet<Allocation>): Plan {
   const { rules } = cluster;
   const waiting = [...partition.accounts.values()].flatMap((account) => {
     const demands = [...account.queue.tenants]
@@ -47,11 +47,10 @@ export function planFitting(cluster: Cluster, partition: Partition, warned: (all
     reservedNode ||
     rules.calculator.fitsLimit(plus(account.used, request.want.size), account.guarantee);
   if (!waiting.some(({ demands }) => demands.some(mayBeOwed))) return { claims: [], reservations: [] };
-  const staying = stayingByTenant(partition);
-  const candidates = candidatesAmong(rules, staying, warned);
-  if (candidates.length === 0) return { claims: [], reservations: [] };
+  const candidates = new Candidates(rules, partition, warned);
+  if (candidates.isEmpty) return { claims: [], reservations: [] };
 
-  const draft = new Draft(rules, partition, staying, candidates);
+  const draft = new Draft(rules, partition, candidates);
   const savesRoom = (demand: Demand) =>
     findNode(demand, (node) => fitsBesideMasters(rules, demand.request.want.size, node));
   for (const { demands } of waiting.sort((a, b) => compareAccounts(a.account, b.account))) {
@@ -61,50 +60,24 @@ export function planFitting(cluster: Cluster, partition: Partition, warned: (all
   return draft.plan();
 }
 
-type Staying = ReadonlyMap<Tenant, readonly Allocation[]>;
-
-function candidatesAmong(rules: Rules, staying: Staying, warned: (allocation: Allocation) => boolean): Allocation[] {
-  const [first, rest]: [Allocation[], Allocation[]] = [[], []];
-  for (const allocations of staying.values()) {
-    // What holds for one of an application's own containers here holds for all, and likewise for the borrowed.
-    const verdicts: (boolean | undefined)[] = [undefined, undefined];
-    for (const allocation of allocations) {
-      const kind = Number(allocation.borrowed);
-      verdicts[kind] ??= isSurplus(rules, allocation);
-      if (verdicts[kind]) (warned(allocation) ? first : rest).push(allocation);
-    }
-  }
-  return first.sort(compareVictims).concat(rest.sort(compareVictims));
-}
-
 /** The partition as it would be once the chosen containers had gone, and the waiting ones had taken their place. */
 class Draft {
-  private readonly used = new Map<Account | Node | string, Resource>();
-  /** By user, as in `used`. */
-  private readonly tasks = new Map<string, number>();
+  /** Each of these three has a copy of what the books say, made when it is first needed. */
+  private readonly used = new Map<Account, Resource>();
+  private readonly free = new Map<Node, Resource>();
+  private readonly users = new Map<string, Pick<UserAccount, 'used' | 'tasks'>>();
   private readonly claims: Claim[] = [];
   private readonly chosen = new Set<Allocation>();
   private readonly served = new Set<Account>();
-  private readonly hasBorrowers: boolean;
 
   constructor(
     private readonly rules: Rules,
     private readonly partition: Partition,
-    staying: Staying,
-    private readonly candidates: readonly Allocation[],
+    private readonly candidates: Candidates,
   ) {
-    this.hasBorrowers = candidates.some(({ borrowed }) => borrowed);
-    for (const [tenant, allocations] of staying) {
-      const own = { tenant, borrowed: false, size: resource(), tasks: 0 };
-      const borrowed = { tenant, borrowed: true, size: resource(), tasks: 0 };
-      for (const allocation of allocations) {
-        const sum = allocation.borrowed ? borrowed : own;
-        addTo(sum.size, allocation.size);
-        if (!allocation.isMaster) sum.tasks++;
-        addTo(this.usedBy(allocation.node), allocation.size);
-      }
-      for (const sum of [own, borrowed]) this.charge(sum, sum.tasks, 1);
-    }
+    // Containers that are being stopped are as good as gone, and reservations are planned afresh.
+    for (const allocation of partition.leaving) this.post(allocation, -1);
+    for (const demand of partition.reserving) this.post(reservationOf(demand, demand.reservedNode as Node), -1);
   }
 
   plan(): Plan {
@@ -138,7 +111,7 @@ class Draft {
   private *offers(demand: Demand, piles: Map<Node, Allocation[]>): Iterable<Node> {
     for (const node of this.partition.nodes.values()) if (node.open && demand.accepts(node)) yield node;
     // One that is not owed the room can take it only from borrowers.
-    for (const victim of this.isOwed(demand) || this.hasBorrowers ? this.candidates : []) {
+    for (const victim of this.isOwed(demand) || this.candidates.hasBorrowers ? this.candidates : []) {
       const { node } = victim;
       if (!this.mayTake(demand, victim) || !node.open || !demand.accepts(node)) continue;
       const pile = piles.get(node) ?? [];
@@ -161,12 +134,14 @@ class Draft {
     };
     const hasRoom = (account: Account) => calculator.fitsLimit(plus(this.usedBy(account), want.size), account.ceiling);
     // An ancestor at its ceiling needs room made beneath it, on whichever node.
-    const makeRoom = (account: Account) =>
-      hasRoom(account) ||
-      this.candidates.some(
-        (victim) =>
-          !this.chosen.has(victim) && this.accountsOf(victim).includes(account) && take(victim) && hasRoom(account),
-      );
+    const makeRoom = (account: Account) => {
+      if (hasRoom(account)) return true;
+      for (const victim of this.candidates) {
+        if (!this.chosen.has(victim) && this.accountsOf(victim).includes(account) && take(victim) && hasRoom(account))
+          return true;
+      }
+      return false;
+    };
     const isTaken = pile.every(take);
     if (isTaken && chainOf(demand.account).every(makeRoom)) {
       this.post({ tenant, node, size: want.size, isMaster: want.isMaster, borrowed: false }, 1);
@@ -203,15 +178,12 @@ class Draft {
   }
 
   private isUnderUserLimit({ account, request: { tenant, want } }: Demand): boolean {
-    const held = { used: this.usedBy(userKey(tenant)), tasks: this.tasks.get(userKey(tenant)) ?? 0 };
-    const verdict = userJudge(this.rules, this.partition, account)(tenant.user, held);
+    const verdict = userJudge(this.rules, this.partition, account)(tenant.user, this.heldBy(tenant));
     return verdict === 'under' || (verdict === 'one-task' && !want.isMaster);
   }
 
   private freeOn(node: Node, pile: readonly Allocation[]): Resource {
-    const free = minus(node.total, this.usedBy(node));
-    for (const { size } of pile) addTo(free, size);
-    return free;
+    return pile.reduce((free, { size }) => plus(free, size), this.free.get(node) ?? node.free);
   }
 
   private choose(victim: Allocation, isChosen: boolean): void {
@@ -224,24 +196,36 @@ class Draft {
   }
 
   private post(holding: Holding, sign: 1 | -1): void {
-    addTo(this.usedBy(holding.node), holding.size, sign);
-    this.charge(holding, holding.isMaster ? 0 : 1, sign);
+    const { node, size } = holding;
+    addTo(
+      entryOf(this.free, node, () => copyOf(node.free)),
+      size,
+      -sign,
+    );
+    for (const account of this.accountsOf(holding)) addTo(this.usedBy(account), size, sign);
+    if (!isCounted(this.rules, holding.borrowed)) return;
+    const held = this.heldBy(holding.tenant);
+    addTo(held.used, size, sign);
+    if (!holding.isMaster) held.tasks += sign;
   }
 
-  /** To its user and its queues. */
-  private charge(holding: Pick<Holding, 'tenant' | 'borrowed' | 'size'>, tasks: number, sign: 1 | -1): void {
-    const user = isCounted(this.rules, holding.borrowed) ? [userKey(holding.tenant)] : [];
-    for (const key of user) this.tasks.set(key, (this.tasks.get(key) ?? 0) + sign * tasks);
-    for (const holder of [...user, ...this.accountsOf(holding)]) addTo(this.usedBy(holder), holding.size, sign);
+  private usedBy(account: Account): Resource {
+    return entryOf(this.used, account, () => copyOf(account.used));
   }
 
-  private usedBy(holder: Account | Node | string): Resource {
-    const known = this.used.get(holder);
-    if (known) return known;
-    const used = resource();
-    this.used.set(holder, used);
-    return used;
+  /** By its user, in its queue. */
+  private heldBy({ queue, user }: Tenant) {
+    return entryOf(this.users, `${queue.config.path} ${user}`, () => {
+      const { used = NOTHING, tasks = 0 } = accountOf(this.partition, queue).users.get(user) ?? {};
+      return { used: copyOf(used), tasks };
+    });
   }
 }
 
-const userKey = ({ queue, user }: Allocation['tenant']) => `${queue.config.path} ${user}`;
+function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
+  const known = map.get(key);
+  if (known) return known;
+  const made = make();
+  map.set(key, made);
+  return made;
+}

@@ -34,15 +34,56 @@ export function stayingIn(partition: Partition): Allocation[] {
   return staying;
 }
 
-/** The same by application, in nearly the order of `compareVictims`, which makes sorting them cheap. */
-export function stayingByTenant(partition: Partition): Map<Tenant, Allocation[]> {
-  const tenants = [...partition.accounts.keys()].flatMap((queue) => [...queue.tenants]);
-  const byTenant = new Map<Tenant, Allocation[]>();
-  for (const tenant of tenants.filter(({ allocations }) => allocations.size > 0).sort(compareOwners)) {
-    const staying = [...tenant.allocations].filter(({ node, isLeaving }) => !isLeaving && node.partition === partition);
-    if (staying.length > 0) byTenant.set(tenant, staying.reverse());
+/**
+ * The containers that may be taken: the warned and then the rest, each in the order of `compareVictims`.
+ * A plan seldom needs many, so they are found only as far as they are read.
+ */
+export class Candidates implements Iterable<Allocation> {
+  readonly hasBorrowers: boolean;
+  private readonly found: Allocation[];
+  private readonly batches: Iterator<Allocation[], void>;
+
+  constructor(rules: Rules, partition: Partition, warned: ReadonlySet<Allocation>) {
+    const mayGo = (each: Allocation) => !each.isLeaving && each.node.partition === partition && isSurplus(rules, each);
+    const borrowed = [...partition.borrowed].filter(mayGo);
+    this.hasBorrowers = borrowed.length > 0;
+    this.found = [
+      ...[...warned].filter(mayGo).sort(compareVictims),
+      ...borrowed.filter((each) => !warned.has(each)).sort(compareVictims),
+    ];
+    this.batches = byOwner(rules, partition, (each) => !each.borrowed && !warned.has(each) && mayGo(each));
   }
-  return byTenant;
+
+  get isEmpty(): boolean {
+    return this.at(0) === undefined;
+  }
+
+  *[Symbol.iterator](): Iterator<Allocation> {
+    for (let index = 0, next = this.at(0); next; next = this.at(++index)) yield next;
+  }
+
+  private at(index: number): Allocation | undefined {
+    while (index >= this.found.length) {
+      const batch = this.batches.next();
+      if (batch.done) return undefined;
+      for (const allocation of batch.value) this.found.push(allocation);
+    }
+    return this.found[index];
+  }
+}
+
+/** The tasks of each application in a queue that is over its guarantee, and then all their AppMasters. */
+function* byOwner({ calculator }: Rules, partition: Partition, isWanted: (allocation: Allocation) => boolean) {
+  const tenants = [...partition.accounts.values()]
+    .filter(({ used, guarantee }) => !calculator.fitsLimit(used, guarantee))
+    .flatMap(({ queue }) => [...queue.tenants]);
+  const masters: Allocation[] = [];
+  for (const { allocations } of tenants.filter(({ allocations }) => allocations.size > 0).sort(compareOwners)) {
+    const wanted = [...allocations].filter(isWanted).sort(compareVictims);
+    masters.push(...wanted.filter(({ isMaster }) => isMaster));
+    yield wanted.filter(({ isMaster }) => !isMaster);
+  }
+  yield masters;
 }
 
 /**

@@ -43,7 +43,7 @@ function* faultsAtRest(scheduler) {
 function* faultsOfPreemption(world) {
   const { scheduler } = world;
   for (let round = 0; round < 30; round++) {
-    const plans = [...scheduler.partitions.values()].map((each) => planFitting(scheduler, each, () => false));
+    const plans = [...scheduler.partitions.values()].map((each) => planFitting(scheduler, each, new Set()));
     const claims = plans.flatMap((plan) => plan.claims);
     const victims = claims.flatMap((claim) => claim.victims);
     if (victims.length === 0) return;
