@@ -1,6 +1,6 @@
 // The real ResourceManager, NodeManagers and AppMasters, on a virtual clock and network. Only processes are pretended.
 import { type Principal, verifyToken } from '../lib/auth/tokens.ts';
-import { type Cancel, every } from '../lib/clock.ts';
+import type { Cancel } from '../lib/clock.ts';
 import type { Configuration } from '../lib/config/configuration.ts';
 import { formatAttemptId, parseContainerId, parseTaskAttemptId } from '../lib/ids.ts';
 import { silentLog } from '../lib/log.ts';
@@ -27,6 +27,7 @@ import { Runtime } from '../services/resourcemanager/runtime.ts';
 import { settingsOf } from '../services/resourcemanager/settings.ts';
 import { type History, readHistory, readSnapshot } from '../services/resourcemanager/store/snapshot.ts';
 import { VirtualClock } from './clock.ts';
+import { ImpliedBeats } from './implied-beats.ts';
 import { Network } from './network.ts';
 import { SimulatedNode } from './node.ts';
 import { SimulatedProcess } from './process.ts';
@@ -80,13 +81,13 @@ export class SimulatedCluster {
   /** The running AppMasters, by application id. */
   readonly masters = new Map<string, { process: SimulatedProcess; crash(): void }>();
   resourceManager: { process: SimulatedProcess; runtime: Runtime; isServing: boolean } | undefined;
+  /** For nodes that are added from now on. A long run in which none restarts is quicker without. */
+  nodesKeepRecords = true;
   private readonly programs = new Map<string, Program<Master>>();
   private readonly impliesBeats: boolean;
+  private beats: ImpliedBeats | undefined;
 
-  /**
-   * With `audits`, the books are checked after every step, and any fault throws. With `impliesBeats`, whoever is
-   * connected counts as heard at each beat, with no frame sent. That is exact as long as no process is paused.
-   */
+  /** With `audits`, the books are checked after every step, and any fault throws. For `impliesBeats`, see ImpliedBeats. */
   constructor(
     public configuration: Configuration,
     { audits = true, impliesBeats = false } = {},
@@ -119,7 +120,7 @@ export class SimulatedCluster {
       log: silentLog,
       failed: () => this.crashResourceManager(),
     });
-    if (this.impliesBeats) every(process, settings.heartbeatMs, () => hearEveryone(state));
+    if (this.impliesBeats) this.beats = new ImpliedBeats(state, process, settings.heartbeatMs);
     const started = { process, runtime, isServing: false };
     this.resourceManager = started;
     runtime.whenDurable(() => {
@@ -149,7 +150,13 @@ export class SimulatedCluster {
     const node = new SimulatedNode({
       description: NodeDescription.create({ address: `${name}:8041`, rack: '/default-rack', ...given }),
       clock: this.clock,
-      dial: this.network.dial(name, () => this.server((runtime) => (wire) => runtime.acceptNode(wire, NODE))),
+      dial: this.network.dial(name, () =>
+        this.server((runtime) => (wire) => {
+          const listener = runtime.acceptNode(wire, NODE);
+          return this.beats?.ofNode(listener) ?? listener;
+        }),
+      ),
+      keepsRecords: this.nodesKeepRecords,
       run: (start, exit) => this.run(name, start, exit),
     });
     this.nodes.set(name, node);
@@ -215,7 +222,11 @@ export class SimulatedCluster {
     const principal = verifyToken(SECRET, token, this.clock.now());
     const dial = this.network.dial(
       node,
-      () => this.server((runtime) => (wire) => runtime.acceptMaster(wire, principal)),
+      () =>
+        this.server((runtime) => (wire) => {
+          const listener = runtime.acceptMaster(wire, principal);
+          return this.beats?.ofMaster(listener) ?? listener;
+        }),
       process,
     );
     const ports: Ports = {
@@ -258,9 +269,4 @@ function editingAsks(dial: Ports['dial'], edit: (ask: Ask) => Ask): Ports['dial'
       write: (frame) => wire.write({ ...frame, messages: frame.messages.map(({ body }) => ({ body: edited(body) })) }),
     };
   };
-}
-
-function hearEveryone({ nodes, unfinished, awake: { now } }: State): void {
-  for (const node of nodes.values()) if (node.connected) node.heardAwakeMs = now;
-  for (const application of unfinished) if (application.isMasterConnected) application.masterHeardAwakeMs = now;
 }

@@ -16,7 +16,7 @@ import type { Dial } from '../lib/stream/wire.ts';
 import type { Ending, Launch } from '../services/nodemanager/core/effects.ts';
 import { NEVER_FULL } from '../services/nodemanager/core/fullness.ts';
 import type { NodeRecord } from '../services/nodemanager/core/records.ts';
-import { type ContainerHost, NodeRuntime } from '../services/nodemanager/runtime.ts';
+import { type ContainerHost, NodeRuntime, type RecordStore } from '../services/nodemanager/runtime.ts';
 
 /** Starts a pretend process, and returns how to kill it. */
 type Run = (start: ContainerStart, exit: (code: number, stderr?: string) => void) => Cancel;
@@ -26,11 +26,14 @@ export interface SimulatedNodeOptions {
   clock: Clock;
   dial: Dial<FromNode, ToNode>;
   run: Run;
+  /** Without its records, a restart would lose its containers. */
+  keepsRecords: boolean;
 }
 
 const EXIT_CODE_OF_SIGTERM = 143;
 const EXIT_CODE_OF_SIGKILL = 137;
 const SHUTDOWN_PATIENCE_MS = 5000;
+const NO_RECORDS: RecordStore = { values: () => [], set() {}, delete() {} };
 
 /** The real NodeManager runtime on an in-memory machine. It starts, and dials, as it is made. */
 export class SimulatedNode {
@@ -85,7 +88,7 @@ export class SimulatedNode {
         return { write: (frame) => alive && wire.write(frame), close: (reason) => wire.close(reason) };
       },
       host: this.host,
-      store: this.disk,
+      store: this.options.keepsRecords ? this.disk : NO_RECORDS,
       log: silentLog,
       faults: { crash: () => alive && this.crash() },
       onRefused: () => this.shutdown(),

@@ -1,9 +1,10 @@
 // A token is an identifier and an HMAC of it. The verifier recomputes the HMAC, so it stores nothing,
 // and the pair can serve as the name and password of a SASL exchange.
-import { createHmac, timingSafeEqual } from 'node:crypto';
+import { timingSafeEqual } from 'node:crypto';
 import type { Grant } from '../protocol/messages.ts';
 import { HeddleError } from '../reasons/reasons.ts';
 import { formatResource, NOTHING } from '../resources.ts';
+import { hmac } from './hmac.ts';
 
 export type Role = 'admin' | 'user' | 'monitor' | 'node' | 'master';
 
@@ -17,8 +18,7 @@ export interface Principal {
 }
 
 /** The purpose keeps a signature made for one use from passing for another. */
-const sign = (key: Uint8Array, purpose: string, text: string) =>
-  createHmac('sha256', key).update(`${purpose}\n${text}`).digest('base64url');
+const sign = (key: Uint8Array, purpose: string, text: string) => hmac(key, `${purpose}\n${text}`);
 
 function sameText(a: string, b: string): boolean {
   const [left, right] = [Buffer.from(a), Buffer.from(b)];

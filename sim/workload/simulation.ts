@@ -37,6 +37,7 @@ export class Simulation {
     const cluster = new SimulatedCluster(configuration, { audits: false, impliesBeats: true });
     const { clock } = cluster;
     cluster.disk.keepsWrites = false;
+    cluster.nodesKeepRecords = events.some(({ change }) => change.kind === 'restart');
     const state = cluster.call((started) => started);
     this.startMs = clock.now();
     this.scheduleEndMs = this.startMs + Math.max(jobs.at(-1)?.atMs ?? 0, events.at(-1)?.atMs ?? 0);

@@ -309,7 +309,8 @@ export class NodeCore {
     const needs = storageNeedsIn({ ...start.spec?.environment, ...start.spec?.literalEnvironment });
     const gpus = this.freeGpus(namedAmount(grant.resource ?? NOTHING, GPU));
     record.gpus = gpus ?? [];
-    record.status = { ...record.status, state: ContainerState.RUNNING, startedMs: nowMs };
+    record.status.state = ContainerState.RUNNING;
+    record.status.startedMs = nowMs;
     this.running.set(record.id, record);
     this.preparing.set(record.id, { start, grant, needs, gpus });
     return [
@@ -330,7 +331,7 @@ export class NodeCore {
   }
 
   private conclude(known: ContainerRecord, result: Outcome & Partial<ContainerStatus>): Effect[] {
-    const record = { ...known, status: { ...known.status, ...result, state: ContainerState.COMPLETE } };
+    const record = { ...known, status: Object.assign({ ...known.status, state: ContainerState.COMPLETE }, result) };
     this.complete.set(record.id, record);
     return [
       { kind: 'save', record },

@@ -89,9 +89,21 @@ export function factsOfGrant({
   return { id: containerId, partition, resource, isAppMaster, borrowed, priority };
 }
 
+/** All but the grant. They are named one by one, as a rest pattern is many times slower. */
 export function factsOfStatus(status: ContainerStatus): Ending {
-  const { grant: _, ...facts } = status;
-  return facts;
+  return {
+    tag: status.tag,
+    state: status.state,
+    exitStatus: status.exitStatus,
+    diagnostics: status.diagnostics,
+    startedMs: status.startedMs,
+    finishedMs: status.finishedMs,
+    outputBytes: status.outputBytes,
+    workDirectory: status.workDirectory,
+    logDirectory: status.logDirectory,
+    localStorage: status.localStorage,
+    logStorage: status.logStorage,
+  };
 }
 
 /** A node says that it runs the container. After a restart, this is what puts it back on the books. */
@@ -115,8 +127,9 @@ export function closeContainer(state: State, container: Container, ending: Endin
   const { application, allocation } = container;
   // The node may have begun to end it for another cause, but the AppMaster must hear why we did.
   const ordered = container.stop && { exitStatus: container.stop.exitStatus, diagnostics: container.stop.diagnostics };
-  const outcome = ending.exitStatus === ExitStatus.SUCCESS ? ending : { ...ending, ...ordered };
-  const report: ContainerReport = { ...container.report, finishedMs: state.now(), ...outcome, state: 'COMPLETE' };
+  const report: ContainerReport = Object.assign({ ...container.report, finishedMs: state.now() }, ending);
+  if (ending.exitStatus !== ExitStatus.SUCCESS) Object.assign(report, ordered);
+  report.state = 'COMPLETE';
   container.report = report;
   state.containers.delete(report.id);
   state.unstarted.delete(container);
@@ -131,7 +144,7 @@ export function closeContainer(state: State, container: Container, ending: Endin
 
 export function recordFinished(state: State, application: Application, report: ContainerReport): void {
   const { record, finished } = application;
-  state.outbox.write(records.containers.put(report, record.id, report.id));
+  state.outbox.write(records.containers.putFinal(report, record.id, report.id));
   state.outbox.announce({ applicationId: record.id, container: report });
   if (state.retired.has(application)) return;
   finished.set(report.id, report);

@@ -50,6 +50,7 @@ export function startCore(surroundings: Surroundings, snapshot: Snapshot): State
     lastPreemptionAwakeMs: 0,
     viewsDue: new Set(),
     nodesChanged: false,
+    allHeardAwakeMs: 0,
     namesDue: new Set(),
   };
   state.outbox.write(
@@ -124,8 +125,9 @@ function expireApplication(state: State, application: Application): void {
     return;
   }
   const { masterExpiryMs } = state.settings;
+  if (!state.awake.hasPassed(application.masterHeardAwakeMs, masterExpiryMs)) return;
   const master = state.containers.get(attempt.masterContainerId);
-  if (!master || !state.awake.hasPassed(application.masterHeardAwakeMs, masterExpiryMs)) return;
+  if (!master) return;
   // With no exit code of its own, the ending counts against the application's attempts, as in YARN.
   const diagnostics = `ApplicationMaster for attempt ${attempt.id} timed out after ${masterExpiryMs / 1000} s of silence`;
   stopContainer(state, master, { exitStatus: ExitStatus.INVALID, diagnostics });

@@ -155,9 +155,12 @@ function takeOut(state: State, node: ClusterNode, next: 'LOST' | 'SHUTDOWN'): vo
 
 export function expireNodes(state: State): void {
   const { nodeExpiryMs } = state.settings;
+  if (!state.awake.hasPassed(state.allHeardAwakeMs, nodeExpiryMs)) return;
+  state.allHeardAwakeMs = state.awake.now;
   for (const node of state.nodes.values()) {
-    if (!state.awake.hasPassed(node.heardAwakeMs, nodeExpiryMs)) continue;
     if (!isInService(node) && !state.awaited.has(node)) continue;
+    state.allHeardAwakeMs = Math.min(state.allHeardAwakeMs, node.heardAwakeMs);
+    if (!state.awake.hasPassed(node.heardAwakeMs, nodeExpiryMs)) continue;
     takeOut(state, node, 'LOST');
     const { name } = node.description;
     state.registering.delete(name);

@@ -70,6 +70,8 @@ export interface State {
   viewsDue: Set<Application>;
   /** Every AppMaster may. */
   nodesChanged: boolean;
+  /** No node in service was last heard before this, so most ticks need not look at any. */
+  allHeardAwakeMs: number;
   /** Their AppMasters may need the nodes of an ask named anew. */
   namesDue: Set<Application>;
 }

@@ -32,15 +32,40 @@ function encode<Value>(codec: Codec<Value>, value: Value): Uint8Array {
   return bytes;
 }
 
+/** For a value that will never change. It is encoded when the store reads it, so a store that keeps nothing pays nothing. */
+class FinalPut<Value> {
+  readonly kind = 'put';
+  private bytes: Uint8Array | undefined;
+
+  constructor(
+    private readonly name: string,
+    private readonly path: string[],
+    private readonly codec: Codec<Value>,
+    private readonly source: Value,
+  ) {}
+
+  get key(): string {
+    return keyIn(this.name, this.path);
+  }
+
+  get value(): Uint8Array {
+    this.bytes ??= encode(this.codec, this.source);
+    return this.bytes;
+  }
+}
+
 /** Each part of a key ends in a slash, so that one name is never a prefix of another. */
+const keyIn = (name: string, path: string[]) => `${[name, ...path].join('/')}/`;
+
 function table<Value>(name: string, codec: Codec<Value>) {
-  const keyOf = (path: string[]) => `${[name, ...path].join('/')}/`;
+  const keyOf = (path: string[]) => keyIn(name, path);
   return {
     put: (value: Value, ...path: string[]): Write => ({
       kind: 'put',
       key: keyOf(path),
       value: encode(codec, value),
     }),
+    putFinal: (value: Value, ...path: string[]): Write => new FinalPut(name, path, codec, value),
     delete: (...path: string[]): Write => ({ kind: 'delete', key: keyOf(path) }),
     deleteUnder: (...path: string[]): Write => ({ kind: 'deleteAll', prefix: keyOf(path) }),
     read: (store: Store, ...path: string[]): Value[] => store.scan(keyOf(path)).map((bytes) => codec.decode(bytes)),
