@@ -1,24 +1,32 @@
 import type { Cancel, Clock } from '../lib/clock.ts';
 
+/** One that was cancelled leaves a gap. */
+type Timers = ((() => void) | undefined)[];
+
 /** Time that passes only when it is told to. Things due at the same moment run in the order they were set. */
 export class VirtualClock implements Clock {
   /** Runs after every callback. */
   afterStep: () => void = () => {};
-  private readonly timers = new Map<number, Set<() => void>>();
+  /** The timers of each moment, by its distance from the start: small integers make the quickest keys. */
+  private readonly timers = new Map<number, Timers>();
   /** The keys of `timers`, latest first. */
   private readonly times: number[] = [];
+  private readonly startMs: number;
   private ready: (() => void)[] = [];
 
-  constructor(private nowMs = 1_700_000_000_000) {}
+  constructor(private nowMs = 1_700_000_000_000) {
+    this.startMs = nowMs;
+  }
 
   readonly now = (): number => this.nowMs;
 
   after(delayMs: number, run: () => void): Cancel {
-    const atMs = this.nowMs + Math.max(Math.ceil(delayMs), 0);
+    const atMs = this.nowMs - this.startMs + Math.max(Math.ceil(delayMs), 0);
     const due = this.timers.get(atMs) ?? this.open(atMs);
-    const timer = () => run();
-    due.add(timer);
-    return () => due.delete(timer);
+    const index = due.push(run) - 1;
+    return () => {
+      due[index] = undefined;
+    };
   }
 
   soon(run: () => void): void {
@@ -30,15 +38,19 @@ export class VirtualClock implements Clock {
     const endMs = this.nowMs + spanMs;
     for (this.runReady(); !isDone(); this.runReady()) {
       const atMs = this.times.at(-1);
-      if (atMs === undefined || atMs > endMs) {
+      if (atMs === undefined || this.startMs + atMs > endMs) {
         this.nowMs = endMs;
         return false;
       }
-      this.nowMs = atMs;
+      this.nowMs = this.startMs + atMs;
       const due = this.timers.get(atMs) ?? [];
       this.times.pop();
       this.timers.delete(atMs);
-      for (const timer of due) this.step(timer);
+      for (let index = 0; index < due.length; index++) {
+        const timer = due[index];
+        due[index] = undefined;
+        if (timer) this.step(timer);
+      }
     }
     return true;
   }
@@ -56,8 +68,8 @@ export class VirtualClock implements Clock {
     this.afterStep();
   }
 
-  private open(atMs: number): Set<() => void> {
-    const due = new Set<() => void>();
+  private open(atMs: number): Timers {
+    const due: Timers = [];
     this.timers.set(atMs, due);
     let [low, high] = [0, this.times.length];
     while (low < high) {

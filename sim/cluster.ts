@@ -251,7 +251,9 @@ export class SimulatedCluster {
     if (!node)
       return explain({ code: 'UNREACHABLE', service: 'NodeManager', address: grant.nodeAddress, detail: 'no route' });
     try {
-      return node.startContainers({ containers: [{ grant, spec }] }, grant.nodeToken).refusals[grant.containerId];
+      const { refusals } = node.startContainers({ containers: [{ grant, spec }] }, grant.nodeToken);
+      // Looking it up by its id would make V8 intern every container's id.
+      return Object.values(refusals)[0];
     } catch (error) {
       if (error instanceof HeddleError) return reasonOf(error);
       throw error;
@@ -265,7 +267,7 @@ function editingAsks(dial: Ports['dial'], edit: (ask: Ask) => Ask): Ports['dial'
   return (listener) => {
     const wire = dial(listener);
     return {
-      ...wire,
+      close: (reason) => wire.close(reason),
       write: (frame) => wire.write({ ...frame, messages: frame.messages.map(({ body }) => ({ body: edited(body) })) }),
     };
   };

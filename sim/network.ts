@@ -1,7 +1,7 @@
 import type { Clock } from '../lib/clock.ts';
 import type { Reason } from '../lib/protocol/messages.ts';
 import { explain, reasonOf } from '../lib/reasons/reasons.ts';
-import type { Accept, Dial, Wire, WireListener } from '../lib/stream/wire.ts';
+import type { Accept, Dial, Frame, Wire, WireListener } from '../lib/stream/wire.ts';
 import type { SimulatedProcess } from './process.ts';
 
 const LOST = explain({ code: 'STREAM_BROKEN', detail: 'connection lost' });
@@ -24,8 +24,8 @@ export class Network {
   dial<Up, Down>(host: string, find: () => Server<Down, Up> | undefined, client?: SimulatedProcess): Dial<Up, Down> {
     return (listener) => {
       const server = this.isolated.has(host) ? undefined : find();
-      const near = new End<Down>(this, client, listener);
-      const far = new End<Up>(this, server?.process, undefined);
+      const near = new End<Down, Up>(this, client, listener);
+      const far = new End<Up, Down>(this, server?.process, undefined);
       const cut = () => {
         forget();
         near.sever();
@@ -38,9 +38,12 @@ export class Network {
         cuts.delete(cut);
         for (const cancel of watches) cancel?.();
       };
-      if (server) far.open(() => server.accept(far.wireTo(near, forget)), near);
+      [near.other, far.other] = [far, near];
+      near.hungUp = forget;
+      far.hungUp = forget;
+      if (server) far.open(server.accept);
       else cut();
-      return near.wireTo(far, forget);
+      return near;
     };
   }
 
@@ -63,17 +66,20 @@ export class Network {
   }
 
   /** Runs `arrive` after one trip. */
-  carry(arrive: () => void): void {
-    const delayMs = this.latencyMs();
+  carry(arrive: () => void, delayMs = this.latencyMs()): void {
     if (delayMs === 0) this.clock.soon(arrive);
     else this.clock.after(delayMs, arrive);
   }
 }
 
-/** The receiving side of one direction of a connection. */
-class End<In> {
-  private inFlight: (() => void)[] = [];
+/** One end of a connection: it writes to the other, and hands what arrives to its listener. */
+class End<In, Out> implements Wire<Out> {
+  other: End<Out, In> | undefined;
+  hungUp = () => {};
+  /** Only while something is on a trip that takes time. */
+  private inFlight: (() => void)[] | undefined;
   private isOpen = true;
+  private isSevered = false;
 
   constructor(
     private readonly network: Network,
@@ -81,51 +87,62 @@ class End<In> {
     private listener: WireListener<In> | undefined,
   ) {}
 
-  open<Out>(accept: () => WireListener<In>, other: End<Out>): void {
+  open(accept: Accept<Out, In>): void {
     this.send(() => {
       try {
-        this.listener = accept();
+        this.listener = accept(this);
       } catch (error) {
         this.isOpen = false;
-        other.send(() => other.close(reasonOf(error)));
+        this.other?.sendClosing(reasonOf(error));
       }
     });
   }
 
-  wireTo<Out>(other: End<Out>, hungUp: () => void): Wire<Out> {
-    return {
-      write: (frame) => {
-        if (this.isOpen) other.send(() => other.isOpen && other.listener?.frame(frame));
-        return true;
-      },
-      close: (reason = LOST) => {
-        this.isOpen = false;
-        hungUp();
-        other.send(() => other.close(reason));
-      },
-    };
+  write(frame: Frame<Out>): boolean {
+    const { other } = this;
+    if (this.isOpen) other?.send(() => other.isOpen && other.listener?.frame(frame));
+    return true;
+  }
+
+  close(reason = LOST): void {
+    this.isOpen = false;
+    this.hungUp();
+    this.other?.sendClosing(reason);
   }
 
   sever(): void {
-    this.inFlight = [];
-    const close = () => this.close(LOST);
-    this.network.carry(() => (this.process ? this.process.deliver(close) : close()));
-    this.send = () => {};
+    this.isSevered = true;
+    this.network.carry(() => this.deliver(() => this.onClosed(LOST)));
   }
 
-  private close(reason: Reason): void {
+  private sendClosing(reason: Reason): void {
+    this.send(() => this.onClosed(reason));
+  }
+
+  private onClosed(reason: Reason): void {
     if (!this.isOpen) return;
     this.isOpen = false;
     this.listener?.closed(reason);
   }
 
   /** Whichever trip ends first brings the oldest item, which keeps them in order. */
-  private send = (item: () => void): void => {
-    this.inFlight.push(item);
-    this.network.carry(this.arrive);
-  };
+  private send(item: () => void): void {
+    if (this.isSevered) return;
+    const delayMs = this.network.latencyMs();
+    if (delayMs > 0) this.inFlight ??= [];
+    const isQueued = this.inFlight?.push(item) !== undefined;
+    const take = () => this.isSevered || (isQueued ? this.takeOldest() : item());
+    this.network.carry(() => this.deliver(take), delayMs);
+  }
 
-  private readonly takeOldest = () => this.inFlight.shift()?.();
+  private takeOldest(): void {
+    const item = this.inFlight?.shift();
+    if (this.inFlight?.length === 0) this.inFlight = undefined;
+    item?.();
+  }
 
-  private readonly arrive = () => (this.process ? this.process.deliver(this.takeOldest) : this.takeOldest());
+  private deliver(run: () => void): void {
+    if (this.process) this.process.deliver(run);
+    else run();
+  }
 }

@@ -18,6 +18,14 @@ import { formatSpan } from '../simulate/units.ts';
 
 const PROGRESS_INTERVAL_MS = 200;
 const CLEAR_LINE = '\r\x1b[K';
+const COLLECTOR_FLAGS = [
+  // Left alone, V8 picks the heap's growth by the machine's size, and a day of 1,000 nodes can near 1 GB.
+  '--heap-growing-percent=200',
+  // A burst of grants makes V8 take short-lived messages for long-lived ones, which are much dearer to collect.
+  '--no-allocation-site-pretenuring',
+  // Young collections are so brief here that sharing one among threads costs more than it saves.
+  '--no-parallel-scavenge',
+];
 
 interface Flags {
   compare?: string;
@@ -51,8 +59,7 @@ export async function run(args: string[]): Promise<number> {
     const inputs = [file, ...setups.flatMap(({ configuration }) => configuration.files)];
     checkPageFile(flags.html, inputs, [...folders, ...refreshed]);
   }
-  // On a large machine V8 lets the heap grow to four times what is in use, which for 1,000 nodes nears 1 GB.
-  setFlagsFromString('--heap-growing-percent=100');
+  for (const flag of COLLECTOR_FLAGS) setFlagsFromString(flag);
   const signal = interruption();
   for (const warning of new Set(setups.flatMap(({ warnings }) => warnings))) say(`warning: ${warning}`);
 

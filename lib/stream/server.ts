@@ -23,7 +23,8 @@ export interface StreamServerOptions {
 /** The ResourceManager's end of every stream of one kind. A session outlives its connections. */
 export class StreamServer<Out, In> {
   private readonly sessions = new Map<string, Session<Out, In>>();
-  private readonly unflushed = new Set<Session<Out, In>>();
+  /** One may be here twice, which is cheaper than a set. */
+  private unflushed: Session<Out, In>[] = [];
   private started = 0;
 
   constructor(
@@ -65,16 +66,15 @@ export class StreamServer<Out, In> {
     return () => {
       if (!session || this.sessions.get(peer) !== session) return;
       session.queue(message);
-      this.unflushed.add(session);
+      this.unflushed.push(session);
       if (session.overflowing) this.end(peer, explain({ code: 'STREAM_BROKEN', detail: 'too far behind' }));
     };
   }
 
   flush(): void {
-    // Clearing a set allocates, even an empty one.
-    if (this.unflushed.size === 0) return;
+    if (this.unflushed.length === 0) return;
     for (const session of this.unflushed) session.flush();
-    this.unflushed.clear();
+    this.unflushed = [];
   }
 
   /** Forgets the session. If the peer comes back, it starts a new one. */
@@ -103,6 +103,6 @@ export class StreamServer<Out, In> {
   private deliver(peer: string, session: Session<Out, In>, frame: Frame<In>): void {
     this.handler.received(peer, session.receive(frame));
     if (frame.messages.length === 0) session.answerBeat();
-    else this.unflushed.add(session);
+    else this.unflushed.push(session);
   }
 }

@@ -88,7 +88,8 @@ export class Session<Out, In> {
   private write(count: number): void {
     if (!this.wire) return;
     const start = this.written - this.keptFrom;
-    const messages = this.kept.slice(start, start + count).map((body) => ({ body }));
+    const messages: Frame<Out>['messages'] = [];
+    for (let index = start; index < start + count; index++) messages.push({ body: this.kept[index] });
     const header = { peer: '', session: '', epoch: 0, beatMs: 0, first: this.written, received: this.received };
     this.written += count;
     this.receivedAndSaid = this.received;

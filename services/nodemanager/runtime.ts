@@ -123,15 +123,18 @@ export class NodeRuntime {
   startContainers({ containers }: StartContainersRequest, caller: Principal): ContainerRefusals {
     const registration = this.requireRegistration();
     return this.applyEach(
-      containers.map((start) => [
-        start.grant?.containerId ?? '',
-        () => this.core.startForMaster(start, caller, registration, this.options.clock.now()),
-      ]),
+      containers,
+      ({ grant }) => grant?.containerId ?? '',
+      (start) => this.core.startForMaster(start, caller, registration, this.options.clock.now()),
     );
   }
 
   stopContainers({ containerIds }: StopContainersRequest, caller: Principal): ContainerRefusals {
-    return this.applyEach(containerIds.map((id) => [id, () => this.core.stopForMaster(id, caller)]));
+    return this.applyEach(
+      containerIds,
+      (id) => id,
+      (id) => this.core.stopForMaster(id, caller),
+    );
   }
 
   changeFaults({ change }: FaultRequest): FaultList {
@@ -320,18 +323,23 @@ export class NodeRuntime {
 
   private conclude(containerId: string, ending: Ending): void {
     this.apply(this.core.ended(containerId, ending, this.options.clock.now()));
+    if (this.endListeners.size === 0) return;
     for (const listener of [...this.endListeners]) listener(containerId);
   }
 
   /** One container's refusal does not hold up the others. */
-  private applyEach(steps: [containerId: string, decide: () => Effect[]][]): ContainerRefusals {
+  private applyEach<Item>(
+    items: Item[],
+    idOf: (item: Item) => string,
+    decide: (item: Item) => Effect[],
+  ): ContainerRefusals {
     const refusals: [string, Reason][] = [];
-    for (const [containerId, decide] of steps) {
+    for (const item of items) {
       try {
-        this.apply(decide());
+        this.apply(decide(item));
       } catch (error) {
         if (!(error instanceof HeddleError)) throw error;
-        refusals.push([containerId, error.reason]);
+        refusals.push([idOf(item), error.reason]);
       }
     }
     return { refusals: Object.fromEntries(refusals) };

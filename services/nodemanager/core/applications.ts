@@ -18,12 +18,15 @@ export class Applications {
   private readonly active = new Map<string, ApplicationRecord>();
   /** Oldest first. */
   private readonly finished = new Map<string, ApplicationRecord>();
+  /** The ages at which something is removed, in order. */
+  private readonly stagesMs: number[];
 
   constructor(
     private readonly description: NodeDescription,
     private readonly retention: Retention,
     saved: readonly ApplicationRecord[],
   ) {
+    this.stagesMs = [retention.localMs, retention.logsMs].filter(Number.isFinite).sort((a, b) => a - b);
     for (const record of saved.toSorted((a, b) => (a.finishedMs ?? 0) - (b.finishedMs ?? 0))) {
       (record.finishedMs === undefined ? this.active : this.finished).set(record.id, record);
     }
@@ -61,12 +64,14 @@ export class Applications {
     const record = this.finished.get(id);
     if (record?.finishedMs === undefined) return [];
     const ageMs = nowMs - record.finishedMs;
-    const stagesMs = [this.retention.localMs, this.retention.logsMs].filter(Number.isFinite);
+    const { stagesMs } = this;
     // It is remembered while a disk is away, so that the removal can be repeated there.
-    const lastMs = Math.max(...stagesMs, hasFailedDisk ? ageMs : 0) + REMEMBERED_AFTER_REMOVAL_MS;
+    const lastMs = Math.max(stagesMs.at(-1) ?? 0, hasFailedDisk ? ageMs : 0) + REMEMBERED_AFTER_REMOVAL_MS;
     if (ageMs >= lastMs) return this.drop(record);
-    const nextMs = Math.min(lastMs, ...stagesMs.filter((stageMs) => stageMs > ageMs));
-    return [...this.removal(record, ageMs), { kind: 'remind', applicationId: id, atMs: record.finishedMs + nextMs }];
+    const nextMs = stagesMs.find((stageMs) => stageMs > ageMs) ?? lastMs;
+    const effects = this.removal(record, ageMs);
+    effects.push({ kind: 'remind', applicationId: id, atMs: record.finishedMs + nextMs });
+    return effects;
   }
 
   private drop(record: ApplicationRecord): Effect[] {
@@ -77,12 +82,10 @@ export class Applications {
   private removal({ id, user }: ApplicationRecord, ageMs: number): Effect[] {
     if (user === undefined) return [];
     const { localDirectories, logDirectories } = this.description;
-    const directories = [
-      ...(ageMs >= this.retention.localMs
-        ? localDirectories.map(({ path }) => `${path}/${applicationPath(user, id)}`)
-        : []),
-      ...(ageMs >= this.retention.logsMs ? logDirectories.map(({ path }) => `${path}/${id}`) : []),
-    ];
+    const directories: string[] = [];
+    if (ageMs >= this.retention.localMs)
+      for (const { path } of localDirectories) directories.push(`${path}/${applicationPath(user, id)}`);
+    if (ageMs >= this.retention.logsMs) for (const { path } of logDirectories) directories.push(`${path}/${id}`);
     return directories.length > 0 ? [{ kind: 'remove', directories }] : [];
   }
 }

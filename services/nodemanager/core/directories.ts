@@ -26,6 +26,8 @@ export function place(
 ): Placement | undefined {
   const isAsked = ({ type }: Candidate) => type === need?.type;
   const allowed = need?.ensure ? inService.filter(isAsked) : inService;
+  const [only] = allowed;
+  if (only && allowed.length === 1) return { root: only, roots: [only] };
   const root = allocator.choose(need?.type, allowed, bytes);
   if (!root) return undefined;
   // Many programs use only the first few, so the order turns with the choice.

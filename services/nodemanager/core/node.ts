@@ -10,6 +10,7 @@ import {
   type FromNode,
   Grant,
   type NodeDescription,
+  type Reason,
 } from '../../../lib/protocol/messages.ts';
 import { explain, HeddleError } from '../../../lib/reasons/reasons.ts';
 import { NOTHING, namedAmount } from '../../../lib/resources.ts';
@@ -229,9 +230,9 @@ export class NodeCore {
     const { outputBytes } = ending;
     // A file's time comes from a coarser clock than ours.
     const finishedMs = Math.max(ending.finishedMs, record.status.startedMs);
-    const problems = this.condition.directories
-      .filter(({ path, problem }) => problem && record.roots?.includes(path))
-      .flatMap(({ problem }) => problem ?? []);
+    const problems: Reason[] = [];
+    for (const { path, problem } of this.condition.directories)
+      if (problem && record.roots?.includes(path)) problems.push(problem);
     if (record.lostRoot) problems.unshift(explain({ code: 'DISK_REPLACED', path: record.lostRoot }));
     const { exitStatus, diagnostics } = outcomeOf(ending, record.stop, problems);
     const effects = this.conclude(record, { exitStatus, diagnostics, outputBytes, finishedMs });

@@ -17,6 +17,8 @@ export type Effect =
   | { kind: 'announce'; change: ApplicationChange }
   | { kind: 'log'; level: 'info' | 'warn'; fields: object; message: string };
 
+const NO_EFFECTS: readonly Effect[] = [];
+
 export class Outbox {
   private effects: Effect[] = [];
 
@@ -40,8 +42,9 @@ export class Outbox {
     this.add({ kind: 'log', level, fields, message });
   }
 
-  take(): Effect[] {
+  take(): readonly Effect[] {
     const { effects } = this;
+    if (effects.length === 0) return NO_EFFECTS;
     this.effects = [];
     return effects;
   }

@@ -23,7 +23,8 @@ export function sendViews(state: State): void {
     session.lastView = view;
     state.outbox.add({ kind: 'toMaster', attemptId: session.attemptId, message: { $case: 'view', value: view } });
   }
-  state.viewsDue.clear();
+  // Clearing an old set makes garbage that only a full collection frees.
+  state.viewsDue = new Set();
   state.nodesChanged = false;
 }
 
@@ -41,9 +42,7 @@ function sendNames(state: State, application: Application): void {
 function viewOf(state: State, session: MasterSession, tenant: Tenant): ClusterView {
   const { scheduler } = state;
   const headroom = new Map<string, Resource>();
-  const reach: Record<number, AskReach> = {};
-  for (const [id, { want }] of session.asks) {
-    reach[id] = reachOf(scheduler, tenant, want);
+  for (const { want } of session.asks.values()) {
     for (const { label } of want.targets) {
       if (headroom.has(label)) continue;
       const partition = scheduler.partition(label);
@@ -59,9 +58,21 @@ function viewOf(state: State, session: MasterSession, tenant: Tenant): ClusterVi
     queueNodeCount: state.labels.has(defaultLabelExpression)
       ? (state.runningNodes.get(defaultLabelExpression) ?? 0)
       : undefined,
-    reach,
+    reach: reachByAsk(state, session, tenant),
     recovering: isRecovering(state),
   };
+}
+
+/** The last one if it still holds, as it nearly always does: numbered keys are slow to set and to compare. */
+function reachByAsk({ scheduler }: State, { asks, lastView }: MasterSession, tenant: Tenant): Record<number, AskReach> {
+  let reach = lastView?.reach ?? {};
+  for (const [id, { want }] of asks) {
+    const present = reachOf(scheduler, tenant, want);
+    if (reach[id] === present) continue;
+    if (reach === lastView?.reach) reach = { ...reach };
+    reach[id] = present;
+  }
+  return reach;
 }
 
 function countRunning(state: State): Map<string, number> {

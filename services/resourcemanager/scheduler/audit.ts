@@ -62,6 +62,15 @@ function* auditPartition(rules: Rules, partition: Partition): Iterable<string> {
     if (node.open !== node.heapPosition >= 0)
       yield `${node.name} is ${node.open ? 'missing from' : 'closed but in'} the index`;
   }
+  const allocations = nodes.flatMap((node) => [...node.allocations]);
+  for (const [name, flag] of [
+    ['leaving', 'isLeaving'],
+    ['borrowed', 'borrowed'],
+  ] as const) {
+    const flagged = allocations.filter((allocation) => allocation[flag]);
+    if (flagged.length !== partition[name].size || !flagged.every((allocation) => partition[name].has(allocation)))
+      yield `partition "${partition.label}" is wrong about which containers are ${name}`;
+  }
   const claims = nodes.flatMap(claimsOn);
   yield* differs(`the use of partition "${partition.label}"`, partition.root.used, sum(claims.map(({ size }) => size)));
   const counted = claims.filter(({ borrowed }) => isCounted(rules, borrowed));

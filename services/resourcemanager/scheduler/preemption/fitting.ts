@@ -35,10 +35,7 @@ export function handOver(rules: Rules, claims: readonly Claim[]): void {
 export function planFitting(cluster: Cluster, partition: Partition, warned: ReadonlySet<Allocation>): Plan {
   const { rules } = cluster;
   const waiting = [...partition.accounts.values()].flatMap((account) => {
-    const demands = [...account.queue.tenants]
-      .flatMap(({ requests }) => [...requests.values()].filter((request) => countsIn(rules, request, partition)))
-      .flatMap(({ demands: all }) => all.filter((demand) => demand.partition === partition && !demand.borrowing))
-      .filter((demand) => demand.parkedIn !== partition.unmatched && !visitingBar(cluster, partition, demand.request));
+    const demands = demandsIn(cluster, partition, account);
     return demands.length > 0 ? [{ account, demands: demands.sort(compareDemands) }] : [];
   });
   // A busy partition in which nobody is owed anything is the usual case, and must not cost a look at every container.
@@ -58,6 +55,21 @@ export function planFitting(cluster: Cluster, partition: Partition, warned: Read
     for (const demand of demands) if (draft.serve(demand) === 'no-room' && savesRoom(demand)) break;
   }
   return draft.plan();
+}
+
+function demandsIn(cluster: Cluster, partition: Partition, { queue }: Account): Demand[] {
+  const demands: Demand[] = [];
+  for (const { outstanding, requests } of queue.tenants) {
+    if (outstanding === 0) continue;
+    for (const request of requests.values()) {
+      if (!countsIn(cluster.rules, request, partition) || visitingBar(cluster, partition, request)) continue;
+      for (const demand of request.demands) {
+        if (demand.partition === partition && !demand.borrowing && demand.parkedIn !== partition.unmatched)
+          demands.push(demand);
+      }
+    }
+  }
+  return demands;
 }
 
 /** The partition as it would be once the chosen containers had gone, and the waiting ones had taken their place. */

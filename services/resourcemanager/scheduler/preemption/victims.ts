@@ -91,6 +91,7 @@ function* byOwner({ calculator }: Rules, partition: Partition, isWanted: (alloca
  * else in the first that lends, else in the first that has a node for it.
  */
 export function countsIn({ calculator }: Rules, { demands, want }: Request, partition: Partition): boolean {
+  if (demands.length === 1) return demands[0]?.partition === partition;
   const possible = demands.filter(
     (demand) =>
       !demand.borrowing &&
