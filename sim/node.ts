@@ -26,8 +26,8 @@ export interface SimulatedNodeOptions {
   clock: Clock;
   dial: Dial<FromNode, ToNode>;
   run: Run;
-  /** Without its records, a restart would lose its containers. */
-  keepsRecords: boolean;
+  /** True if unset. Without its records, a restart would lose its containers. */
+  keepsRecords?: boolean;
 }
 
 const EXIT_CODE_OF_SIGTERM = 143;
@@ -88,7 +88,7 @@ export class SimulatedNode {
         return { write: (frame) => alive && wire.write(frame), close: (reason) => wire.close(reason) };
       },
       host: this.host,
-      store: this.options.keepsRecords ? this.disk : NO_RECORDS,
+      store: this.options.keepsRecords === false ? NO_RECORDS : this.disk,
       log: silentLog,
       faults: { crash: () => alive && this.crash() },
       onRefused: () => this.shutdown(),
