@@ -16,6 +16,8 @@ export interface Policy {
   hadoopRefresh: boolean;
   /** Hadoop counts what a queue or user borrows against its limits there, so its own labelled asks can starve. */
   countsBorrowed: boolean;
+  /** Hadoop passes a request over once for each node before it may borrow, so later applications borrow first. */
+  borrowsAfterMisses: boolean;
   /** Hadoop stops a queue at a container that does not fit, and reserves a node for each one, even where it could never run. */
   savesRoomAnywhere: boolean;
   /** Hadoop admits an AppMaster that no node could run, or that would leave no room for its own tasks. */
@@ -43,6 +45,7 @@ export const HEDDLE_POLICY: Policy = {
   refusesOldForms: false,
   hadoopRefresh: false,
   countsBorrowed: false,
+  borrowsAfterMisses: false,
   savesRoomAnywhere: false,
   admitsBlindly: false,
   admitsByLastOffer: false,
@@ -63,6 +66,7 @@ export const HADOOP_POLICY: Policy = {
   refusesOldForms: true,
   hadoopRefresh: true,
   countsBorrowed: true,
+  borrowsAfterMisses: true,
   savesRoomAnywhere: true,
   admitsBlindly: true,
   admitsByLastOffer: true,

@@ -17,6 +17,7 @@ const ROWS: Record<Exclude<keyof Policy, 'name'>, string> = {
   refusesOldForms: 'Harmless old forms',
   hadoopRefresh: 'A refresh',
   countsBorrowed: 'Borrowed containers',
+  borrowsAfterMisses: 'Who borrows first',
   savesRoomAnywhere: 'A large container that is first in line',
   admitsBlindly: 'An AppMaster that no node could run',
   admitsByLastOffer: 'When waiting jobs are admitted',

@@ -2,12 +2,13 @@
 import { queueKey } from '../../../lib/reasons/requests.ts';
 import { mapResource, minus, NOTHING, plus, type Resource } from '../../../lib/resources.ts';
 import { queueMasterLimit, userMasterLimit } from './limits.ts';
-import type { NodeTest, Partition, Queue, Request, Rules, Tenant, Want } from './model.ts';
+import type { Node, NodeTest, Partition, Queue, Request, Rules, Tenant, Want } from './model.ts';
 import { accountOf, chainOf } from './partitions.ts';
 
 /** A task may run in another partition than its AppMaster, so admission looks at them all. */
 export interface Cluster {
   rules: Rules;
+  nodes: ReadonlyMap<string, Node>;
   partition(label: string): Partition;
 }
 

@@ -5,6 +5,7 @@ import { reserve, unreserve } from './books.ts';
 import { noteOffer } from './last-offer.ts';
 import { binds, isSpent, roomBesideMasters, roomOf, usedBy, userJudge } from './limits.ts';
 import { enqueue, isEmpty, lineOf, park, parkForSpace } from './line.ts';
+import { Offer } from './missed-offers.ts';
 import type { Account, Demand, Node, Partition, Rules } from './model.ts';
 import { compareAccounts, compareDemands } from './ordering.ts';
 import { accountOf, chainOf } from './partitions.ts';
@@ -26,6 +27,7 @@ const isNeedier = (account: Account, other: Account) => account !== other && com
 
 export class Pass {
   private readonly rules: Rules;
+  private offer: Offer | undefined;
 
   constructor(
     private readonly cluster: Cluster,
@@ -36,12 +38,14 @@ export class Pass {
 
   step(): Step {
     const { root, total } = this.partition;
+    if (this.rules.policy.borrowsAfterMisses) this.offer = new Offer(this.cluster.nodes.size);
     // With no room to protect, a reservation would only fix the order in which demands are served too early.
     const step = this.useFreedNodes() ?? (hasScrap(this.rules, this.partition) ? this.walk(root, total, false) : IDLE);
     if (step.kind !== 'settled' || isEmpty(root.borrowing) || !hasScrap(this.rules, this.partition)) return step;
     // Borrowers get only what labelled demands leave, but no queue's ceiling applies to them.
     const room = binds(this.rules, this.partition, total) ? roomOf(this.rules, root) : total;
-    return this.walk(root, room, true);
+    const lent = this.walk(root, room, true);
+    return lent.kind === 'settled' && this.offer?.skipAhead() ? PARKED : lent;
   }
 
   /** A reservation is already charged, so it takes the first node with room, ahead of the line. */
@@ -131,9 +135,9 @@ export class Pass {
       demand = takeFirst(cursors)
     ) {
       const { size } = demand.request.want;
-      if (visitingBar(this.cluster, this.partition, demand.request)) continue;
+      if (this.offer?.isDeclinedBy(demand) || visitingBar(this.cluster, this.partition, demand.request)) continue;
       if (this.rules.calculator.fitsLimit(size, room)) {
-        if (overLimit.includes(demand.request.tenant.user)) continue;
+        if (overLimit.includes(demand.request.tenant.user) || this.offer?.isTakenBy(demand) === false) continue;
         return this.place(demand);
       }
       if (this.savesAnywhere(account)) {
