@@ -18,7 +18,10 @@ export interface Policy {
   countsBorrowed: boolean;
   /** Hadoop passes a request over once for each node before it may borrow, so later applications borrow first. */
   borrowsAfterMisses: boolean;
-  /** Hadoop stops a queue at a container that does not fit, and reserves a node for each one, even where it could never run. */
+  /**
+   * Hadoop stops a queue at a container that does not fit, and reserves a node for each one, even where it could
+   * never run. The oldest reservation gets freed room, whatever its queue holds.
+   */
   savesRoomAnywhere: boolean;
   /** Hadoop admits an AppMaster that no node could run, or that would leave no room for its own tasks. */
   admitsBlindly: boolean;

@@ -120,11 +120,17 @@ function readLabels(site: Site): Pick<QueueConfig, 'accessibleLabels' | 'default
   const inherits = [...(parents === '*' ? ['*'] : parents)].every((label) => canAccess({ accessibleLabels }, label));
   const defaultLabelExpression =
     written ?? (inherits ? parent?.defaultLabelExpression : undefined) ?? DEFAULT_PARTITION;
-  for (const { label } of site.isLeaf ? compileExpression(defaultLabelExpression) : []) {
-    if (canAccess({ accessibleLabels }, label)) continue;
-    const cause = { code: 'DEFAULT_LABEL_NOT_ACCESSIBLE', key: expressionKey.name, queue: path, label } as const;
-    reader.report('error', cause, nameOf(site, queueKeys.accessibleLabels));
-  }
+  if (!site.isLeaf) return { accessibleLabels, defaultLabelExpression };
+  const facts = { key: expressionKey.name, queue: path };
+  const labelsKey = nameOf(site, queueKeys.accessibleLabels);
+  const barred = compileExpression(defaultLabelExpression).filter(
+    ({ label }) => !canAccess({ accessibleLabels }, label),
+  );
+  for (const { label } of barred)
+    reader.report('error', { code: 'DEFAULT_LABEL_NOT_ACCESSIBLE', ...facts, label }, labelsKey);
+  // To Hadoop the whole expression is the name of a label.
+  if (barred.length === 0 && !canAccess({ accessibleLabels }, defaultLabelExpression))
+    reader.report('oldForm', { code: 'DEFAULT_LABEL_IS_EXPRESSION', ...facts }, labelsKey);
   return { accessibleLabels, defaultLabelExpression };
 }
 

@@ -91,6 +91,10 @@ export const queueConfigReasons = {
     message: `${f.queue} defaults to the label ${f.label}, which it may not use. Add it to the queue's accessible-node-labels.`,
     key: f.key,
   }),
+  DEFAULT_LABEL_IS_EXPRESSION: (f: { key: string; queue: string }) => ({
+    message: `${f.queue} defaults to an expression, which Hadoop takes for one label that the queue may not use. Name a single label if Hadoop must read this file too.`,
+    key: f.key,
+  }),
   LABELS_WITHOUT_GUARANTEE: (f: { key: string; queue: string; labels: string[]; usable: boolean }) => ({
     message: f.usable
       ? `${f.queue} has no guarantee on ${listed(f.labels)}, so it gets only what is idle there. To guarantee a share, raise ${f.key}.`

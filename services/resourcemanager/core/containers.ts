@@ -90,7 +90,9 @@ export function factsOfGrant({
 }
 
 /** All but the grant. They are named one by one, as a rest pattern is many times slower. */
-export function factsOfStatus(status: ContainerStatus): Ending {
+export function factsOfStatus(
+  status: ContainerStatus,
+): Ending & Record<Exclude<keyof ContainerStatus, 'grant'>, unknown> {
   return {
     tag: status.tag,
     state: status.state,

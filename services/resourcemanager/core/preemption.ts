@@ -47,7 +47,7 @@ function choose(state: State): { victims: Allocation[]; claims: Claim[] } {
   const { rules } = scheduler;
   const partitions = [...scheduler.partitions.values()];
   if (rules.policy.preemption === 'proportional') return { victims: planProportional(rules, partitions), claims: [] };
-  const warned = new Set(Array.from(state.warned.keys(), ({ allocation }) => allocation ?? []).flat());
+  const warned = new Set([...state.warned.keys()].flatMap(({ allocation }) => allocation ?? []));
   const claims = partitions.flatMap((partition) => {
     const plan = planFitting(scheduler, partition, warned);
     if (!rules.config.preemption.observeOnly) for (const demand of plan.reservations) unreserve(rules, demand);

@@ -18,6 +18,17 @@ function accountsBy(load: 'load' | 'borrowingLoad') {
 export const compareAccounts = accountsBy('load');
 export const compareBorrowers = accountsBy('borrowingLoad');
 
+/** For leaves anywhere in the tree. As in a walk from the root, the branches on which they part decide. */
+export function compareLeaves(a: Account, b: Account): number {
+  if (a === b) return 0;
+  for (let left: Account | undefined = a; left; left = left.parent) {
+    for (let right: Account | undefined = b; right; right = right.parent) {
+      if (left.parent === right.parent) return compareAccounts(left, right);
+    }
+  }
+  return 0;
+}
+
 export const compareArrivals = (a: Tenant, b: Tenant): number => b.priority - a.priority || a.arrival - b.arrival;
 
 /** For applications of one queue. */

@@ -7,7 +7,7 @@ import { binds, isSpent, roomBesideMasters, roomOf, usedBy, userJudge } from './
 import { enqueue, isEmpty, lineOf, park, parkForSpace } from './line.ts';
 import { Offer } from './missed-offers.ts';
 import type { Account, Demand, Node, Partition, Rules } from './model.ts';
-import { compareAccounts, compareDemands } from './ordering.ts';
+import { compareDemands, compareLeaves } from './ordering.ts';
 import { accountOf, chainOf } from './partitions.ts';
 import { chooseNode, findNode, fitsBesideMasters, hasScrap, isScrap } from './placement.ts';
 
@@ -22,8 +22,6 @@ const PARKED: Step = { kind: 'parked' };
 const IDLE: Step = { kind: 'settled', held: NOTHING };
 
 const without = (room: Resource, held: Resource) => combine(room, held, (free, kept) => Math.max(free - kept, 0));
-
-const isNeedier = (account: Account, other: Account) => account !== other && compareAccounts(account, other) < 0;
 
 export class Pass {
   private readonly rules: Rules;
@@ -65,7 +63,7 @@ export class Pass {
     let best: { demand: Demand; node: Node } | undefined;
     for (const demand of this.partition.reserving) {
       // By age alone, queues would share freed room by how many jobs each has waiting, whatever their guarantees.
-      if (best && (policy.savesRoomAnywhere || !isNeedier(demand.account, best.demand.account))) continue;
+      if (best && (policy.savesRoomAnywhere || compareLeaves(demand.account, best.demand.account) >= 0)) continue;
       const { size } = demand.request.want;
       const own = demand.reservedNode as Node;
       const fitsOwn = own.free.memoryMb >= 0 && calculator.fitsNode(size, plus(own.free, size));

@@ -209,6 +209,15 @@ test.each([
       'root.b.accessible-node-labels': ' ',
     },
   ],
+  [
+    'DEFAULT_LABEL_IS_EXPRESSION',
+    {
+      'root.a.accessible-node-labels': 'X',
+      'root.a.@X.capacity': 100,
+      'root.b.accessible-node-labels': ' ',
+      'root.a.default-node-label-expression': '!X',
+    },
+  ],
   ['INEXACT_VALUE', { 'root.a.state': 'RUNNING ' }],
   ['INEXACT_VALUE', { 'root.a.ordering-policy': 'FAIR' }],
 ])("%s is a warning, and under Hadoop's rules an error, in %j", (code, values) => {

@@ -4,7 +4,7 @@ import { type Cluster, visitingBar } from '../admission.ts';
 import { type Holding, isCounted, reservationOf, reserve, unreserve } from '../books.ts';
 import { userJudge } from '../limits.ts';
 import type { Account, Allocation, Demand, Node, Partition, Rules, Tenant, UserAccount } from '../model.ts';
-import { compareAccounts, compareDemands } from '../ordering.ts';
+import { compareDemands, compareLeaves } from '../ordering.ts';
 import { accountOf, chainOf } from '../partitions.ts';
 import { findNode, fitsBesideMasters } from '../placement.ts';
 import { Candidates, countsIn } from './victims.ts';
@@ -50,7 +50,7 @@ export function planFitting(cluster: Cluster, partition: Partition, warned: Read
   const draft = new Draft(rules, partition, candidates);
   const savesRoom = (demand: Demand) =>
     findNode(demand, (node) => fitsBesideMasters(rules, demand.request.want.size, node));
-  for (const { demands } of waiting.sort((a, b) => compareAccounts(a.account, b.account))) {
+  for (const { demands } of waiting.sort((a, b) => compareLeaves(a.account, b.account))) {
     // A pass saves room up for the first demand that lacks it, so making room for those behind would be in vain.
     for (const demand of demands) if (draft.serve(demand) === 'no-room' && savesRoom(demand)) break;
   }
