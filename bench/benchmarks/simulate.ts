@@ -11,9 +11,9 @@ const NODES = 1000;
 const MOST_SECONDS = 180;
 const MOST_MB = 1024;
 
-// Loaded into the command's own process, which alone knows its peak memory.
-const RECORD_USAGE = `import { writeFileSync } from 'node:fs';
-process.on('exit', () => writeFileSync(process.env.USAGE_FILE, JSON.stringify(process.resourceUsage())));`;
+// Loaded into each of the command's processes, as only a process knows its own peak memory.
+const RECORD_USAGE = `import { appendFileSync } from 'node:fs';
+process.on('exit', () => appendFileSync(process.env.USAGE_FILE, JSON.stringify(process.resourceUsage()) + '\\n'));`;
 
 export const benchmark: Benchmark = {
   about: '`heddle simulate` of a day of 1,000 nodes, 10,000 jobs and a million containers',
@@ -26,9 +26,14 @@ export const benchmark: Benchmark = {
       const startMs = performance.now();
       const { runs }: Report = JSON.parse(await node([...preload, ...command], environment));
       const seconds = Math.round((performance.now() - startMs) / 1000);
-      const usage: NodeJS.ResourceUsage = JSON.parse(readFileSync(environment.USAGE_FILE, 'utf8'));
-      const cpuSeconds = Math.round((usage.userCPUTime + usage.systemCPUTime) / 1e6);
-      const peakMb = Math.round(usage.maxRSS / 1024);
+      const usages: NodeJS.ResourceUsage[] = readFileSync(environment.USAGE_FILE, 'utf8')
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line));
+      const sum = (of: (usage: NodeJS.ResourceUsage) => number) =>
+        usages.reduce((total, usage) => total + of(usage), 0);
+      const cpuSeconds = Math.round(sum((usage) => usage.userCPUTime + usage.systemCPUTime) / 1e6);
+      const peakMb = Math.round(sum((usage) => usage.maxRSS) / 1024);
       return [
         ...runs.map(
           (run) =>

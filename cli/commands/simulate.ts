@@ -1,5 +1,4 @@
 import { setImmediate } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
 import { integer } from '../../lib/config/key.ts';
 import { explain } from '../../lib/reasons/reasons.ts';
 import { printable } from '../../lib/reasons/wording.ts';
@@ -11,6 +10,7 @@ import { printJson, printLines, say } from '../output.ts';
 import { reportPage } from '../simulate/page.ts';
 import { checkPageFile, writePageFile } from '../simulate/page-file.ts';
 import { readWorkload } from '../simulate/read-workload.ts';
+import { hasTunedCollector, relaunchWithTunedCollector } from '../simulate/relaunch.ts';
 import type { Report, Run } from '../simulate/report.ts';
 import { type Prepared, prepare, warnOfUnlikeNodes } from '../simulate/setup.ts';
 import { reportLines } from '../simulate/text.ts';
@@ -18,14 +18,6 @@ import { formatSpan } from '../simulate/units.ts';
 
 const PROGRESS_INTERVAL_MS = 200;
 const CLEAR_LINE = '\r\x1b[K';
-const COLLECTOR_FLAGS = [
-  // Left alone, V8 picks the heap's growth by the machine's size, and a day of 1,000 nodes can near 1 GB.
-  '--heap-growing-percent=200',
-  // A burst of grants makes V8 take short-lived messages for long-lived ones, which are much dearer to collect.
-  '--no-allocation-site-pretenuring',
-  // Young collections are so brief here that sharing one among threads costs more than it saves.
-  '--no-parallel-scavenge',
-];
 
 interface Flags {
   compare?: string;
@@ -48,6 +40,7 @@ export async function run(args: string[]): Promise<number> {
     .option('--html <file>', 'also write the report as a page, with plots')
     .option('--seed <number>', "for the workload's ranges", typed(integer(0, 2 ** 31 - 1)), 1);
   const { flags, operands } = parse<Flags>(withDefinitions(definition), args);
+  if (!hasTunedCollector()) return relaunchWithTunedCollector();
   const [folder = '', file = ''] = operands;
   const workload = readWorkload(file, flags.seed);
   const folders = flags.compare === undefined ? [folder] : [folder, flags.compare];
@@ -59,7 +52,6 @@ export async function run(args: string[]): Promise<number> {
     const inputs = [file, ...setups.flatMap(({ configuration }) => configuration.files)];
     checkPageFile(flags.html, inputs, [...folders, ...refreshed]);
   }
-  for (const flag of COLLECTOR_FLAGS) setFlagsFromString(flag);
   const signal = interruption();
   for (const warning of new Set(setups.flatMap(({ warnings }) => warnings))) say(`warning: ${warning}`);
 
