@@ -25,7 +25,8 @@ import { applicationReport } from '../services/resourcemanager/core/reports.ts';
 import type { State } from '../services/resourcemanager/core/state.ts';
 import { Runtime } from '../services/resourcemanager/runtime.ts';
 import { settingsOf } from '../services/resourcemanager/settings.ts';
-import { type History, readHistory, readSnapshot } from '../services/resourcemanager/store/snapshot.ts';
+import { type History, historyOf, snapshotOf } from '../services/resourcemanager/store/snapshot.ts';
+import { readNow } from '../services/resourcemanager/store/store.ts';
 import { VirtualClock } from './clock.ts';
 import { ImpliedBeats } from './implied-beats.ts';
 import { Network } from './network.ts';
@@ -113,7 +114,7 @@ export class SimulatedCluster {
       address: 'simulator:8032',
       now: this.clock.now,
     };
-    const state = startCore(surroundings, readSnapshot(store, 'memory'));
+    const state = startCore(surroundings, readNow(store, snapshotOf('memory')));
     const runtime = new Runtime(state, {
       clock: process,
       store,
@@ -182,7 +183,7 @@ export class SimulatedCluster {
 
   /** Its finished containers and its events, as stored. */
   history(applicationId: string): History {
-    return readHistory(this.disk.storeFor(this.clock), applicationId);
+    return readNow(this.disk.storeFor(this.clock), historyOf(applicationId));
   }
 
   private server<Accept>(accept: (runtime: Runtime) => Accept) {

@@ -1,5 +1,5 @@
 import type { Clock } from '../lib/clock.ts';
-import type { Store, Write } from '../services/resourcemanager/store/store.ts';
+import type { LocalStore, Write } from '../services/resourcemanager/store/store.ts';
 
 /** A disk that outlives the processes that write to it. */
 export class MemoryDisk {
@@ -11,7 +11,7 @@ export class MemoryDisk {
   private readonly groups = new Map<string, Map<string, Uint8Array>>();
 
   /** A commit lands a moment after it is made, and only if the process lives that long. */
-  storeFor(process: Clock): Store {
+  storeFor(process: Clock): LocalStore {
     return {
       commit: (writes, done) => {
         const land = () => {
@@ -25,7 +25,7 @@ export class MemoryDisk {
       scan: (prefix) =>
         this.under(prefix)
           .sort(([a], [b]) => (a < b ? -1 : 1))
-          .map(([, value]) => value),
+          .map(([key, value]) => ({ key, value })),
     };
   }
 

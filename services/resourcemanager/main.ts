@@ -25,7 +25,8 @@ import { Queries } from './queries.ts';
 import { Runtime } from './runtime.ts';
 import { settingsOf } from './settings.ts';
 import { LmdbStore } from './store/lmdb-store.ts';
-import { readSnapshot } from './store/snapshot.ts';
+import { snapshotOf } from './store/snapshot.ts';
+import { read } from './store/store.ts';
 
 export interface ResourceManagerOptions {
   /** Called again at each refresh. */
@@ -65,7 +66,8 @@ export async function startResourceManager({ load, log }: ResourceManagerOptions
     const store = new LmdbStore(storePath);
     cleanups.push(() => store.close());
 
-    const state = startCore({ settings, secret, address: '', now: systemClock.now }, readSnapshot(store, storePath));
+    const snapshot = await read(store, snapshotOf(storePath));
+    const state = startCore({ settings, secret, address: '', now: systemClock.now }, snapshot);
     const runtime = new Runtime(state, { clock: systemClock, store, log, failed: end });
     cleanups.push(() => runtime.stop());
     const queries = new Queries(runtime, store);

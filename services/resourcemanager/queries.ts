@@ -8,8 +8,8 @@ import { applicationReport } from './core/reports.ts';
 import type { State } from './core/state.ts';
 import type { Runtime } from './runtime.ts';
 import { records } from './store/records.ts';
-import { type History, readHistory } from './store/snapshot.ts';
-import type { Store } from './store/store.ts';
+import { type History, historyOf } from './store/snapshot.ts';
+import { read, type Store } from './store/store.ts';
 
 const ITEMS_PER_UPDATE = 200;
 // A reason can change with nothing happening to the application itself.
@@ -43,7 +43,7 @@ export class Queries {
         inMemory: state.retired.has(application) ? undefined : { containers, events: [...events.values()] },
       };
     });
-    const history = inMemory ?? readHistory(this.store, id);
+    const history = inMemory ?? (await read(this.store, historyOf(id)));
     history.containers.sort(byAge);
     return history;
   }
@@ -52,7 +52,7 @@ export class Queries {
     const parts = parseContainerId(containerId);
     const id = formatContainerId(parts);
     const live = await this.call((state) => state.containers.get(id)?.report);
-    const report = live ?? records.containers.read(this.store, parts.applicationId, id)[0];
+    const report = live ?? (await read(this.store, records.containers.under(parts.applicationId, id)))[0];
     if (!report) throw new HeddleError({ code: 'UNKNOWN_CONTAINER', containerId });
     return report;
   }

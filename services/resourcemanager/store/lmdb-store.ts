@@ -1,7 +1,7 @@
 import { crc32 } from 'node:zlib';
 import { open, type RootDatabase } from 'lmdb';
 import { HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
-import type { Store, Write } from './store.ts';
+import type { Entry, LocalStore, Write } from './store.ts';
 
 const CHECKSUM_BYTES = 4;
 
@@ -9,7 +9,7 @@ const CHECKSUM_BYTES = 4;
 const rangeOf = (prefix: string) => ({ start: prefix, end: `${prefix}\x7f` });
 
 /** LMDB notices a damaged page but not an altered value, so each value carries a checksum. */
-export class LmdbStore implements Store {
+export class LmdbStore implements LocalStore {
   private readonly database: RootDatabase<Buffer, string>;
 
   constructor(private readonly path: string) {
@@ -40,10 +40,10 @@ export class LmdbStore implements Store {
       );
   }
 
-  scan(prefix: string): Uint8Array[] {
+  scan(prefix: string): Entry[] {
     return Array.from(this.database.getRange(rangeOf(prefix)), ({ key, value }) => {
       const payload = value.subarray(CHECKSUM_BYTES);
-      if (value.length >= CHECKSUM_BYTES && value.readUInt32BE() === crc32(payload)) return payload;
+      if (value.length >= CHECKSUM_BYTES && value.readUInt32BE() === crc32(payload)) return { key, value: payload };
       throw new HeddleError({ code: 'STORE_DAMAGED', path: this.path, detail: `the record ${key} fails its checksum` });
     });
   }

@@ -10,7 +10,7 @@ import {
   NodeSettingsRecord,
   Submission,
 } from '../../../lib/protocol/messages.ts';
-import type { Store, Write } from './store.ts';
+import type { Reading, Write } from './store.ts';
 
 /** Raise it only for a change that an older release would misread, and migrate from every earlier one. */
 export const FORMAT_VERSION = 1;
@@ -68,7 +68,9 @@ function table<Value>(name: string, codec: Codec<Value>) {
     putFinal: (value: Value, ...path: string[]): Write => new FinalPut(name, path, codec, value),
     delete: (...path: string[]): Write => ({ kind: 'delete', key: keyOf(path) }),
     deleteUnder: (...path: string[]): Write => ({ kind: 'deleteAll', prefix: keyOf(path) }),
-    read: (store: Store, ...path: string[]): Value[] => store.scan(keyOf(path)).map((bytes) => codec.decode(bytes)),
+    *under(...path: string[]): Reading<Value[]> {
+      return (yield keyOf(path)).map(({ value }) => codec.decode(value));
+    },
   };
 }
 

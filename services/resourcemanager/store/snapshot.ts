@@ -11,7 +11,7 @@ import type {
 } from '../../../lib/protocol/messages.ts';
 import { HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
 import { FORMAT_VERSION, records } from './records.ts';
-import type { Store } from './store.ts';
+import type { Reading } from './store.ts';
 
 export interface History {
   containers: ContainerReport[];
@@ -34,39 +34,40 @@ export interface Snapshot {
   applications: StoredApplication[];
 }
 
-export function readHistory(store: Store, applicationId: string): History {
+export function* historyOf(applicationId: string): Reading<History> {
   return {
-    containers: records.containers.read(store, applicationId),
-    events: records.events.read(store, applicationId),
+    containers: yield* records.containers.under(applicationId),
+    events: yield* records.events.under(applicationId),
   };
 }
 
 /** `path` names the store in errors. */
-export function readSnapshot(store: Store, path: string): Snapshot {
+export function* snapshotOf(path: string): Reading<Snapshot> {
   try {
-    return decodeSnapshot(store, path);
+    return yield* decodeSnapshot(path);
   } catch (error) {
     if (error instanceof HeddleError) throw error;
     throw new HeddleError({ code: 'STORE_DAMAGED', path, detail: `a record cannot be read (${messageOf(error)})` });
   }
 }
 
-function decodeSnapshot(store: Store, path: string): Snapshot {
-  const [cluster] = records.cluster.read(store);
+function* decodeSnapshot(path: string): Reading<Snapshot> {
+  const [cluster] = yield* records.cluster.under();
   if (cluster && cluster.formatVersion > FORMAT_VERSION) {
     throw new HeddleError({ code: 'STORE_TOO_NEW', path, found: cluster.formatVersion, known: FORMAT_VERSION });
   }
-  const applications = records.applications.read(store).map((record) => {
-    const [submission] = records.submissions.read(store, record.id);
+  const applications: StoredApplication[] = [];
+  for (const record of yield* records.applications.under()) {
+    const [submission] = yield* records.submissions.under(record.id);
     if (!submission) throw new HeddleError({ code: 'STORE_DAMAGED', path, detail: `${record.id} has no submission` });
-    const history = record.finishedMs > 0 ? { containers: [], events: [] } : readHistory(store, record.id);
-    return { record, submission, ...history };
-  });
+    const history = record.finishedMs > 0 ? { containers: [], events: [] } : yield* historyOf(record.id);
+    applications.push({ record, submission, ...history });
+  }
   return {
     cluster,
-    labels: records.labels.read(store),
-    nodes: records.nodes.read(store),
-    nodeSettings: records.nodeSettings.read(store),
+    labels: yield* records.labels.under(),
+    nodes: yield* records.nodes.under(),
+    nodeSettings: yield* records.nodeSettings.under(),
     applications: applications.sort((a, b) => {
       const [first, second] = [parseApplicationId(a.record.id), parseApplicationId(b.record.id)];
       return first.clusterId - second.clusterId || first.sequence - second.sequence;

@@ -3,10 +3,35 @@ export type Write =
   | { kind: 'delete'; key: string }
   | { kind: 'deleteAll'; prefix: string };
 
+export interface Entry {
+  key: string;
+  value: Uint8Array;
+}
+
 /** An ordered key-value store. It takes callbacks so that the simulator can drive one without promises. */
 export interface Store {
   /** Applies all of the writes or none. `done` is called once they are durable. */
   commit(writes: readonly Write[], done: (error?: Error) => void): void;
-  /** The values of every key with this prefix, in key order. */
-  scan(prefix: string): Uint8Array[];
+  /** Every record whose key has this prefix, in key order, as they all stood between two commits. */
+  scan(prefix: string): Entry[] | Promise<Entry[]>;
+}
+
+/** A store that is read without waiting. */
+export interface LocalStore extends Store {
+  scan(prefix: string): Entry[];
+}
+
+/** A read that suits either kind of store: it yields each prefix that it wants, and is handed the entries. */
+export type Reading<Result> = Generator<string, Result, Entry[]>;
+
+export function readNow<Result>(store: Pick<LocalStore, 'scan'>, reading: Reading<Result>): Result {
+  let step = reading.next();
+  while (!step.done) step = reading.next(store.scan(step.value));
+  return step.value;
+}
+
+export async function read<Result>(store: Pick<Store, 'scan'>, reading: Reading<Result>): Promise<Result> {
+  let step = reading.next();
+  while (!step.done) step = reading.next(await store.scan(step.value));
+  return step.value;
 }
