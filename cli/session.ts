@@ -2,10 +2,9 @@
 import type { Command } from 'commander';
 import { HeddleClient } from '../client/client.ts';
 import { findConnection } from '../client/connection.ts';
-import { formatAddress } from '../lib/address.ts';
 import { Configuration } from '../lib/config/configuration.ts';
-import { clusterKeys } from '../lib/config/keys/cluster.ts';
 import { loadConfiguration } from '../lib/config/load.ts';
+import { namesResourceManagers, resourceManagerAddresses } from '../lib/config/managers.ts';
 import { command, withDefinitions } from './arguments.ts';
 
 export interface SessionFlags {
@@ -42,8 +41,7 @@ export async function withClient<T>(
 
 /** An address in a file yields to a running local cluster, but one on the command line yields to nothing. */
 function namedAddress({ define = {} }: SessionFlags, configuration: Configuration): { HEDDLE_RM?: string } {
-  const { resourceManagerAddress, resourceManagerHost } = clusterKeys;
   const given = Configuration.of(define);
-  if (!given.has(resourceManagerAddress) && !given.has(resourceManagerHost)) return {};
-  return { HEDDLE_RM: formatAddress(configuration.get(resourceManagerAddress)) };
+  if (!namesResourceManagers(given)) return {};
+  return { HEDDLE_RM: resourceManagerAddresses(configuration) };
 }

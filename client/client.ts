@@ -29,7 +29,7 @@ export const hasEnded = ({ state }: ApplicationReport): boolean =>
 
 /** Tells a ResourceManager that is out of reach from a node that the ResourceManager cannot reach. */
 export const isOutage = (error: unknown): boolean =>
-  hasCode(error, 'UNREACHABLE') && error.reason.facts.service === 'ResourceManager';
+  hasCode(error, 'STANDBY') || (hasCode(error, 'UNREACHABLE') && error.reason.facts.service === 'ResourceManager');
 
 export class HeddleClient {
   readonly applications: Stub<ApplicationsDefinition>;
@@ -51,7 +51,10 @@ export class HeddleClient {
   /** Fails at once if there is no ResourceManager. If one goes away mid-call, asks again, which makes no second job. */
   async submit(submission: Submission, patience: Patience = {}): Promise<ApplicationReport> {
     const request = { ...submission, requestId: submission.requestId || randomUUID() };
-    await this.cluster.getCluster();
+    await this.cluster.getCluster().catch((error) => {
+      // Among several, one is about to be elected.
+      if (!hasCode(error, 'STANDBY') || !this.address.includes(',')) throw error;
+    });
     return patiently(() => this.applications.submit(request), patience);
   }
 

@@ -6,11 +6,12 @@ import { formatAddress, parseAddress } from '../lib/address.ts';
 import { Configuration } from '../lib/config/configuration.ts';
 import { clusterKeys } from '../lib/config/keys/cluster.ts';
 import { resourceManagerKeys } from '../lib/config/keys/resourcemanager.ts';
+import { namesResourceManagers, resourceManagerAddresses } from '../lib/config/managers.ts';
 import { HeddleError, messageOf } from '../lib/reasons/reasons.ts';
 import { adminTokenFile } from '../lib/system/credentials.ts';
 
 export interface Connection {
-  /** The ResourceManager's, as host:port. */
+  /** The ResourceManager's, as host:port. With high availability, all of them, with commas between. */
   address: string;
   token: string | undefined;
 }
@@ -49,9 +50,7 @@ export function findConnection(environment: NodeJS.ProcessEnv, configuration = n
   const token = environment.HEDDLE_TOKEN?.trim() || undefined;
   const named = environment.HEDDLE_RM?.trim();
   if (named) {
-    const parsed = parseAddress(named);
-    if (!parsed) throw new HeddleError({ code: 'BAD_RM_ADDRESS', text: named });
-    const address = formatAddress(parsed);
+    const address = tidyAddresses(named);
     if (token) return { address, token };
     // A token found on this machine goes only to the cluster that it belongs to.
     const local = [startedByUp(home), startedByHand(home, configuration)];
@@ -62,6 +61,15 @@ export function findConnection(environment: NodeJS.ProcessEnv, configuration = n
   return { address: local.address, token: token ?? local.token };
 }
 
+function tidyAddresses(text: string): string {
+  const addresses = text.split(',').map((entry) => {
+    const parsed = parseAddress(entry);
+    if (!parsed) throw new HeddleError({ code: 'BAD_RM_ADDRESS', text });
+    return formatAddress(parsed);
+  });
+  return addresses.join();
+}
+
 function startedByUp(home: string): Connection | undefined {
   const file = readClusterFile(home);
   return file && { address: file.rpc, token: file.token };
@@ -70,9 +78,8 @@ function startedByUp(home: string): Connection | undefined {
 function startedByHand(home: string, given: Configuration): Connection | undefined {
   const configuration = given.withDefaults({ [clusterKeys.home.name]: home });
   const token = readIfPresent(adminTokenFile(configuration.get(resourceManagerKeys.stateDirectory)))?.trim();
-  const isNamed = given.has(clusterKeys.resourceManagerAddress) || given.has(clusterKeys.resourceManagerHost);
-  if (!token && !isNamed) return undefined;
-  return { address: formatAddress(configuration.get(clusterKeys.resourceManagerAddress)), token };
+  if (!token && !namesResourceManagers(given)) return undefined;
+  return { address: resourceManagerAddresses(configuration), token };
 }
 
 function readIfPresent(path: string): string | undefined {

@@ -46,6 +46,7 @@ const usual = (key: Key<unknown>): [Key<unknown>, string] => [key, key.fallback 
 const LOCAL_SETTINGS = settingsOf(
   [clusterKeys.resourceManagerHost, LOOPBACK],
   usual(clusterKeys.resourceManagerAddress),
+  usual(clusterKeys.isHighlyAvailable),
   usual(resourceManagerKeys.webAddress),
   [resourceManagerKeys.bindHost, LOOPBACK],
   [resourceManagerKeys.anyPort, 'true'],

@@ -11,6 +11,19 @@ export const callReasons = {
       (f.service === 'ResourceManager' ? ' Start it with `heddle up`, or set HEDDLE_RM to where it runs.' : ''),
     retryable: true,
   }),
+  STANDBY: (f: { address: string }) => ({
+    message: `The ResourceManager at ${f.address} is a standby. List all of them in HEDDLE_RM, with commas between; if you have, none is active just now.`,
+    retryable: true,
+  }),
+  STALE_RESOURCEMANAGER: (f: { epoch: number; newest: number }) => ({
+    message: `This ResourceManager has epoch ${f.epoch}, and was replaced by one of epoch ${f.newest}. It is ignored.`,
+    retryable: true,
+  }),
+  NO_MANAGER_IDS: () => ({
+    message:
+      'High availability is on, but no ResourceManagers are named. Set yarn.resourcemanager.ha.rm-ids, such as to rm1,rm2.',
+    key: 'yarn.resourcemanager.ha.rm-ids',
+  }),
   MESSAGE_TOO_LARGE: (f: { limitBytes: number }) => ({
     message: `The request or its answer is over the limit of ${f.limitBytes} bytes. Send or ask for less at once.`,
   }),

@@ -1,6 +1,6 @@
 import * as grpc from '@grpc/grpc-js';
 import { Reason } from '../protocol/messages.ts';
-import { explain, HeddleError } from '../reasons/reasons.ts';
+import { explain, HeddleError, hasCode } from '../reasons/reasons.ts';
 import type { Dial, Frame } from '../stream/wire.ts';
 import {
   type BodyOf,
@@ -11,25 +11,10 @@ import {
   type RequestOf,
   type ResponseOf,
   type Service,
-  TRANSPORT_OPTIONS,
 } from './definitions.ts';
+import { CONNECT_TIMEOUT_MS, Route } from './route.ts';
 
 const CALL_TIMEOUT_MS = 30_000;
-
-const CLIENT_OPTIONS: grpc.ChannelOptions = {
-  ...TRANSPORT_OPTIONS,
-  // The defaults take up to half a minute to notice that a restarted server is back.
-  'grpc.initial_reconnect_backoff_ms': 100,
-  'grpc.max_reconnect_backoff_ms': 1000,
-  // http_proxy would capture even 127.0.0.1.
-  'grpc.enable_http_proxy': 0,
-  // Retries buffer without regard to back-pressure.
-  'grpc.enable_retries': 0,
-  'grpc.per_rpc_retry_buffer_size': 0,
-  'grpc.service_config_disable_resolution': 1,
-  'grpc.dns_min_time_between_resolutions_ms': 1000,
-  'grpc.use_local_subchannel_pool': 1,
-};
 
 /** A request with any of its fields left out. */
 type Given<M extends Method> = Parameters<M['requestType']['create']>[0];
@@ -45,15 +30,18 @@ export type Stub<S extends Service> = { [Name in keyof S['methods']]: Call<S['me
 
 type Definition = grpc.MethodDefinition<unknown, unknown>;
 
-/** A connection to one daemon. It connects on first use, and again whenever it must. */
+/**
+ * A connection to one daemon, or to whichever of several ResourceManagers is active. It connects on first use, and
+ * again whenever it must. A call that may have been acted on is never repeated here.
+ */
 export class RpcChannel {
-  private readonly client: grpc.Client;
+  private readonly route: Route;
 
   constructor(
     private readonly service: 'ResourceManager' | 'NodeManager',
     readonly address: string,
   ) {
-    this.client = new grpc.Client(`dns:${address}`, grpc.credentials.createInsecure(), CLIENT_OPTIONS);
+    this.route = new Route(address);
   }
 
   stub<S extends Service>(service: S, token: string | undefined): Stub<S> {
@@ -75,65 +63,99 @@ export class RpcChannel {
   }
 
   close(): void {
-    this.client.close();
+    this.route.close();
   }
 
-  private unary(method: Definition, metadata: grpc.Metadata, request: unknown): Promise<unknown> {
+  private async unary(method: Definition, metadata: grpc.Metadata, request: unknown): Promise<unknown> {
     const { path, requestSerialize, responseDeserialize } = method;
-    const options = { deadline: Date.now() + CALL_TIMEOUT_MS };
-    return new Promise((resolve, reject) => {
-      this.client.makeUnaryRequest(
-        path,
-        requestSerialize,
-        responseDeserialize,
-        request,
-        metadata,
-        options,
-        (error, reply) => (error ? reject(new HeddleError(this.reasonFor(error))) : resolve(reply)),
-      );
-    });
+    let refusal: unknown;
+    for await (const client of this.route.connected()) {
+      const options = { deadline: Date.now() + CALL_TIMEOUT_MS };
+      try {
+        return await new Promise((resolve, reject) => {
+          client.makeUnaryRequest(
+            path,
+            requestSerialize,
+            responseDeserialize,
+            request,
+            metadata,
+            options,
+            (error, reply) => (error ? reject(new HeddleError(this.failureOf(client, error))) : resolve(reply)),
+          );
+        });
+      } catch (error) {
+        if (!hasCode(error, 'STANDBY')) throw error;
+        refusal = error;
+      }
+    }
+    throw refusal ?? new HeddleError(this.unreachable('none answers'));
   }
 
   private async *streaming(method: Definition, metadata: grpc.Metadata, request: unknown, cancel?: AbortSignal) {
-    cancel?.throwIfAborted();
     const { path, requestSerialize, responseDeserialize } = method;
-    const call = this.client.makeServerStreamRequest(path, requestSerialize, responseDeserialize, request, metadata);
-    const abandon = () => call.cancel();
-    cancel?.addEventListener('abort', abandon);
-    // Cancelling raises an error, which may come after the reader has left.
-    call.on('error', () => {});
-    try {
-      yield* call;
-    } catch (error) {
+    let refusal: unknown;
+    for await (const client of this.route.connected()) {
       cancel?.throwIfAborted();
-      throw new HeddleError(this.reasonFor(error as grpc.ServiceError));
-    } finally {
-      cancel?.removeEventListener('abort', abandon);
-      abandon();
+      const call = client.makeServerStreamRequest(path, requestSerialize, responseDeserialize, request, metadata);
+      const abandon = () => call.cancel();
+      cancel?.addEventListener('abort', abandon);
+      // Cancelling raises an error, which may come after the reader has left.
+      call.on('error', () => {});
+      try {
+        return yield* call;
+      } catch (error) {
+        cancel?.throwIfAborted();
+        refusal = new HeddleError(this.failureOf(client, error as grpc.ServiceError));
+        if (call.readableDidRead || !hasCode(refusal, 'STANDBY')) throw refusal;
+      } finally {
+        cancel?.removeEventListener('abort', abandon);
+        abandon();
+      }
     }
+    throw refusal ?? new HeddleError(this.unreachable('none answers'));
   }
 
+  /** Its user dials again when it closes, and so comes to the next server. */
   private duplex({ path, requestSerialize, responseDeserialize }: Definition, metadata: grpc.Metadata) {
     const dial: Dial<unknown, unknown> = (listener) => {
-      const call = this.client.makeBidiStreamRequest(path, requestSerialize, responseDeserialize, metadata);
+      const client = this.route.first;
+      const call = client.makeBidiStreamRequest(path, requestSerialize, responseDeserialize, metadata);
+      const isConnected = () => client.getChannel().getConnectivityState(false) === grpc.connectivityState.READY;
+      const impatience = this.route.hasAlternatives
+        ? setTimeout(() => isConnected() || call.cancel(), CONNECT_TIMEOUT_MS).unref()
+        : undefined;
       let open = true;
       call.on('data', (frame: Frame<unknown>) => open && listener.frame(frame));
       call.on('drain', () => open && listener.drained());
       // `status` follows every ending, an error included.
       call.on('error', () => {});
       call.on('status', (status: grpc.StatusObject) => {
-        if (open) listener.closed(this.reasonFor(status));
+        clearTimeout(impatience);
+        if (open) listener.closed(this.failureOf(client, status));
         open = false;
       });
       return {
         write: (frame) => call.write(frame),
-        close() {
+        close: (reason) => {
           open = false;
+          if (reason?.code === 'STALE_RESOURCEMANAGER') this.route.passOver(client);
           call.end();
         },
       };
     };
     return dial;
+  }
+
+  private failureOf(client: grpc.Client, status: grpc.StatusObject): Reason {
+    const reason = this.reasonFor(status);
+    // A ResourceManager may itself say that a node is unreachable.
+    const isAway = reason.code === 'UNREACHABLE' && reason.facts.service === this.service;
+    if (isAway || reason.code === 'STANDBY') this.route.passOver(client);
+    return reason;
+  }
+
+  private unreachable(detail: string): Reason {
+    return explain({ code: 'UNREACHABLE', service: this.service, address: this.address, detail });
   }
 
   private reasonFor({ code, details, metadata }: grpc.StatusObject): Reason {
@@ -146,7 +168,7 @@ export class RpcChannel {
     }
     if (code === grpc.status.INTERNAL && /parsing|serializ/i.test(details))
       return explain({ code: 'INTERNAL_ERROR', detail: details });
-    return explain({ code: 'UNREACHABLE', service, address, detail: transportTrouble(code, details) });
+    return this.unreachable(transportTrouble(code, details));
   }
 }
 

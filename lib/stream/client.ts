@@ -22,6 +22,7 @@ export class StreamClient<Out, In> {
   private session = new Session<Out, In>('');
   private wire: Wire<Out> | undefined;
   private cancelTimer: Cancel = () => {};
+  private newest = { epoch: 0, clusterId: 0 };
   private retryMs = FIRST_RETRY_MS;
   private downSinceMs: number | undefined;
   private readonly flushSoon: () => void;
@@ -63,6 +64,12 @@ export class StreamClient<Out, In> {
   }
 
   private onFrame(wire: Wire<Out>, frame: Frame<In>): void {
+    if (!this.session.connected && frame.header && this.isStale(frame.header)) {
+      const reason = explain({ code: 'STALE_RESOURCEMANAGER', epoch: frame.header.epoch, newest: this.newest.epoch });
+      wire.close(reason);
+      this.onClosed(reason);
+      return;
+    }
     let messages: In[] = [];
     const isNewSession = !this.session.connected && frame.header?.session !== this.session.id;
     try {
@@ -77,7 +84,13 @@ export class StreamClient<Out, In> {
     this.flushSoon();
   }
 
+  /** One that began afresh on a new store has a low epoch too, but a later start. */
+  private isStale({ epoch, clusterId }: FrameHeader): boolean {
+    return epoch < this.newest.epoch && clusterId < this.newest.clusterId;
+  }
+
   private onOpened(wire: Wire<Out>, header: FrameHeader): void {
+    this.newest = header;
     if (header.session !== this.session.id) this.session = new Session(header.session);
     this.session.attach(wire, header.received);
     this.retryMs = FIRST_RETRY_MS;

@@ -15,7 +15,7 @@ export interface StreamServerHandler<In> {
 
 export interface StreamServerOptions {
   /** Differs at every start, so that no session of an earlier process is resumed. */
-  incarnation: string;
+  clusterId: number;
   epoch: number;
   beatMs: number;
 }
@@ -91,10 +91,10 @@ export class StreamServer<Out, In> {
     if (!resumed && known?.connected) throw new HeddleError({ code: 'PEER_CONNECTED', peer });
     resumed?.detach()?.close();
     if (!resumed) this.handler.sessionStarted(peer);
-    const session = resumed ?? new Session<Out, In>(`${this.options.incarnation}.${++this.started}`);
+    const session = resumed ?? new Session<Out, In>(`${this.options.clusterId}.${++this.started}`);
     session.attach(wire, resumed ? received : 0);
     this.sessions.set(peer, session);
-    wire.write(session.opening({ epoch: this.options.epoch, beatMs: this.options.beatMs }));
+    wire.write(session.opening(this.options));
     session.flush();
     if (resumed) this.handler.connectionChanged?.(peer, true);
     return session;

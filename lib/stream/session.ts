@@ -90,7 +90,15 @@ export class Session<Out, In> {
     const start = this.written - this.keptFrom;
     const messages: Frame<Out>['messages'] = [];
     for (let index = start; index < start + count; index++) messages.push({ body: this.kept[index] });
-    const header = { peer: '', session: '', epoch: 0, beatMs: 0, first: this.written, received: this.received };
+    const header = {
+      peer: '',
+      session: '',
+      epoch: 0,
+      clusterId: 0,
+      beatMs: 0,
+      first: this.written,
+      received: this.received,
+    };
     this.written += count;
     this.receivedAndSaid = this.received;
     this.blocked = !this.wire.write({ header, messages });

@@ -4,8 +4,8 @@ import { type Address, formatAddress } from '../../lib/address.ts';
 import { every } from '../../lib/clock.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import type { Key } from '../../lib/config/key.ts';
-import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { nodeManagerKeys as keys } from '../../lib/config/keys/nodemanager.ts';
+import { resourceManagerAddresses } from '../../lib/config/managers.ts';
 import { type Log, silentLog } from '../../lib/log.ts';
 import { FilesDefinition, type NodeDescription, ResourceTrackerDefinition } from '../../lib/protocol/messages.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
@@ -48,7 +48,7 @@ export interface NodeManager {
 export async function startNodeManager(options: NodeManagerOptions): Promise<NodeManager> {
   const { configuration, token, log } = options;
   const settings = readSettings(configuration);
-  const resourceManager = formatAddress(configuration.get(clusterKeys.resourceManagerAddress));
+  const resourceManager = resourceManagerAddresses(configuration);
   const opened = new Opened();
   const [registered, ended] = [deferred(), deferred()];
   let runtime: NodeRuntime | undefined;

@@ -3,7 +3,7 @@ import { accessSync, constants } from 'node:fs';
 import { availableParallelism, homedir, hostname, totalmem } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { formatAddress, parseAddress } from '../../lib/address.ts';
+import { parseAddress } from '../../lib/address.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import type { Key } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
@@ -13,6 +13,7 @@ import {
   RESOURCE_TYPE_PREFIX,
   resourceTypeKey,
 } from '../../lib/config/keys/nodemanager.ts';
+import { resourceManagerAddresses } from '../../lib/config/managers.ts';
 import { isNodeName } from '../../lib/ids.ts';
 import { NodeDescription, type NodeDirectory, type Resource, StorageType } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
@@ -166,7 +167,7 @@ export function nodeEnvironment(configuration: Configuration, node: NodeDescript
     appMaster: {
       HEDDLE_NODE: process.execPath,
       HEDDLE_APPMASTER: fileURLToPath(new URL('appmaster.js', import.meta.url)),
-      HEDDLE_RM: formatAddress(configuration.get(clusterKeys.resourceManagerAddress)),
+      HEDDLE_RM: resourceManagerAddresses(configuration),
     },
   };
 }

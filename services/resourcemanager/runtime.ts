@@ -44,7 +44,7 @@ export class Runtime {
     readonly state: State,
     private readonly ports: Ports,
   ) {
-    const options = { incarnation: String(state.clusterId), epoch: state.epoch, beatMs: state.settings.heartbeatMs };
+    const options = { clusterId: state.clusterId, epoch: state.epoch, beatMs: state.settings.heartbeatMs };
     this.nodes = new StreamServer(options, {
       sessionStarted: (node) => this.run(() => onNodeSession(state, node)),
       connectionChanged: (node, connected) => this.run(() => onNodeConnection(state, node, connected)),

@@ -54,3 +54,15 @@ test.each(['', '{"rpc":', 'null', '{"rpc": 1}'])('a cluster.json of %j is called
   writeFileSync(join(home, 'cluster.json'), text);
   expect(find).toThrow(/cluster.json is damaged/);
 });
+
+test("several ResourceManagers come from HEDDLE_RM, or from Hadoop's keys", () => {
+  expect(find({ HEDDLE_RM: 'a:1, b:2' }).address).toBe('a:1,b:2');
+  const settings = {
+    'yarn.resourcemanager.ha.enabled': 'true',
+    'yarn.resourcemanager.ha.rm-ids': 'rm1, rm2',
+    'yarn.resourcemanager.hostname.rm1': 'a',
+    'yarn.resourcemanager.address.rm2': 'b:9',
+  };
+  expect(find({}, settings).address).toBe('a:8032,b:9');
+  expect(() => find({}, { ...settings, 'yarn.resourcemanager.ha.rm-ids': 'rm3' })).toThrow(/hostname\.rm3/);
+});

@@ -1,5 +1,5 @@
 // Keys that every process reads.
-import { address, key, oneOf, text } from '../key.ts';
+import { address, boolean, key, list, oneOf, text } from '../key.ts';
 
 export const clusterKeys = {
   compat: key('heddle.compat', oneOf('heddle', 'hadoop'), {
@@ -16,5 +16,13 @@ export const clusterKeys = {
   resourceManagerAddress: key('yarn.resourcemanager.address', address, {
     fallback: '${yarn.resourcemanager.hostname}:8032',
     about: 'Where the ResourceManager serves gRPC to clients, nodes and AppMasters.',
+  }),
+  isHighlyAvailable: key('yarn.resourcemanager.ha.enabled', boolean, {
+    fallback: 'false',
+    about: 'Whether several ResourceManagers elect a leader through etcd.',
+  }),
+  managerIds: key('yarn.resourcemanager.ha.rm-ids', list, {
+    fallback: '',
+    about: 'Their ids. Each has a `yarn.resourcemanager.hostname.ID`, or addresses that end in `.ID`.',
   }),
 };

@@ -15,7 +15,7 @@ function connected(seed = 1) {
   network.latencyMs = () => random.integer(0, 20);
   const heard = { byServer: [], byClient: [], sessions: 0, interruptions: [] };
   const server = new StreamServer(
-    { incarnation: 'a', epoch: 3, beatMs: 1000 },
+    { clusterId: 1, epoch: 3, beatMs: 1000 },
     { sessionStarted() {}, received: (_peer, messages) => heard.byServer.push(...messages) },
   );
   const host = { process: new SimulatedProcess(clock), accept: (wire) => server.accept(wire, () => {}) };
@@ -102,4 +102,31 @@ test('a long backlog goes in small frames, and only while the wire takes them', 
   session.drained();
   session.drained();
   expect(sizes).toEqual([200, 200, 200, 200, 100]);
+});
+
+test.each([
+  ['a deposed leader is refused', { clusterId: 10, epoch: 2 }, [3]],
+  ['a successor is followed', { clusterId: 30, epoch: 4 }, [3, 4]],
+  ['one that began afresh on a new store is followed', { clusterId: 30, epoch: 0 }, [3, 0]],
+])('%s', (_name, next, expected) => {
+  const clock = new VirtualClock();
+  const network = new Network(clock);
+  const hostOf = (options) => {
+    const server = new StreamServer({ ...options, beatMs: 1000 }, { sessionStarted() {}, received() {} });
+    return { process: new SimulatedProcess(clock), accept: (wire) => server.accept(wire, () => {}) };
+  };
+  let host = hostOf({ clusterId: 20, epoch: 3 });
+  const epochs = [];
+  const handler = { sessionStarted: (epoch) => epochs.push(epoch), interrupted() {} };
+  new StreamClient(
+    'peer',
+    network.dial('peer', () => host),
+    clock,
+    handler,
+  ).connect();
+  clock.advance(100);
+  host = hostOf(next);
+  network.cut('peer');
+  clock.advance(5000);
+  expect(epochs).toEqual(expected);
 });

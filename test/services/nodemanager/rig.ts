@@ -17,6 +17,8 @@ import { StreamServer } from '../../../lib/stream/server.ts';
 import { endLeftoverContainers, startNodeManager } from '../../../services/nodemanager/main.ts';
 import { EPOCH, KEY, masterOf, SECRET, startOf } from './grants.ts';
 
+let starts = 0;
+
 export const NODE_TOKEN = issueToken(SECRET, { user: 'node', groups: [], role: 'node' });
 
 /** Shell text that waits until the test calls `release`. It gives up by itself, whatever happens to the test. */
@@ -56,7 +58,7 @@ class Rig {
   }
 
   async listen({ epoch = EPOCH, port = 0 } = {}) {
-    const options = { incarnation: `${Math.random()}`, epoch, beatMs: 1000 };
+    const options = { clusterId: ++starts, epoch, beatMs: 1000 };
     this.streams = new StreamServer(options, {
       sessionStarted: () => {
         this.heard = [];

@@ -1,0 +1,35 @@
+// Where the ResourceManagers are: one, or with high availability several, each under its id.
+import { type Address, formatAddress } from '../address.ts';
+import { HeddleError } from '../reasons/reasons.ts';
+import type { Configuration } from './configuration.ts';
+import { address, type Key, key } from './key.ts';
+import { clusterKeys } from './keys/cluster.ts';
+
+/** An address key as one ResourceManager has it: `KEY.ID`, else the usual port on `yarn.resourcemanager.hostname.ID`. */
+function ofManager({ name, fallback = '', about }: Key<Address>, id: string): Key<Address> {
+  const host = clusterKeys.resourceManagerHost.name;
+  return key(`${name}.${id}`, address, { fallback: fallback.replace(host, `${host}.${id}`), about });
+}
+
+/** None without high availability. */
+function managerIds(configuration: Configuration): string[] {
+  if (!configuration.get(clusterKeys.isHighlyAvailable)) return [];
+  const ids = configuration.get(clusterKeys.managerIds);
+  if (ids.length === 0) throw new HeddleError({ code: 'NO_MANAGER_IDS' });
+  return ids;
+}
+
+/** As HEDDLE_RM has them: host:port, with commas between. */
+export function resourceManagerAddresses(configuration: Configuration): string {
+  const { resourceManagerAddress } = clusterKeys;
+  const keys = managerIds(configuration).map((id) => ofManager(resourceManagerAddress, id));
+  return (keys.length > 0 ? keys : [resourceManagerAddress])
+    .map((each) => formatAddress(configuration.get(each)))
+    .join();
+}
+
+/** Whether anyone has said where they are. */
+export function namesResourceManagers(configuration: Configuration): boolean {
+  const { resourceManagerAddress, resourceManagerHost, managerIds: ids } = clusterKeys;
+  return [resourceManagerAddress, resourceManagerHost, ids].some((each) => configuration.has(each));
+}

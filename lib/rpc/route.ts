@@ -1,0 +1,74 @@
+import * as grpc from '@grpc/grpc-js';
+import { TRANSPORT_OPTIONS } from './definitions.ts';
+
+// The kernel of a frozen process still accepts connections, so silence has to count as a refusal.
+export const CONNECT_TIMEOUT_MS = 1500;
+
+const CLIENT_OPTIONS: grpc.ChannelOptions = {
+  ...TRANSPORT_OPTIONS,
+  // The defaults take up to half a minute to notice that a restarted server is back.
+  'grpc.initial_reconnect_backoff_ms': 100,
+  'grpc.max_reconnect_backoff_ms': 1000,
+  // http_proxy would capture even 127.0.0.1.
+  'grpc.enable_http_proxy': 0,
+  // Retries buffer without regard to back-pressure.
+  'grpc.enable_retries': 0,
+  'grpc.per_rpc_retry_buffer_size': 0,
+  'grpc.service_config_disable_resolution': 1,
+  'grpc.dns_min_time_between_resolutions_ms': 1000,
+  'grpc.use_local_subchannel_pool': 1,
+};
+
+/** With somewhere else to go, it pays to give up on a silent server sooner. */
+const FAILOVER_OPTIONS: grpc.ChannelOptions = {
+  ...CLIENT_OPTIONS,
+  'grpc.keepalive_time_ms': 1000,
+  'grpc.keepalive_timeout_ms': 3000,
+};
+
+/** The servers that can answer for one service, and which of them to try first. */
+export class Route {
+  private readonly clients: grpc.Client[];
+
+  /** `addresses` has commas between them. */
+  constructor(addresses: string) {
+    const all = addresses.split(',');
+    const options = all.length > 1 ? FAILOVER_OPTIONS : CLIENT_OPTIONS;
+    this.clients = all.map((address) => new grpc.Client(`dns:${address}`, grpc.credentials.createInsecure(), options));
+  }
+
+  get hasAlternatives(): boolean {
+    return this.clients.length > 1;
+  }
+
+  get first(): grpc.Client {
+    return this.clients[0] as grpc.Client;
+  }
+
+  /** Each that takes a connection, in turn. A server that is the only one gets the call, to say why it fails. */
+  async *connected(): AsyncIterable<grpc.Client> {
+    for (const client of [...this.clients]) {
+      if (!this.hasAlternatives || (await connects(client.getChannel()))) yield client;
+      else this.passOver(client);
+    }
+  }
+
+  passOver(client: grpc.Client): void {
+    if (this.first === client) this.clients.push(...this.clients.splice(0, 1));
+  }
+
+  close(): void {
+    for (const client of this.clients) client.close();
+  }
+}
+
+async function connects(channel: grpc.ChannelInterface): Promise<boolean> {
+  const { IDLE, CONNECTING, READY } = grpc.connectivityState;
+  const deadlineMs = Date.now() + CONNECT_TIMEOUT_MS;
+  for (;;) {
+    const state = channel.getConnectivityState(true);
+    if (state !== IDLE && state !== CONNECTING) return state === READY;
+    const timeout = await new Promise((resolve) => channel.watchConnectivityState(state, deadlineMs, resolve));
+    if (timeout) return false;
+  }
+}
