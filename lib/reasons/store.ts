@@ -1,11 +1,12 @@
 // The ResourceManager's state directory and store.
-import type { Catalog } from './wording.ts';
+import { storeKeys } from '../config/keys/store.ts';
+import { type Catalog, printable } from './wording.ts';
 
 const key = 'heddle.resourcemanager.state-dir';
 
 export const storeReasons = {
   STATE_DIRECTORY_UNUSABLE: (f: { path: string; detail: string }) => ({
-    message: `Cannot keep the cluster's state in ${f.path} (${f.detail}). Make it writable, or set HEDDLE_HOME or ${key}.`,
+    message: `Cannot keep the cluster's state in ${f.path} (${f.detail}). ${/ENOSPC|EDQUOT|EFBIG/.test(f.detail) ? 'Free some space on that disk' : 'Make it writable'}, or set HEDDLE_HOME or ${key}.`,
     key,
   }),
   BAD_SECRET: (f: { path: string }) => ({
@@ -20,11 +21,29 @@ export const storeReasons = {
     key,
   }),
   STORE_DAMAGED: (f: { path: string; detail: string }) => ({
-    message: `The store in ${f.path} is damaged: ${f.detail}. It was left untouched; restore a copy, or move it away to start afresh.`,
+    message:
+      `The store in ${f.path} is damaged: ${printable(f.detail)}. It was left untouched. ` +
+      'Move the state directory away, then run `heddle restore` with a backup, or start afresh.',
     key,
   }),
   STORE_WRITE_FAILED: (f: { path: string; detail: string }) => ({
-    message: `Cannot write to the store in ${f.path} (${f.detail}). Nothing accepted was lost; free some space and start again.`,
+    message: `Cannot write to the store in ${f.path} (${f.detail}). Nothing accepted was lost. Free some space on that disk, then try again.`,
     key,
+    retryable: true,
+  }),
+  STORE_WRITE_REJECTED: (f: { path: string; detail: string }) => ({
+    message: `The store in ${f.path} rejected a write (${f.detail}). Nothing accepted was lost. Check the disk, and start again.`,
+    key,
+  }),
+  STORE_DISK_FULL: (f: { path: string; neededBytes: number }) => ({
+    message:
+      `The disk that holds ${f.path} is full, so no new job is taken; running jobs go on. ` +
+      `Free ${Math.ceil(f.neededBytes / 2 ** 20)} MB on it, then try again.`,
+    key: storeKeys.reserveMb.name,
+    retryable: true,
+  }),
+  SUBMISSION_HELD: (f: { applicationId: string; stall: string }) => ({
+    message: `${f.stall} This job is held as ${f.applicationId}, and runs once it can be stored: look for it before you submit it again.`,
+    retryable: true,
   }),
 } satisfies Catalog;

@@ -2,7 +2,8 @@ import { requireSubject } from '../../lib/auth/access.ts';
 import type { Principal } from '../../lib/auth/tokens.ts';
 import { type Cancel, type Clock, coalesced, every } from '../../lib/clock.ts';
 import type { Log } from '../../lib/log.ts';
-import type { FromMaster, FromNode, ToMaster, ToNode } from '../../lib/protocol/messages.ts';
+import type { FromMaster, FromNode, Reason, ToMaster, ToNode } from '../../lib/protocol/messages.ts';
+import { reasonOf } from '../../lib/reasons/reasons.ts';
 import { StreamServer } from '../../lib/stream/server.ts';
 import type { Wire, WireListener } from '../../lib/stream/wire.ts';
 import { schedule, tick } from './core/core.ts';
@@ -14,18 +15,24 @@ import type { Store, Write } from './store/store.ts';
 
 // A few milliseconds of scheduling, after which the streams get their turn.
 const STEPS_PER_SLICE = 250;
+const RETRY_MS = 250;
+// Past this, the nodes' full reports to a new process are cheaper than the backlog.
+const MOST_HELD_EFFECTS = 1_000_000;
 
 export interface Ports {
   clock: Clock;
   store: Store;
   log: Log;
-  /** A write failed. Nothing that depended on it has been said, so stopping loses nothing. */
+  /** A write failed for good. Nothing that depended on it has been said, so stopping loses nothing. */
   failed(error: Error): void;
 }
 
 /**
  * Drives the core: feeds it the streams and the time, and carries out its effects. Nothing is sent
  * or answered until every write before it is durable. The daemon and the simulator both run this.
+ *
+ * A write that fails for a retryable reason stalls it: the streams are still read, but nothing is
+ * scheduled and no deadline draws nearer until the same write succeeds.
  */
 export class Runtime {
   /** The simulator lowers it to schedule step by step. */
@@ -36,6 +43,9 @@ export class Runtime {
   private writes: Write[] = [];
   private afterWrites: (() => void)[] = [];
   private committing = false;
+  private hasCommitted = false;
+  private failure: Reason | undefined;
+  private cancelRetry: Cancel | undefined;
   private stopped = false;
   private readonly turnSoon: () => void;
   private readonly stopTicking: Cancel;
@@ -56,8 +66,20 @@ export class Runtime {
       received: (attemptId, messages) => this.run(() => onMasterMessages(state, attemptId, messages)),
     });
     this.turnSoon = coalesced(ports.clock, () => this.turn());
-    this.stopTicking = every(ports.clock, state.settings.tickMs, () => this.run(() => tick(state)));
+    this.stopTicking = every(ports.clock, state.settings.tickMs, () => {
+      if (!this.failure) this.run(() => tick(state));
+    });
     this.run(() => {});
+  }
+
+  /** Why nothing can be made durable, and so nothing answered, at present. */
+  get stall(): Reason | undefined {
+    return this.failure;
+  }
+
+  /** Why no new job is taken at present. */
+  get refusal(): Reason | undefined {
+    return this.failure ?? this.ports.store.shortage;
   }
 
   acceptNode(wire: Wire<ToNode>, principal: Principal): WireListener<FromNode> {
@@ -96,10 +118,11 @@ export class Runtime {
   stop(): void {
     this.stopped = true;
     this.stopTicking();
+    this.cancelRetry?.();
   }
 
   private turn(): void {
-    if (this.stopped) return;
+    if (this.stopped || this.failure) return;
     const done = schedule(this.state, this.stepsPerSlice);
     if (!done && this.stepsPerSlice > 0) this.turnSoon();
     this.takeEffects();
@@ -146,26 +169,47 @@ export class Runtime {
     const { writes, afterWrites } = this;
     this.writes = [];
     this.afterWrites = [];
-    const release = () => {
-      for (const action of afterWrites) action();
-      this.nodes.flush();
-      this.masters.flush();
-    };
-    if (writes.length === 0) {
-      release();
-      return;
-    }
+    if (writes.length === 0) this.release(afterWrites);
+    else this.write(writes, afterWrites);
+  }
+
+  private write(writes: Write[], afterWrites: (() => void)[]): void {
     this.committing = true;
     this.ports.store.commit(writes, (error) => {
       if (this.stopped) return;
       if (error) {
-        this.stop();
-        this.ports.failed(error);
+        this.onFailure(error, () => this.write(writes, afterWrites));
         return;
       }
+      if (this.failure) {
+        this.ports.log.info({}, 'the store takes writes again');
+        this.turnSoon();
+      }
+      this.failure = undefined;
       this.committing = false;
-      release();
+      this.hasCommitted = true;
+      this.release(afterWrites);
       this.commit();
     });
+  }
+
+  private release(afterWrites: readonly (() => void)[]): void {
+    for (const action of afterWrites) action();
+    this.nodes.flush();
+    this.masters.flush();
+  }
+
+  /** Before the first commit there is nothing to keep going, and whoever started this process waits for an answer. */
+  private onFailure(error: Error, retry: () => void): void {
+    const reason = reasonOf(error);
+    if (!reason.retryable || !this.hasCommitted || this.writes.length + this.afterWrites.length > MOST_HELD_EFFECTS) {
+      this.stop();
+      this.ports.failed(error);
+      return;
+    }
+    if (!this.failure)
+      this.ports.log.error({ reason: reason.message }, 'holding everything until the store takes writes');
+    this.failure = reason;
+    this.cancelRetry = this.ports.clock.after(RETRY_MS, retry);
   }
 }

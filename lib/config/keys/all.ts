@@ -7,6 +7,7 @@ import { nodeManagerKeys } from './nodemanager.ts';
 import { preemptionKeys } from './preemption.ts';
 import { resourceManagerKeys } from './resourcemanager.ts';
 import { schedulerKeys } from './scheduler.ts';
+import { storeKeys } from './store.ts';
 
 const groups: Record<string, Key<unknown>>[] = [
   clientKeys,
@@ -16,6 +17,7 @@ const groups: Record<string, Key<unknown>>[] = [
   preemptionKeys,
   resourceManagerKeys,
   schedulerKeys,
+  storeKeys,
   nodeManagerKeys,
 ];
 

@@ -1,18 +1,22 @@
-import { crc32 } from 'node:zlib';
+import { constants } from 'node:os';
 import { open, type RootDatabase } from 'lmdb';
+import type { Reason } from '../../../lib/protocol/messages.ts';
 import { HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
+import { sealed, unsealed } from './checksum.ts';
+import type { Reserve } from './reserve.ts';
 import type { Entry, LocalStore, Write } from './store.ts';
-
-const CHECKSUM_BYTES = 4;
 
 /** Keys are ASCII, so this sorts after every key that starts with the prefix. */
 const rangeOf = (prefix: string) => ({ start: prefix, end: `${prefix}\x7f` });
 
-/** LMDB notices a damaged page but not an altered value, so each value carries a checksum. */
+/** LMDB trusts its files, and crashes on a damaged one, so open it through `openLmdb`. */
 export class LmdbStore implements LocalStore {
   private readonly database: RootDatabase<Buffer, string>;
 
-  constructor(private readonly path: string) {
+  constructor(
+    private readonly path: string,
+    private readonly reserve?: Reserve,
+  ) {
     try {
       this.database = open({
         path,
@@ -28,6 +32,10 @@ export class LmdbStore implements LocalStore {
     }
   }
 
+  get shortage(): Reason | undefined {
+    return this.reserve?.shortage;
+  }
+
   commit(writes: readonly Write[], done: (error?: Error) => void): void {
     // Unlike a plain transaction, a child rolls back if it throws.
     this.database
@@ -36,31 +44,40 @@ export class LmdbStore implements LocalStore {
       })
       .then(
         () => done(),
-        (error) => done(new HeddleError({ code: 'STORE_WRITE_FAILED', path: this.path, detail: messageOf(error) })),
+        async (error) => {
+          const failure = await this.explain(error);
+          if (failure.reason.retryable && this.reserve?.spend()) this.commit(writes, done);
+          else done(failure);
+        },
       );
   }
 
   scan(prefix: string): Entry[] {
-    return Array.from(this.database.getRange(rangeOf(prefix)), ({ key, value }) => {
-      const payload = value.subarray(CHECKSUM_BYTES);
-      if (value.length >= CHECKSUM_BYTES && value.readUInt32BE() === crc32(payload)) return { key, value: payload };
-      throw new HeddleError({ code: 'STORE_DAMAGED', path: this.path, detail: `the record ${key} fails its checksum` });
-    });
+    return Array.from(this.database.getRange(rangeOf(prefix)), (entry) => unsealed(entry, this.path));
   }
 
   close(): Promise<void> {
+    this.reserve?.close();
     return this.database.close();
   }
 
   private apply(write: Write): void {
     if (write.kind === 'put') {
-      const value = Buffer.allocUnsafe(CHECKSUM_BYTES + write.value.length);
-      value.writeUInt32BE(crc32(write.value));
-      value.set(write.value, CHECKSUM_BYTES);
-      this.database.putSync(write.key, value);
+      this.database.putSync(write.key, sealed(write));
       return;
     }
     const keys = write.kind === 'delete' ? [write.key] : [...this.database.getKeys(rangeOf(write.prefix))];
     for (const key of keys) this.database.removeSync(key);
+  }
+
+  /** A positive code is the system's, such as a full disk, and may pass. LMDB's own never do. */
+  private async explain(error: { commitError?: Promise<never> }): Promise<HeddleError> {
+    const cause = (await error.commitError?.catch((inner) => inner)) ?? error;
+    // LMDB reports a write that the disk took only in part as EIO.
+    const detail =
+      cause.code === constants.errno.EIO ? 'the disk is full or failing' : messageOf(cause).replace(/:.*/s, '');
+    const { path } = this;
+    if (cause.code > 0) return new HeddleError({ code: 'STORE_WRITE_FAILED', path, detail });
+    return new HeddleError({ code: 'STORE_WRITE_REJECTED', path, detail: messageOf(cause) });
   }
 }

@@ -60,6 +60,7 @@ const keyIn = (name: string, path: string[]) => `${[name, ...path].join('/')}/`;
 function table<Value>(name: string, codec: Codec<Value>) {
   const keyOf = (path: string[]) => keyIn(name, path);
   return {
+    keyOf: (...path: string[]): string => keyOf(path),
     put: (value: Value, ...path: string[]): Write => ({
       kind: 'put',
       key: keyOf(path),

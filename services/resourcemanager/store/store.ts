@@ -1,3 +1,5 @@
+import type { Reason } from '../../../lib/protocol/messages.ts';
+
 export type Write =
   | { kind: 'put'; key: string; value: Uint8Array }
   | { kind: 'delete'; key: string }
@@ -10,6 +12,8 @@ export interface Entry {
 
 /** An ordered key-value store. It takes callbacks so that the simulator can drive one without promises. */
 export interface Store {
+  /** Set while it has room for the running jobs only. */
+  readonly shortage?: Reason | undefined;
   /** Applies all of the writes or none. `done` is called once they are durable. */
   commit(writes: readonly Write[], done: (error?: Error) => void): void;
   /** Every record whose key has this prefix, in key order, as they all stood between two commits. */
