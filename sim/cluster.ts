@@ -21,6 +21,8 @@ import { MasterRuntime, type Ports } from '../services/appmaster/runtime.ts';
 import { findApplication, submit } from '../services/resourcemanager/core/applications.ts';
 import { auditCore } from '../services/resourcemanager/core/audit.ts';
 import { startCore } from '../services/resourcemanager/core/core.ts';
+import { adoptHosts } from '../services/resourcemanager/core/decommission.ts';
+import { NO_HOST_LISTS } from '../services/resourcemanager/core/host-lists.ts';
 import { applicationReport } from '../services/resourcemanager/core/reports.ts';
 import type { State } from '../services/resourcemanager/core/state.ts';
 import { Runtime } from '../services/resourcemanager/runtime.ts';
@@ -84,6 +86,8 @@ export class SimulatedCluster {
   resourceManager: { process: SimulatedProcess; runtime: Runtime; isServing: boolean } | undefined;
   /** For nodes that are added from now on. A long run in which none restarts is quicker without. */
   nodesKeepRecords = true;
+  /** The include and exclude files, as a ResourceManager that starts finds them. */
+  hosts = NO_HOST_LISTS;
   private readonly programs = new Map<string, Program<Master>>();
   private readonly impliesBeats: boolean;
   private beats: ImpliedBeats | undefined;
@@ -115,6 +119,7 @@ export class SimulatedCluster {
       now: this.clock.now,
     };
     const state = startCore(surroundings, readNow(store, snapshotOf('memory')));
+    adoptHosts(state, this.hosts);
     const runtime = new Runtime(state, {
       clock: process,
       store,

@@ -1,9 +1,10 @@
 import { Option } from 'commander';
 import type { HeddleClient } from '../../client/client.ts';
-import { list, type ValueType } from '../../lib/config/key.ts';
+import { integer, list, type ValueType } from '../../lib/config/key.ts';
 import { labelAssignments, labelList } from '../../lib/labels.ts';
 import type { NodeLabel } from '../../lib/protocol/messages.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
+import { type RefreshNodesFlags, refreshNodes } from '../admin/refresh-nodes.ts';
 import { chosenAction, parse, typed } from '../arguments.ts';
 import { keyWarnings } from '../local/key-warnings.ts';
 import { printJson, say } from '../output.ts';
@@ -11,12 +12,15 @@ import { clientCommand, type SessionFlags, withClient } from '../session.ts';
 
 const ACTIONS = [
   'refreshQueues',
+  'refreshNodes',
   'addToClusterNodeLabels',
   'removeFromClusterNodeLabels',
   'replaceLabelsOnNode',
 ] as const;
 
-interface Flags extends SessionFlags {
+interface Flags extends SessionFlags, RefreshNodesFlags {
+  refreshNodes?: boolean;
+  server?: boolean;
   addToClusterNodeLabels?: NodeLabel[];
   removeFromClusterNodeLabels?: string[];
   replaceLabelsOnNode?: Record<string, string>;
@@ -37,14 +41,29 @@ function someOf<T extends object>(type: ValueType<T>): (text: string) => T {
 export async function run(args: string[]): Promise<undefined> {
   const example = 'heddle rmadmin -addToClusterNodeLabels "X,Y(exclusive=false)"';
   const strictness = new Option('--failOnUnknownNodes', 'refuse to label a node that has never registered');
-  const command = clientCommand('rmadmin', 'Changes queues and labels, whole or not at all.', example)
+  const ofRefresh = (flag: string, about: string) =>
+    new Option(flag, about).conflicts(ACTIONS.filter((action) => action !== 'refreshNodes'));
+  const command = clientCommand('rmadmin', 'Changes queues, nodes and labels, whole or not at all.', example)
     .option('--refreshQueues', "have the ResourceManager read its queues' configuration again")
+    .option(
+      '--refreshNodes',
+      'have it read the include and exclude files again, and decommission the nodes that they bar',
+    )
+    .addOption(
+      ofRefresh('-g, --graceful [seconds]', 'let their work finish first; -1 waits for ever').argParser(
+        typed(integer()),
+      ),
+    )
+    .addOption(ofRefresh('--client', 'with -g: wait until they have left').conflicts('server'))
+    .addOption(ofRefresh('--server', 'with -g: return at once, which is the default'))
     .option('--addToClusterNodeLabels <labels>', 'such as "X,Y(exclusive=false)"', someOf(labelList))
     .option('--removeFromClusterNodeLabels <a,b>', 'their nodes join the default partition', someOf(list))
     .option('--replaceLabelsOnNode <entries>', 'such as "n1=X n2=Y n3="', someOf(labelAssignments))
     .addOption(strictness.conflicts(ACTIONS.filter((action) => action !== 'replaceLabelsOnNode')));
   const { flags } = parse<Flags>(command, withStrictnessLast(args));
   if (!chosenAction(command, ACTIONS)) return;
+  if ((flags.client || flags.server) && flags.graceful === undefined)
+    throw new HeddleError({ code: 'BAD_USAGE', command: command.name(), detail: '-client and -server need -g' });
   const warnings = await withClient(flags, (client) => apply(client, flags));
   if (flags.json) printJson({ warnings });
   else for (const warning of warnings) say(`warning: ${warning}`);
@@ -59,6 +78,7 @@ function withStrictnessLast(args: readonly string[]): string[] {
 /** Resolves to the warnings. */
 async function apply(client: HeddleClient, flags: Flags): Promise<string[]> {
   const { addToClusterNodeLabels: added, removeFromClusterNodeLabels: removed, replaceLabelsOnNode: labels } = flags;
+  if (flags.refreshNodes) return refreshNodes(client, flags);
   if (labels) return relabel(client, labels, flags.failOnUnknownNodes ?? false);
   if (added) await client.admin.addLabels({ labels: added });
   else if (removed) await client.admin.removeLabels({ names: removed });

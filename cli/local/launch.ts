@@ -4,6 +4,7 @@ import { spawn } from 'node:child_process';
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { EXECUTABLE } from '../../client/start-cluster.ts';
+import { isExpulsion } from '../../lib/protocol/expulsion.ts';
 import type { Reason } from '../../lib/protocol/messages.ts';
 import { explain, HeddleError, messageOf } from '../../lib/reasons/reasons.ts';
 import { type Addresses, identify, type ProcessId, RESOURCE_MANAGER, type Settings } from './record.ts';
@@ -44,7 +45,9 @@ export function launch(name: string, directory: string): Launched {
   });
   closeSync(output);
   const outcome = new Promise<Outcome>((settle) => {
-    child.once('message', (told: Outcome) => settle('failure' in told ? failed(told.failure.message) : told));
+    child.once('message', (told: Outcome) =>
+      settle('failure' in told && !isExpulsion(told.failure) ? failed(told.failure.message) : told),
+    );
     child.on('error', (error) => settle(failed(messageOf(error))));
     child.once('close', (code, signal) => settle(failed(`It ended with ${signal ?? `exit code ${code}`}.`)));
     const late = () => settle(failed(`It was not ready after ${START_LIMIT_SECONDS} s.`));

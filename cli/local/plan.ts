@@ -1,7 +1,7 @@
 // Turns a cluster folder into the settings of each daemon, and refuses a bad folder before anything starts.
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { Configuration } from '../../lib/config/configuration.ts';
 import type { Key } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
@@ -48,6 +48,8 @@ const LOCAL_SETTINGS = settingsOf(
   usual(clusterKeys.resourceManagerAddress),
   usual(clusterKeys.isHighlyAvailable),
   usual(resourceManagerKeys.webAddress),
+  usual(resourceManagerKeys.includePath),
+  usual(resourceManagerKeys.excludePath),
   [resourceManagerKeys.bindHost, LOOPBACK],
   [resourceManagerKeys.anyPort, 'true'],
   [resourceManagerKeys.anonymousRead, 'true'],
@@ -82,7 +84,7 @@ export function planCluster(home: string, folder: string | undefined, settings: 
   const taken = Object.keys(settings).find((name) => Object.hasOwn({ ...places, ...exampleNode }, name));
   if (taken) throw new HeddleError({ code: 'KEY_SET_BY_UP', key: taken });
 
-  const local = { ...LOCAL_SETTINGS, ...settings, ...ownHealthScripts(settings), ...places };
+  const local = { ...LOCAL_SETTINGS, ...settings, ...ownHealthScripts(settings), ...hostFiles(settings), ...places };
   const { configuration, config: scheduler, problems } = examine(folder, { ...local, ...exampleNode });
   if (!scheduler || problems.some(isError)) throw refusal(problems);
   const common = { [nodeManagerKeys.allowsFaults.name]: 'true', ...local };
@@ -108,6 +110,16 @@ export function planCluster(home: string, folder: string | undefined, settings: 
       overrides: { ...common, ...nodeSettings(directory, node, configuration) },
     })),
   };
+}
+
+/** The ResourceManager runs in another directory than this command. */
+function hostFiles(settings: Settings): Settings {
+  const { includePath, excludePath } = resourceManagerKeys;
+  const absolute = (path: string | undefined) => path && resolve(path);
+  return settingsOf(
+    [includePath, absolute(settings[includePath.name])],
+    [excludePath, absolute(settings[excludePath.name])],
+  );
 }
 
 /** Only a script whose path is given with -D runs, and it takes no arguments from the folder. */

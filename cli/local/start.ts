@@ -8,6 +8,7 @@ import { issueToken } from '../../lib/auth/tokens.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { nodeManagerKeys } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
+import { isExpulsion } from '../../lib/protocol/expulsion.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { openCredentials } from '../../lib/system/credentials.ts';
 import { type Launched, launch } from './launch.ts';
@@ -57,7 +58,7 @@ export async function startMissing(request: StartRequest): Promise<Started> {
   // Another folder's daemons are dead, but their containers may not be.
   if (earlier && earlier.id !== record.id) await stopCluster(home, earlier);
   const names = [RESOURCE_MANAGER, ...plan.nodes.map(({ name }) => name)].filter((name) => !survivors.includes(name));
-  const start = new ClusterStart(home, record, plan);
+  const start = new ClusterStart(home, record, plan, request.warn);
   try {
     signal.throwIfAborted();
     const interrupted = once(signal, 'abort').then(() => Promise.reject(signal.reason));
@@ -102,6 +103,7 @@ class ClusterStart {
     private readonly home: string,
     private readonly record: ClusterRecord,
     private readonly plan: Plan,
+    private readonly warn: (message: string) => void,
   ) {}
 
   async run(names: readonly string[]): Promise<ClusterFile> {
@@ -166,6 +168,11 @@ class ClusterStart {
       ...(old && { [nodeManagerKeys.address.name]: old.rpc, [nodeManagerKeys.webAddress.name]: addressOf(old.web) }),
     };
     const token = issueToken(secret, { user: 'node', groups: [], role: 'node', subject: node.name });
-    node.addresses = await this.order(node, settings, token);
+    try {
+      node.addresses = await this.order(node, settings, token);
+    } catch (error) {
+      if (!(error instanceof HeddleError && isExpulsion(error.reason))) throw error;
+      this.warn(error.message);
+    }
   }
 }

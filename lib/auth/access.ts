@@ -23,6 +23,7 @@ const ROLES = new Map<string, readonly Role[]>([
   ['Cluster/ListNodes', READERS],
   ['Cluster/ListQueues', READERS],
   ['Admin/RefreshQueues', ['admin']],
+  ['Admin/RefreshNodes', ['admin']],
   ['Admin/AddLabels', ['admin']],
   ['Admin/RemoveLabels', ['admin']],
   ['Admin/ReplaceLabelsOnNodes', ['admin']],

@@ -1,5 +1,5 @@
 // What the ResourceManager refuses.
-import { type Catalog, listed, partitionName, quoted, suggestion } from './wording.ts';
+import { type Catalog, listed, partitionName, printable, quoted, suggestion } from './wording.ts';
 
 export const queueKey = (queue: string, name: string, label = ''): string =>
   `yarn.scheduler.capacity.${queue}.${label === '' ? '' : `accessible-node-labels.${label}.`}${name}`;
@@ -32,6 +32,26 @@ export const requestReasons = {
   }),
   ATTEMPT_OVER: (f: { attemptId: string }) => ({
     message: `The attempt ${f.attemptId} is over, so its AppMaster must stop.`,
+  }),
+  NODE_EXCLUDED: (f: { node: string }) => ({
+    message: `${f.node} is in the cluster's exclude file. To bring it back, take it out, run \`heddle rmadmin -refreshNodes\` and start it again.`,
+    key: 'yarn.resourcemanager.nodes.exclude-path',
+  }),
+  NODE_NOT_INCLUDED: (f: { node: string }) => ({
+    message: `${f.node} is not in the cluster's include file. Add it, run \`heddle rmadmin -refreshNodes\` and start it again.`,
+    key: 'yarn.resourcemanager.nodes.include-path',
+  }),
+  NODE_DECOMMISSIONING: (f: { node: string }) => ({
+    message: `${f.node} is being decommissioned and gets no containers. It leaves when the applications that ran on it have ended, or at its timeout.`,
+    key: 'yarn.resourcemanager.nodes.exclude-path',
+    retryable: true,
+  }),
+  EXCLUDES_UNKNOWN_NODES: (f: { names: string[] }) => ({
+    message: `The exclude file lists ${listed(f.names)}, but no node has had such a name or host. \`heddle node -list -all\` shows them.`,
+  }),
+  BAD_HOST_LIST: (f: { key: string; path: string; detail: string }) => ({
+    message: `Cannot use ${printable(f.path)}, which ${f.key} names. ${printable(f.detail)}`,
+    key: f.key,
   }),
   NODE_EXPIRED: (f: { node: string; nodeExpiryMs: number }) => ({
     message: `Expired:${f.node} Timed out after ${f.nodeExpiryMs / 1000} secs. It must register again.`,

@@ -7,6 +7,7 @@ import type { Key } from '../../lib/config/key.ts';
 import { nodeManagerKeys as keys } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerAddresses } from '../../lib/config/managers.ts';
 import { type Log, silentLog } from '../../lib/log.ts';
+import { isExpulsion } from '../../lib/protocol/expulsion.ts';
 import { FilesDefinition, type NodeDescription, ResourceTrackerDefinition } from '../../lib/protocol/messages.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { RpcChannel } from '../../lib/rpc/client.ts';
@@ -55,7 +56,7 @@ export async function startNodeManager(options: NodeManagerOptions): Promise<Nod
   let stopping: Promise<void> | undefined;
   const stop = (refusal?: HeddleError) => {
     stopping ??= (async () => {
-      if (runtime && !settings.supervised) await drain(runtime, settings);
+      if (runtime && (isExpulsion(refusal?.reason) || !settings.supervised)) await drain(runtime, settings);
       await opened.closeAll();
       if (refusal) for (const { reject } of [registered, ended]) reject(refusal);
       ended.resolve();

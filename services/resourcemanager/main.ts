@@ -17,10 +17,12 @@ import { systemClock } from '../../lib/system/clock.ts';
 import { openCredentials } from '../../lib/system/credentials.ts';
 import { lockDirectory } from '../../lib/system/lock.ts';
 import { startCore } from './core/core.ts';
+import { adoptHosts } from './core/decommission.ts';
 import { JobFiles } from './files/job-files.ts';
 import { FileStore } from './files/store.ts';
 import { NodeRelay } from './grpc/node-relay.ts';
 import { serveResourceManager } from './grpc/services.ts';
+import { readHostLists } from './host-files.ts';
 import { Queries } from './queries.ts';
 import { Runtime } from './runtime.ts';
 import { settingsOf } from './settings.ts';
@@ -68,6 +70,7 @@ export async function startResourceManager({ load, log }: ResourceManagerOptions
 
     const snapshot = await read(store, snapshotOf(storePath));
     const state = startCore({ settings, secret, address: '', now: systemClock.now }, snapshot);
+    adoptHosts(state, readHostLists(configuration));
     const runtime = new Runtime(state, { clock: systemClock, store, log, failed: end });
     cleanups.push(() => runtime.stop());
     const queries = new Queries(runtime, store);

@@ -4,10 +4,11 @@ import { HeddleError, messageOf } from '../../lib/reasons/reasons.ts';
 import { actions } from './actions.ts';
 import { Arguments } from './arguments.ts';
 import { badNodes } from './bad-nodes.ts';
+import { hosts } from './hosts.ts';
 import { Stage } from './stage.ts';
 import { views } from './views.ts';
 
-const COMMANDS = new Map(Object.entries({ ...actions, ...badNodes, ...views }));
+const COMMANDS = new Map(Object.entries({ ...actions, ...badNodes, ...hosts, ...views }));
 
 /** Returns the scenario with what it prints now in place of what it printed before. */
 export function runScenario(text: string): string {

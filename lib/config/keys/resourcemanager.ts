@@ -42,6 +42,18 @@ export const resourceManagerKeys = {
     fallback: '30000',
     about: 'A node that is silent for this long is lost, and its work runs elsewhere.',
   }),
+  includePath: key('yarn.resourcemanager.nodes.include-path', text, {
+    fallback: '',
+    about: 'A file of the only nodes that may join. An empty one admits all.',
+  }),
+  excludePath: key('yarn.resourcemanager.nodes.exclude-path', text, {
+    fallback: '',
+    about: 'A file of nodes to decommission and keep out.',
+  }),
+  decommissionSeconds: key('yarn.resourcemanager.nodemanager-graceful-decommission-timeout-secs', integer(), {
+    fallback: '3600',
+    about: 'How long a graceful decommission may take. A negative number means for ever.',
+  }),
   masterExpiryMs: key('yarn.am.liveness-monitor.expiry-interval-ms', integer(100), {
     fallback: '900000',
     about: 'An AppMaster that is silent for this long has failed.',

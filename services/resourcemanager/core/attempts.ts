@@ -124,7 +124,7 @@ export function finishContainer(state: State, container: Container, ending: Endi
   const { application } = container;
   closeContainer(state, container, ending);
   weighEnding(state, container);
-  if (container.node.state === 'UNHEALTHY') offer(state, container.node);
+  if (container.node.state !== 'RUNNING') offer(state, container.node);
   const { id, exitStatus, diagnostics } = container.report;
   const attempt = currentAttempt(application);
   if (id === attempt.masterContainerId) {

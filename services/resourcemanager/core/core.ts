@@ -9,7 +9,9 @@ import { askForMaster, endFor, launchMaster, MASTER_EXIT_GRACE_MS, prune, stopCo
 import { AwakeClock } from './awake-clock.ts';
 import { noteProbe, reviewBlame } from './blame.ts';
 import { aborted, grantContainer } from './containers.ts';
+import { releaseLeavingNodes } from './decommission.ts';
 import { Outbox } from './effects.ts';
+import { NO_HOST_LISTS } from './host-lists.ts';
 import { configureScheduler } from './labels.ts';
 import { expireNodes, recoverNode } from './nodes.ts';
 import { preempt } from './preemption.ts';
@@ -34,6 +36,8 @@ export function startCore(surroundings: Surroundings, snapshot: Snapshot): State
     nodeSettings: new Map(snapshot.nodeSettings.map((record) => [record.name, record])),
     nodes: new Map(),
     awaited: new Set(),
+    hosts: NO_HOST_LISTS,
+    leavingNodes: new Map(),
     suspects: new Set(),
     registering: new Map(),
     largestNode: NOTHING,
@@ -89,6 +93,7 @@ export function tick(state: State): void {
   awake.tick(state.now());
   if (wasRecovering !== isRecovering(state)) state.nodesChanged = true;
   expireNodes(state);
+  releaseLeavingNodes(state);
   for (const container of state.unstarted) {
     if (!awake.hasPassed(container.grantedAwakeMs, settings.grantExpiryMs)) break;
     stopContainer(state, container, aborted('Container expired since it was unused'));

@@ -2,12 +2,13 @@
 import { nodeKey } from '../../../lib/auth/tokens.ts';
 import { isNodeName } from '../../../lib/ids.ts';
 import type { FromNode, NodeDescription, NodeRecord, NodeState } from '../../../lib/protocol/messages.ts';
-import { explain, HeddleError } from '../../../lib/reasons/reasons.ts';
+import { type Cause, explain, HeddleError } from '../../../lib/reasons/reasons.ts';
 import { amountsOf, combine, NOTHING } from '../../../lib/resources.ts';
 import { MOST_UNACKNOWLEDGED } from '../../../lib/stream/session.ts';
 import { records } from '../store/records.ts';
 import { finishContainer, stopContainer } from './attempts.ts';
 import { aborted } from './containers.ts';
+import { barOf } from './host-lists.ts';
 import { nodeWarnings, offer, partitionOf } from './offer.ts';
 import { onNeverStarted, onStatus, settleNode } from './reconcile.ts';
 import { type ClusterNode, isInService, type State, tellMaster } from './state.ts';
@@ -31,12 +32,13 @@ function enterNode(state: State, description: NodeDescription, initial: NodeStat
   return node;
 }
 
-export function recoverNode(state: State, { description, state: was }: NodeRecord): void {
+export function recoverNode(state: State, { description, state: was, leavesAtMs }: NodeRecord): void {
   if (!description) return;
   const node = enterNode(state, description, was);
-  if (!isInService(node)) return;
+  if (!isInService(node) && was !== 'NEW') return;
   node.state = 'NEW';
   state.awaited.add(node);
+  if (leavesAtMs !== undefined) state.leavingNodes.set(node, leavesAtMs);
 }
 
 export function onNodeSession(state: State, name: string): void {
@@ -88,7 +90,10 @@ function register(state: State, name: string, opening: readonly FromNode[]): voi
   const description = opening.find((message) => message.$case === 'describe')?.value;
   if (description?.name !== name) throw badOpening('its full state does not describe it');
   checkDescription(description, name);
-  const node = state.nodes.get(name) ?? enterNode(state, description, 'NEW');
+  const known = state.nodes.get(name);
+  const bar = barOf(state.hosts, description);
+  if (bar && !(known && state.leavingNodes.has(known))) throw new HeddleError(bar);
+  const node = known ?? enterNode(state, description, 'NEW');
   state.awaited.delete(node);
   node.connected = true;
   describe(state, node, description);
@@ -116,13 +121,20 @@ function describe(state: State, node: ClusterNode, description: NodeDescription)
     const sizes = [...state.nodes.values()].map((other) => other.description.resource ?? NOTHING);
     state.largestNode = sizes.reduce((largest, size) => combine(largest, size, Math.max), NOTHING);
   }
-  setState(state, node, description.healthReport === '' ? 'RUNNING' : 'UNHEALTHY');
+  restate(state, node);
+}
+
+/** For a node that is in the cluster, or awaited: works out its state again, and tells all who care. */
+export function restate(state: State, node: ClusterNode): void {
+  const health = node.description.healthReport === '' ? 'RUNNING' : 'UNHEALTHY';
+  const present = state.leavingNodes.has(node) ? 'DECOMMISSIONING' : health;
+  setState(state, node, state.awaited.has(node) ? 'NEW' : present);
   offer(state, node);
 }
 
 /** Call after the node's containers are known. */
 function evictIfUnhealthy(state: State, node: ClusterNode): void {
-  if (node.state !== 'UNHEALTHY') return;
+  if (node.description.healthReport === '') return;
   // One that has not started could still do so, on a node that is known to be broken.
   const doomed = [...node.containers].filter((container) => !node.description.drains || state.unstarted.has(container));
   const { name, healthReport: report } = node.description;
@@ -134,7 +146,9 @@ function evictIfUnhealthy(state: State, node: ClusterNode): void {
 function setState(state: State, node: ClusterNode, next: NodeState): void {
   const { description, state: was } = node;
   node.state = next;
-  state.outbox.write(records.nodes.put({ description, state: next }, description.name));
+  state.outbox.write(
+    records.nodes.put({ description, state: next, leavesAtMs: state.leavingNodes.get(node) }, description.name),
+  );
   if (was === next || (was === 'NEW' && next === 'RUNNING')) return;
   for (const application of state.unfinished) {
     if (!application.nodeTokens.has(description.name)) continue;
@@ -142,7 +156,10 @@ function setState(state: State, node: ClusterNode, next: NodeState): void {
   }
 }
 
-function takeOut(state: State, node: ClusterNode, next: 'LOST' | 'SHUTDOWN'): void {
+type Departure = 'LOST' | 'SHUTDOWN' | 'DECOMMISSIONED';
+
+function takeOut(state: State, node: ClusterNode, how: Departure): void {
+  const next = state.leavingNodes.delete(node) ? 'DECOMMISSIONED' : how;
   const { name } = node.description;
   state.outbox.log(next === 'LOST' ? 'warn' : 'info', { node: name, state: next }, 'a node left');
   node.connected = false;
@@ -153,6 +170,14 @@ function takeOut(state: State, node: ClusterNode, next: 'LOST' | 'SHUTDOWN'): vo
   state.nodesChanged = true;
 }
 
+/** Takes a node out against its will. If it is connected, it hears why. */
+export function expel(state: State, node: ClusterNode, how: Departure, cause: Cause): void {
+  const { name } = node.description;
+  takeOut(state, node, how);
+  state.registering.delete(name);
+  state.outbox.add({ kind: 'endNodeSession', node: name, reason: explain(cause) });
+}
+
 export function expireNodes(state: State): void {
   const { nodeExpiryMs } = state.settings;
   if (!state.awake.hasPassed(state.allHeardAwakeMs, nodeExpiryMs)) return;
@@ -161,13 +186,6 @@ export function expireNodes(state: State): void {
     if (!isInService(node) && !state.awaited.has(node)) continue;
     state.allHeardAwakeMs = Math.min(state.allHeardAwakeMs, node.heardAwakeMs);
     if (!state.awake.hasPassed(node.heardAwakeMs, nodeExpiryMs)) continue;
-    takeOut(state, node, 'LOST');
-    const { name } = node.description;
-    state.registering.delete(name);
-    state.outbox.add({
-      kind: 'endNodeSession',
-      node: name,
-      reason: explain({ code: 'NODE_EXPIRED', node: name, nodeExpiryMs }),
-    });
+    expel(state, node, 'LOST', { code: 'NODE_EXPIRED', node: node.description.name, nodeExpiryMs });
   }
 }

@@ -142,6 +142,7 @@ function diskTroublesOf({ description: { name: node, localDirectories, logDirect
 function troublesOf({ description, state, aside, blames }: ClusterNode): Cause[] {
   const { name: node, healthReport: report, drains } = description;
   const causes: Cause[] = state === 'UNHEALTHY' ? [{ code: 'NODE_UNHEALTHY', node, report, drains }] : [];
+  if (state === 'DECOMMISSIONING') causes.push({ code: 'NODE_DECOMMISSIONING', node });
   if (aside)
     causes.push({ code: 'NODE_SET_ASIDE', node, applications: [...blames.keys()], isProbing: aside.isProbing });
   return causes;

@@ -23,6 +23,7 @@ import type { Scheduler } from '../scheduler/scheduler.ts';
 import type { Settings } from '../settings.ts';
 import type { AwakeClock } from './awake-clock.ts';
 import type { Outbox } from './effects.ts';
+import type { HostLists } from './host-lists.ts';
 
 export interface State {
   settings: Settings;
@@ -43,6 +44,9 @@ export interface State {
   nodes: Map<string, ClusterNode>;
   /** Nodes that were running before the restart, and have neither come back nor been given up. */
   awaited: Set<ClusterNode>;
+  hosts: HostLists;
+  /** Those that are being decommissioned, and by when each must be gone. */
+  leavingNodes: Map<ClusterNode, number>;
   /** Those that are blamed or set aside, and perhaps some that no longer are. */
   suspects: Set<ClusterNode>;
   /** What each new session of a node has said before `synced`. */

@@ -15,11 +15,13 @@ import { explain } from '../../../lib/reasons/reasons.ts';
 import type { Handlers, RpcServer } from '../../../lib/rpc/server.ts';
 import { findApplication, ownApplication, submit } from '../core/applications.ts';
 import { endFor } from '../core/attempts.ts';
+import { refreshHosts } from '../core/decommission.ts';
 import { addLabels, removeLabels, replaceLabels } from '../core/labels.ts';
 import { queueReports } from '../core/queue-reports.ts';
 import { changeApplication, refreshQueues } from '../core/queues.ts';
 import { applicationReport, applicationReports, clusterReport, nodeReport } from '../core/reports.ts';
 import type { JobFiles } from '../files/job-files.ts';
+import { readHostLists } from '../host-files.ts';
 import type { Queries } from '../queries.ts';
 import type { NodeRelay } from './node-relay.ts';
 
@@ -52,6 +54,10 @@ export function serveResourceManager(
         const queues = await queries.call((state) => refreshQueues(state, config));
         const removal = queues.length > 0 ? [explain({ code: 'QUEUES_REMOVED', queues }).message] : [];
         return { warnings: [...warnings.map(formatProblem), ...removal] };
+      },
+      refreshNodes(request) {
+        const hosts = readHostLists(load());
+        return queries.call((state) => refreshHosts(state, hosts, request));
       },
       addLabels: ({ labels }) => done((state) => addLabels(state, labels)),
       removeLabels: ({ names }) => done((state) => removeLabels(state, names)),

@@ -1,0 +1,52 @@
+// Hadoop's include and exclude files: names with white space between them, or XML with a timeout for each.
+import { dirname, resolve } from 'node:path';
+import { parseXml, XmlElement } from '@rgrove/parse-xml';
+import type { Configuration } from '../../lib/config/configuration.ts';
+import { integer, type Key } from '../../lib/config/key.ts';
+import { resourceManagerKeys as keys } from '../../lib/config/keys/resourcemanager.ts';
+import { readTextFile } from '../../lib/config/text-file.ts';
+import { HeddleError, messageOf } from '../../lib/reasons/reasons.ts';
+import type { HostList, HostLists } from './core/host-lists.ts';
+
+export function readHostLists(configuration: Configuration): HostLists {
+  return {
+    included: readList(configuration, keys.includePath),
+    excluded: readList(configuration, keys.excludePath),
+    timeoutSeconds: configuration.get(keys.decommissionSeconds),
+  };
+}
+
+/** A file that cannot be read is an error, since taking it for an empty one would let barred nodes in. */
+function readList(configuration: Configuration, key: Key<string>): HostList {
+  const written = configuration.get(key);
+  if (written === '') return new Map();
+  const setting = configuration.setting(key.name);
+  const path = resolve(setting?.line ? dirname(setting.file) : '', written);
+  try {
+    const text = readTextFile(path).trim();
+    return new Map(text.startsWith('<') ? xmlEntries(text) : entriesOf(text.replace(/#.*/g, ''), undefined));
+  } catch (error) {
+    const detail = messageOf(error).split('\n')[0] ?? '';
+    throw new HeddleError({ code: 'BAD_HOST_LIST', key: key.name, path, detail });
+  }
+}
+
+const entriesOf = (names: string, timeoutSeconds: number | undefined) =>
+  (names.toLowerCase().match(/[^\s,]+/g) ?? []).map((name) => [name, timeoutSeconds] as const);
+
+function xmlEntries(text: string) {
+  const named = (parent: XmlElement | null | undefined, name: string) =>
+    (parent?.children ?? []).filter(
+      (node): node is XmlElement => node instanceof XmlElement && node.name.toLowerCase() === name,
+    );
+  const { root } = parseXml(text);
+  if (root?.name.toLowerCase() !== 'hosts') throw new Error('Its root element must be <hosts>.');
+  return named(root, 'host').flatMap((host) => {
+    const names = named(host, 'name')[0]?.text.trim();
+    if (!names) throw new Error('Each <host> needs a <name>.');
+    const timeout = named(host, 'timeout')[0]?.text.trim();
+    const seconds = timeout ? integer().parse(timeout) : undefined;
+    if (timeout && seconds === undefined) throw new Error('A <timeout> must be a whole number of seconds.');
+    return entriesOf(names, seconds);
+  });
+}
