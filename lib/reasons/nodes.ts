@@ -134,6 +134,7 @@ export const nodeReasons = {
   NON_ZERO_EXIT: (f: { exitCode: number }) => ({
     message: `Container exited with a non-zero exit code ${f.exitCode}.`,
   }),
+  LAUNCH_INTERRUPTED: () => ({ message: 'Container never began: its NodeManager ended before it could start it.' }),
   EXIT_CODE_LOST: () => ({
     message: 'Container ended and left no exit code: its machine restarted, or the process that watched it was killed.',
   }),

@@ -50,11 +50,13 @@ export class ProcessHost implements ContainerHost {
       ended(this.failedLaunch(containerId, error));
       return;
     }
-    this.watch(containerId, logDirectory, ended);
+    this.watch(containerId, (state) => ended(this.endingOf(containerId, logDirectory, state)));
   }
 
   adopt(containerId: string, logDirectory: string, ended: (ending: Ending) => void): void {
-    this.watch(containerId, logDirectory, ended).orphan();
+    this.watch(containerId, (state) => {
+      ended(hasBegun(state) ? this.endingOf(containerId, logDirectory, state) : this.interruptedLaunch());
+    }).orphan();
   }
 
   kill(containerId: string): void {
@@ -94,20 +96,21 @@ export class ProcessHost implements ContainerHost {
     await this.remover.finished();
   }
 
-  private watch(containerId: string, logDirectory: string, ended: (ending: Ending) => void): ContainerWatcher {
+  private watch(containerId: string, ended: (state: RunState) => void): ContainerWatcher {
     const { directory, clock } = this.options;
     const files = new RunFiles(directory, containerId);
     const watcher = new ContainerWatcher(files, clock, (state) => {
       this.watchers.delete(containerId);
-      ended(this.endingOf(containerId, logDirectory, files, state));
+      ended(state);
     });
     this.watchers.set(containerId, watcher);
     return watcher;
   }
 
-  private endingOf(containerId: string, logDirectory: string, files: RunFiles, state: RunState): Ending {
+  private endingOf(containerId: string, logDirectory: string, state: RunState): Ending {
+    const files = new RunFiles(this.options.directory, containerId);
     const { exitCode } = state;
-    if (!state.leader && !state.isFromEarlierBoot) {
+    if (!hasBegun(state)) {
       if (this.launcherFailure) return this.failedLaunch(containerId, this.launcherFailure);
       if (exitCode === 1) return this.failedLaunch(containerId, `could not write ${files.processFile}`);
     }
@@ -135,6 +138,13 @@ export class ProcessHost implements ContainerHost {
     return launcher;
   }
 
+  /** The last NodeManager ended between accepting it and starting it, which must cost its task nothing. */
+  private interruptedLaunch(): Ending {
+    const launchFailure = explain({ code: 'LAUNCH_INTERRUPTED' });
+    const finishedMs = this.options.clock.now();
+    return { launchFailure, exitStatus: ExitStatus.ABORTED, stderrTail: '', outputBytes: 0, finishedMs };
+  }
+
   private failedLaunch(containerId: string, error: unknown): Ending {
     const launchFailure =
       error instanceof HeddleError ? error.reason : explain({ code: 'CANNOT_LAUNCH', detail: messageOf(error) });
@@ -143,6 +153,8 @@ export class ProcessHost implements ContainerHost {
     return { launchFailure, exitStatus, stderrTail: '', outputBytes: 0, finishedMs: this.options.clock.now() };
   }
 }
+
+const hasBegun = ({ leader, isFromEarlierBoot }: RunState) => leader !== undefined || isFromEarlierBoot;
 
 /** A bash that cannot be started is no disk's fault. */
 const isFileError = ({ syscall }: NodeJS.ErrnoException) => syscall !== undefined && !syscall.startsWith('spawn');

@@ -31,6 +31,7 @@ supervise() {
   code=$?
   [ -e "$1.stopping" ] || kill -KILL -- -$!
   echo "exit $code" >>"$1.process"
+  [ -e "$1.sh" ] || rm -f "$1.process"
   echo "$1 $code"
 }
 export -n PATH

@@ -68,7 +68,7 @@ export class RunFiles {
     attempt(() => writeFileSync(`${this.stem}.stopping`, ''));
   }
 
-  /** The script goes first: without it, a container that begins late runs nothing. */
+  /** The script goes first: without it, a container that begins late runs nothing, and its supervisor tidies up. */
   remove(): void {
     for (const ending of ['sh', 'stopping', 'process'])
       attempt(() => rmSync(`${this.stem}.${ending}`, { force: true }));

@@ -55,6 +55,43 @@ test('a container whose supervisor is killed runs on, and then ends as lost', as
   expect(isRunning(child)).toBe(false);
 });
 
+/** Freezes the launcher, so that the next container is accepted but does not begin. Returns how to thaw it. */
+async function freezeLauncher(rig) {
+  const { stdout } = await rig.run('ps -o ppid= -p $PPID');
+  const launcher = Number(stdout);
+  process.kill(launcher, 'SIGSTOP');
+  const thaw = () => void (isRunning(launcher) && process.kill(launcher, 'SIGCONT'));
+  onTestFinished(thaw);
+  return thaw;
+}
+
+test('a container that had not begun when the daemon died is aborted, which costs its task no attempt', async () => {
+  const rig = await createRig();
+  const kill = await rig.spawnNode();
+  await freezeLauncher(rig);
+  const container = await rig.start('echo ran');
+  await kill();
+  await rig.startNode();
+  expect(await rig.ending(container)).toMatchObject({
+    exitStatus: -100,
+    diagnostics: expect.stringContaining('never began'),
+    stdout: '',
+  });
+});
+
+test('a container that is stopped before it begins leaves no run file, however late its supervisor is', async () => {
+  const rig = await runningRig();
+  const thaw = await freezeLauncher(rig);
+  const container = await rig.start('echo ran');
+  rig.order('stop', { containerId: container.id, exitStatus: -106, diagnostics: '' });
+  await rig.ending(container);
+  thaw();
+  // The launcher takes containers in order.
+  await rig.run('sleep 0.2');
+  await expect.poll(() => readdirSync(`${rig.home}/nodes/n1/state/running`), { timeout: 5000 }).toEqual([]);
+  expect(rig.stdout(container)).toBe('');
+});
+
 test('a pid that now belongs to another process is never signalled', async () => {
   const rig = await runningRig(SUPERVISED);
   const container = await rig.start(`echo $$; ${HOLD}`);
