@@ -1,10 +1,11 @@
 // Real clusters for tests. Each has its own home and free ports, so test files may run side by side.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readdirSync, readlinkSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { processesIn } from '../../chaos/processes.ts';
 import { HeddleClient } from '../../client/client.ts';
 import { readClusterFile } from '../../client/connection.ts';
 import { EXECUTABLE, startCluster } from '../../client/start-cluster.ts';
@@ -99,16 +100,7 @@ export class Sandbox {
 
   /** The live processes that work in this sandbox: commands, daemons and containers. Needs Linux. */
   processes() {
-    return readdirSync('/proc')
-      .filter((entry) => /^\d+$/.test(entry))
-      .filter((pid) => {
-        try {
-          return readlinkSync(`/proc/${pid}/cwd`).startsWith(this.root);
-        } catch {
-          return false;
-        }
-      })
-      .map(Number);
+    return processesIn(this.root);
   }
 
   /** `kill -9` of the ResourceManager or of a node, by name. */

@@ -1,0 +1,88 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdtempSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { Absences } from '../../chaos/absences.ts';
+import { EXPIRY_MS } from '../../chaos/cluster.ts';
+import { processesIn } from '../../chaos/processes.ts';
+import { judgeShellJob } from '../../chaos/shell-job.ts';
+
+function startChaos(...args) {
+  const child = spawn(process.execPath, ['--import', 'tsx', 'chaos/main.ts', ...args]);
+  const run = { child, output: '', status: once(child, 'close').then(([status]) => status) };
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (run.output += text));
+  onTestFinished(async () => {
+    child.kill();
+    await run.status;
+  });
+  return run;
+}
+
+function expectNothingLeft({ output }) {
+  const [, root] = /^Seed \d+, in (.*)$/m.exec(output);
+  expect([processesIn(root), existsSync(root)]).toEqual([[], false]);
+}
+
+test('ten kills and pauses, one of which loses a node, do no harm', async () => {
+  const run = startChaos('--faults', '10', '--seed', '1');
+  expect(await run.status, run.output).toBe(0);
+  expect(run.output).toMatch(/^[1-9] absences? long enough/m);
+  expectNothingLeft(run);
+}, 120_000);
+
+test('Ctrl-C in the middle of a run leaves nothing behind', async () => {
+  const run = startChaos('--seed', '1');
+  await expect.poll(() => run.output).toContain('fault 1:');
+  run.child.kill('SIGINT');
+  expect(await run.status, run.output).toBe(130);
+  expectNothingLeft(run);
+});
+
+describe('the judge of shell jobs', () => {
+  const START_MS = 1_700_000_000_000;
+  const [FIRST, SECOND] = ['0 0 n1 100', '0 1 n2 101'];
+
+  /** One task of two lines, whose runs start 10 s apart. `away` is when n1 was, counted from the first start. */
+  function judge({ runs = [FIRST], ended = runs, away, shown, warning = '' }) {
+    const folder = mkdtempSync(join(tmpdir(), 'heddle-judge-'));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    for (const [index, run] of runs.entries()) {
+      const [path, time] = [join(folder, `started ${run}`), new Date(START_MS + index * 10_000)];
+      writeFileSync(path, '');
+      utimesSync(path, time, time);
+    }
+    for (const run of ended) writeFileSync(join(folder, `ended ${run}`), '');
+    const absences = new Absences();
+    if (away) absences.add('n1', START_MS + away[0], START_MS + away[1]);
+    const stdout = shown?.map((line) => `run ${FIRST} line ${line}\n`).join('');
+    const follower = shown && { status: 0, stdout, stderr: stdout + warning, endedMs: START_MS + 20_000 };
+    return judgeShellJob(folder, { tasks: 1, lines: 2 }, { absences, follower }).violations.join('\n');
+  }
+
+  const LOST = [1000, 1000 + EXPIRY_MS];
+  const warning = 'Some output from n1 may be missing';
+
+  test.each([
+    ['one whole run', { shown: [0, 1] }],
+    ['a rerun after its node was away until it expired', { runs: [FIRST, SECOND], ended: [SECOND], away: LOST }],
+    ['output cut with a warning, by a lost node', { shown: [0], warning, away: LOST }],
+  ])('accepts %s', (_name, facts) => {
+    expect(judge(facts)).toBe('');
+  });
+
+  test.each([
+    ['a task that never ran', { runs: [] }, 'did not run to its end'],
+    ['a task that never ended', { ended: [] }, 'did not run to its end'],
+    ['a rerun with no fault', { runs: [FIRST, SECOND] }, 'n1 stayed up'],
+    ['a rerun after a quick restart', { runs: [FIRST, SECOND], away: [1000, 3000] }, 'n1 stayed up'],
+    ['a rerun long after the node was lost', { runs: [FIRST, SECOND], away: [-20_000, -5000] }, 'n1 stayed up'],
+    ['a repeated line', { shown: [0, 0, 1] }, '[0,0,1]'],
+    ['a missing line', { shown: [0] }, '[0]'],
+    ['output cut in silence, by a lost node', { shown: [0], away: LOST }, '[0]'],
+    ['output cut with a warning, by a node that stayed up', { shown: [0], warning }, '[0]'],
+  ])('refuses %s', (_name, facts, violation) => {
+    expect(judge(facts)).toContain(violation);
+  });
+});
