@@ -6,7 +6,8 @@ import type { Log } from '../lib/log.ts';
 import { reasonOf } from '../lib/reasons/reasons.ts';
 import { printable } from '../lib/reasons/wording.ts';
 import { withDefinitions } from './arguments.ts';
-import type { Orders, Outcome } from './local/launch.ts';
+import { logPath, type Orders, type Outcome } from './local/launch.ts';
+import { rotateIfFull } from './local/log-rotation.ts';
 import type { Addresses, Settings } from './local/record.ts';
 import { onTerminal, print } from './output.ts';
 
@@ -35,7 +36,7 @@ export async function runDaemon(
   flags: DaemonFlags,
   start: (orders: Orders, log: Log) => Promise<Daemon>,
 ): Promise<never> {
-  const log = openLog();
+  const log = openLog(flags.forUp && logPath(process.cwd(), flags.forUp));
   const orders = flags.forUp ? await ordersFromUp() : ordersFromFlags(flags);
   const signalled = new Promise<string>((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
   const tell = (outcome: Outcome) => new Promise((sent) => (flags.forUp ? process.send?.(outcome, sent) : sent(null)));
@@ -70,12 +71,17 @@ async function ordersFromUp(): Promise<Orders> {
   return orders;
 }
 
-function openLog(): Log {
+/** `path` is the file that stdout goes to, if `up` opened it. */
+function openLog(path: string | undefined): Log {
   const options = { base: undefined, formatters: { level: (level: string) => ({ level }) } };
   if (onTerminal()) return pino(options, { write: (line) => print(readable(JSON.parse(line))) });
   // On a full disk, pino's default destination throws, and then spins for ever as the process exits. This one drops lines.
   const stdout = destination({ sync: true, maxLength: 2 ** 20 }).on('error', () => {});
-  return pino({ ...options, timestamp: pino.stdTimeFunctions.isoTime }, stdout);
+  const write = (line: string) => {
+    if (path) rotateIfFull(process.stdout.fd, path);
+    stdout.write(line);
+  };
+  return pino({ ...options, timestamp: pino.stdTimeFunctions.isoTime }, { write });
 }
 
 function readable({ time, level, msg, ...fields }: { time: number; level: string; msg: string }): string {

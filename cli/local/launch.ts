@@ -29,9 +29,10 @@ export interface Launched {
 }
 
 export const logDirectory = (directory: string): string => join(directory, 'logs');
+export const logPath = (directory: string, name: string): string => join(logDirectory(directory), `${name}.log`);
 
 export function launch(name: string, directory: string): Launched {
-  const log = join(logDirectory(directory), `${name}.log`);
+  const log = logPath(directory, name);
   const failed = (detail: string) => ({ failure: explain({ code: 'DAEMON_DID_NOT_START', name, detail, log }) });
   mkdirSync(dirname(log), { recursive: true });
   const output = openSync(log, 'a', 0o600);

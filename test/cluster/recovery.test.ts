@@ -1,12 +1,22 @@
 // Tasks note each start in a file and then wait for a gate, so a restart shows whatever the daemons report.
-import { existsSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdtempSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { appMastersIn } from '../../chaos/processes.ts';
+import { MOST_LOG_BYTES } from '../../cli/local/log-rotation.ts';
 import { startTestCluster, type TestCluster } from './harness.ts';
 
 const files = { 'cluster.yaml': 'nodes: [{ name: n, count: 3 }]' };
 const TASKS = 4;
-const TASK = 'echo "$HEDDLE_TASK_INDEX $NM_HOST" >> "$JOB/starts"; until [ -e "$JOB/gate" ]; do sleep 0.1; done';
+const TASK = `echo "before $HEDDLE_TASK_INDEX"
+  echo "$HEDDLE_TASK_INDEX $NM_HOST $$" >> "$JOB/starts"
+  until [ -e "$JOB/gate" ]; do sleep 0.1; done
+  echo "after $HEDDLE_TASK_INDEX"
+  exit "\${EXIT_CODE:-0}"`;
+const SHORT_EXPIRY = {
+  'yarn.nm.liveness-monitor.expiry-interval-ms': '3000',
+  'yarn.resourcemanager.nodemanagers.heartbeat-interval-ms': '100',
+};
 
 let cluster: TestCluster;
 beforeAll(async () => {
@@ -22,19 +32,25 @@ async function startJob(on, ...flags) {
   const starts = () => {
     const path = join(folder, 'starts');
     const lines = existsSync(path) ? readFileSync(path, 'utf8').trim().split('\n') : [];
-    return lines.map((line) => ({ task: Number(line.split(' ')[0]), node: line.split(' ')[1] }));
+    return lines
+      .map((line) => line.split(' '))
+      .map(([task, node, pid]) => ({ task: Number(task), node, pid: Number(pid) }));
   };
   await expect.poll(starts).toHaveLength(TASKS);
   await expect.poll(() => follower.output.stderr).toMatch(/application_\d+_\d+/);
   const [id] = /application_\d+_\d+/.exec(follower.output.stderr);
   const master = (await on.json('container', '-list', id)).find(({ isAppMaster }) => isAppMaster);
+  const openGate = () => writeFileSync(join(folder, 'gate'), '');
   return {
     id,
     starts,
     master,
+    follower,
+    openGate,
+    runningPids: () => on.processes().filter((pid) => starts().some((start) => start.pid === pid)),
     report: () => on.client.applications.getApplication({ applicationId: id }),
     async finish() {
-      writeFileSync(join(folder, 'gate'), '');
+      openGate();
       const { status, stderr } = await follower.result;
       expect(status, stderr).toBe(0);
       return on.json('application', '-status', id);
@@ -72,22 +88,66 @@ test('kill -9 of every daemon at once, followed by `up`, restarts no task', asyn
 
 test('a killed AppMaster gets a second attempt, which adopts the running tasks', async () => {
   const job = await startJob(cluster);
-  const isMaster = (pid) => /appmaster\.js\0$/.test(readFileSync(`/proc/${pid}/cmdline`, 'utf8'));
-  process.kill(
-    cluster.processes().find((pid) => existsSync(`/proc/${pid}`) && isMaster(pid)),
-    'SIGKILL',
-  );
+  process.kill(appMastersIn(cluster.root)[0], 'SIGKILL');
   await expect.poll(async () => (await job.report()).attempts.map(({ state }) => state)).toEqual(['FAILED', 'RUNNING']);
   expect(await job.finish()).toMatchObject({ finalStatus: 'SUCCEEDED' });
   expect(job.starts()).toHaveLength(TASKS);
 });
 
+test('a client shows each line once across the deaths of the ResourceManager, the AppMaster and every node', async () => {
+  const job = await startJob(cluster);
+  await expect.poll(() => job.follower.output.stdout.match(/before/g)).toHaveLength(TASKS);
+  cluster.crash('resourcemanager');
+  await cluster.succeed('up', '--detach');
+  process.kill(appMastersIn(cluster.root)[0], 'SIGKILL');
+  for (const name of ['n1', 'n2', 'n3']) cluster.crash(name);
+  job.openGate();
+  await cluster.succeed('up', '--detach');
+  await job.finish();
+  const expected = ['after', 'before'].flatMap((word) => [0, 1, 2, 3].map((task) => `${word} ${task}`));
+  expect(job.follower.output.stdout.trim().split('\n').sort()).toEqual(expected);
+});
+
+test('tasks that end while their NodeManagers are down are reported with their real exit status', async () => {
+  const job = await startJob(cluster, '-shell_env', 'EXIT_CODE=42', '--attempts', '1', '--keep-going');
+  for (const name of ['n1', 'n2', 'n3']) cluster.crash(name);
+  job.openGate();
+  await expect.poll(job.runningPids).toEqual([]);
+  await cluster.succeed('up', '--detach');
+  expect((await job.follower.result).status).toBe(2);
+  const tasks = (await cluster.json('container', '-list', job.id)).filter(({ isAppMaster }) => !isAppMaster);
+  expect(tasks.map(({ exitStatus }) => exitStatus)).toEqual(Array(TASKS).fill(42));
+});
+
+test('a node that was declared lost kills its stale containers on return, whether paused or restarted', async () => {
+  const own = await startTestCluster({ files, settings: SHORT_EXPIRY });
+  onTestFinished(() => own.stop());
+  const job = await startJob(own);
+  const [paused, killed] = ['n1', 'n2', 'n3'].filter((name) => name !== job.master.node);
+  const stale = job.starts().filter(({ node }) => node !== job.master.node);
+  expect(new Set(stale.map(({ node }) => node))).toEqual(new Set([paused, killed]));
+  process.kill(own.file.pids[paused], 'SIGSTOP');
+  own.crash(killed);
+  await expect.poll(job.runningPids).toHaveLength(TASKS + stale.length);
+
+  process.kill(own.file.pids[paused], 'SIGCONT');
+  await own.succeed('up', '--detach');
+  await expect.poll(job.runningPids).toHaveLength(TASKS);
+  for (const { pid } of stale) expect(job.runningPids()).not.toContain(pid);
+  expect(await job.finish()).toMatchObject({ finalStatus: 'SUCCEEDED' });
+  expect(job.starts()).toHaveLength(TASKS + stale.length);
+});
+
+test("a daemon's full log is set aside, and the daemon goes on in an empty one", async () => {
+  const log = join((await cluster.json('up', '--detach')).logs, 'resourcemanager.log');
+  appendFileSync(log, '\n'.repeat(MOST_LOG_BYTES));
+  await cluster.succeed('shell', '-shell_command', 'true');
+  expect(statSync(`${log}.1`).size).toBeGreaterThan(MOST_LOG_BYTES);
+  expect(readFileSync(log, 'utf8')).toMatch(/^\{.*accepted an application/);
+});
+
 test('the tasks of a node that stays dead run elsewhere, and `down` ends what it left', async () => {
-  const settings = {
-    'yarn.nm.liveness-monitor.expiry-interval-ms': '3000',
-    'yarn.resourcemanager.nodemanagers.heartbeat-interval-ms': '100',
-  };
-  const own = await startTestCluster({ files, settings });
+  const own = await startTestCluster({ files, settings: SHORT_EXPIRY });
   onTestFinished(() => own.stop());
   const job = await startJob(own);
   const dead = job.starts().find(({ node }) => node !== job.master.node).node;
