@@ -159,21 +159,39 @@ export class OutputFollower {
     }
   }
 
-  /** Patience is spent by node, so that a dead one costs the same however many tasks it ran. */
+  /**
+   * Patience is spent by node, so that a dead one costs the same however many tasks it ran. It starts afresh after
+   * an outage of the ResourceManager, through which the reads go.
+   */
   private async readEnded(source: Source): Promise<Reason | undefined> {
     if (this.hasGivenUpOn(source)) return silenceOf(source);
     const { node } = source.container;
     try {
-      await patiently(() => this.read(source, false), this.patience);
+      await patiently(() => this.read(source, false), {
+        ...this.patience,
+        onOutage: () => this.failingSinceMs.clear(),
+      });
       return undefined;
     } catch (error) {
       if (this.closed) return undefined;
       const timedOut = source.reading?.signal.aborted;
       const reason = timedOut ? silenceOf(source) : reasonOf(error);
+      if (timedOut && (await this.wasResourceManagerSilent())) return reason;
       const sinceMs = performance.now() - (timedOut ? this.limits.nodePatienceMs : 0);
       if (reason.retryable && (timedOut || !this.failingSinceMs.has(node))) this.failingSinceMs.set(node, sinceMs);
       return reason;
     }
+  }
+
+  /** Waits until it answers. A paused one keeps its connections, so its silence looks like a node's. */
+  private async wasResourceManagerSilent(): Promise<boolean> {
+    const askedMs = performance.now();
+    const wasSilent = await patiently(() => this.client.cluster.getCluster(), this.patience).then(
+      () => performance.now() - askedMs > this.limits.pollMs,
+      () => false,
+    );
+    if (wasSilent) this.failingSinceMs.clear();
+    return wasSilent;
   }
 
   private hasGivenUpOn({ container }: Source): boolean {

@@ -29,6 +29,7 @@ class ScriptedResourceManager {
   node = 'up';
   port = 0;
   changes = new EventEmitter().setMaxListeners(0);
+  getCluster = async () => {};
   submit = (_submission) => this.application;
 
   async start() {
@@ -39,7 +40,7 @@ class ScriptedResourceManager {
     };
     this.server = new RpcServer(() => ({ user: 'root', groups: [], role: 'admin' }), pino({ level: 'silent' }))
       .serve(ApplicationsDefinition, handlers)
-      .serve(ClusterDefinition, { getCluster: () => ClusterReport.create() });
+      .serve(ClusterDefinition, { getCluster: () => this.getCluster().then(() => ClusterReport.create()) });
     this.port = await this.server.listen({ address: { host: '127.0.0.1', port: this.port }, key: 'test' });
   }
 
@@ -176,6 +177,43 @@ test("waits out a node's restart for the output of a task that has ended", async
   const done = follow();
   await expect.poll(() => manager.reads.length).toBeGreaterThan(1);
   manager.node = 'up';
+  await done;
+  expect([seen.output, seen.losses]).toEqual([{ a: 'kept\n' }, {}]);
+});
+
+test('time without a ResourceManager is not counted against a node that is restarting', async () => {
+  const { manager, seen, follow } = await setUp();
+  manager.node = 'down';
+  manager.print('a', 'kept\n');
+  manager.end('a');
+  const nodePatienceMs = 1000;
+  const done = follow({ nodePatienceMs });
+  await expect.poll(() => manager.reads.length).toBeGreaterThan(1);
+  manager.server.close();
+  const closedMs = performance.now();
+  await expect.poll(() => performance.now() - closedMs).toBeGreaterThan(nodePatienceMs);
+  manager.reads = [];
+  await manager.start();
+  await expect.poll(() => manager.reads.length, { timeout: 5000 }).toBeGreaterThan(1);
+  manager.node = 'up';
+  manager.finish();
+  await done;
+  expect([seen.output, seen.losses]).toEqual([{ a: 'kept\n' }, {}]);
+});
+
+test("a paused ResourceManager's silence is not taken for a node's", async () => {
+  const { manager, seen, follow } = await setUp();
+  const thawed = once(manager.changes, 'thaw');
+  manager.node = 'frozen';
+  manager.getCluster = () => thawed;
+  manager.print('a', 'kept\n');
+  manager.end('a');
+  manager.finish();
+  const startedMs = performance.now();
+  const done = follow({ nodePatienceMs: 200 });
+  await expect.poll(() => performance.now() - startedMs).toBeGreaterThan(1000);
+  manager.node = 'up';
+  manager.changes.emit('thaw');
   await done;
   expect([seen.output, seen.losses]).toEqual([{ a: 'kept\n' }, {}]);
 });
