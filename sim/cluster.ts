@@ -9,6 +9,8 @@ import {
   type Ask,
   type ContainerStart,
   type FromMaster,
+  type FromNode,
+  type ToNode,
   type Grant,
   type LaunchSpec,
   NodeDescription,
@@ -16,6 +18,7 @@ import {
   type Submission,
 } from '../lib/protocol/messages.ts';
 import { explain, HeddleError, reasonOf } from '../lib/reasons/reasons.ts';
+import type { Accept } from '../lib/stream/wire.ts';
 import type { LogLine } from '../services/appmaster/core/effects.ts';
 import { MasterRuntime, type Ports } from '../services/appmaster/runtime.ts';
 import { findApplication, submit } from '../services/resourcemanager/core/applications.ts';
@@ -45,6 +48,7 @@ const RARE_BEAT_MS = 600_000;
 
 export interface TaskRun {
   node: string;
+  containerId: string;
   /** -1 in a job that does not number its tasks. */
   task: number;
 }
@@ -76,14 +80,22 @@ export interface Program<Own extends Master = ScriptedMaster> {
   log?(line: LogLine): void;
 }
 
+export interface SimulatedResourceManager {
+  process: SimulatedProcess;
+  runtime: Runtime;
+  isServing: boolean;
+}
+
 export class SimulatedCluster {
   readonly clock = new VirtualClock();
   readonly network = new Network(this.clock);
   readonly disk = new MemoryDisk();
   readonly nodes = new Map<string, SimulatedNode>();
   /** The running AppMasters, by application id. */
-  readonly masters = new Map<string, { process: SimulatedProcess; crash(): void }>();
-  resourceManager: { process: SimulatedProcess; runtime: Runtime; isServing: boolean } | undefined;
+  readonly masters = new Map<string, SimulatedProcess>();
+  resourceManager: SimulatedResourceManager | undefined;
+  /** Which one a new connection reaches. With a deposed one about, it need not be the leader. */
+  dialled = () => this.resourceManager;
   /** For nodes that are added from now on. A long run in which none restarts is quicker without. */
   nodesKeepRecords = true;
   /** The include and exclude files, as a ResourceManager that starts finds them. */
@@ -109,6 +121,12 @@ export class SimulatedCluster {
   /** Kills the one that runs, if one does. */
   startResourceManager(): void {
     this.crashResourceManager();
+    this.takeOver();
+    this.clock.advance(0);
+  }
+
+  /** Starts a ResourceManager. If one runs already, it is not told, but its writes are refused. */
+  takeOver(): void {
     const process = new SimulatedProcess(this.clock);
     const store = this.disk.storeFor(process);
     const settings = settingsOf(this.configuration);
@@ -124,20 +142,21 @@ export class SimulatedCluster {
       clock: process,
       store,
       log: silentLog,
-      failed: () => this.crashResourceManager(),
+      failed: () => process.kill(),
     });
     if (this.impliesBeats) this.beats = new ImpliedBeats(state, process, settings.heartbeatMs);
     const started = { process, runtime, isServing: false };
     this.resourceManager = started;
+    process.whenKilled(() => {
+      if (this.resourceManager === started) this.resourceManager = undefined;
+    });
     runtime.whenDurable(() => {
       started.isServing = true;
     });
-    this.clock.advance(0);
   }
 
   crashResourceManager(): void {
     this.resourceManager?.process.kill();
-    this.resourceManager = undefined;
   }
 
   /** Runs `input` on the ResourceManager's core, as a front end would. */
@@ -153,15 +172,15 @@ export class SimulatedCluster {
 
   addNode(given: Partial<NodeDescription> & { name: string }): SimulatedNode {
     const { name } = given;
+    const find = () =>
+      this.server<Accept<ToNode, FromNode>>((runtime) => (wire) => {
+        const listener = runtime.acceptNode(wire, NODE);
+        return this.beats?.ofNode(listener) ?? listener;
+      });
     const node = new SimulatedNode({
       description: NodeDescription.create({ address: `${name}:8041`, rack: '/default-rack', ...given }),
       clock: this.clock,
-      dial: this.network.dial(name, () =>
-        this.server((runtime) => (wire) => {
-          const listener = runtime.acceptNode(wire, NODE);
-          return this.beats?.ofNode(listener) ?? listener;
-        }),
-      ),
+      dial: (listener, daemon) => this.network.dial(name, find, daemon)(listener),
       keepsRecords: this.nodesKeepRecords,
       run: (start, exit) => this.run(name, start, exit),
     });
@@ -188,20 +207,21 @@ export class SimulatedCluster {
 
   /** Its finished containers and its events, as stored. */
   history(applicationId: string): History {
-    return readNow(this.disk.storeFor(this.clock), historyOf(applicationId));
+    return readNow(this.disk, historyOf(applicationId));
   }
 
-  private server<Accept>(accept: (runtime: Runtime) => Accept) {
-    const { process, runtime, isServing } = this.resourceManager ?? {};
+  private server<Acceptor>(accept: (runtime: Runtime) => Acceptor) {
+    const { process, runtime, isServing } = this.dialled() ?? {};
     return process && runtime && isServing ? { process, accept: accept(runtime) } : undefined;
   }
 
   private run(node: string, { grant, spec }: ContainerStart, exit: (code: number, stderr?: string) => void): Cancel {
-    const id = parseContainerId(grant?.containerId ?? '');
+    const containerId = grant?.containerId ?? '';
+    const id = parseContainerId(containerId);
     const program = this.programs.get(id.applicationId) ?? {};
     if (grant?.isAppMaster && program.masterFailsOn?.(node)) return this.clock.after(1, () => exit(1));
     if (grant?.isAppMaster) return this.runMaster(node, id, spec?.literalEnvironment.HEDDLE_TOKEN ?? '', program, exit);
-    const run = { node, task: parseTaskAttemptId(spec?.tag ?? '')?.task ?? -1 };
+    const run = { node, containerId, task: parseTaskAttemptId(spec?.tag ?? '')?.task ?? -1 };
     const result = program.task?.(run);
     if (!result || result.durationMs === Number.POSITIVE_INFINITY) return () => {};
     return this.clock.after(result.durationMs, () => {
@@ -218,13 +238,13 @@ export class SimulatedCluster {
     exit: (code: number) => void,
   ): Cancel {
     const process = new SimulatedProcess(this.clock);
-    const end = (code: number) => {
+    this.masters.set(id.applicationId, process);
+    process.whenKilled(() => this.masters.get(id.applicationId) === process && this.masters.delete(id.applicationId));
+    const forgetCrash = process.whenKilled(() => exit(EXIT_CODE_OF_SIGKILL));
+    const stop = () => {
+      forgetCrash();
       process.kill();
-      exit(code);
     };
-    const master = { process, crash: () => end(EXIT_CODE_OF_SIGKILL) };
-    this.masters.set(id.applicationId, master);
-    process.whenKilled(() => this.masters.get(id.applicationId) === master && this.masters.delete(id.applicationId));
     const principal = verifyToken(SECRET, token, this.clock.now());
     const dial = this.network.dial(
       node,
@@ -239,31 +259,48 @@ export class SimulatedCluster {
       clock: process,
       dial: program.editsAsk ? editingAsks(dial, program.editsAsk) : dial,
       launch: (grant, spec, refused) =>
-        this.network.carry(() => {
-          const reason = this.startContainer(node, grant, spec);
-          if (reason) this.network.carry(() => process.deliver(() => refused(reason)));
-        }),
+        process.acts() && this.launch(node, { grant, spec }, (reason) => process.deliver(() => refused(reason))),
       log: (line) => program.log?.(line),
-      exit: end,
+      exit(code) {
+        if (!process.acts()) return;
+        stop();
+        exit(code);
+      },
     };
     process.soon(() =>
       program.master ? program.master.start(formatAttemptId(id), ports) : new MasterRuntime(formatAttemptId(id), ports),
     );
-    return () => process.kill();
+    return stop;
   }
 
-  private startContainer(from: string, grant: Grant, spec: LaunchSpec): Reason | undefined {
-    const node = this.network.reaches(from, grant.node) ? this.nodes.get(grant.node) : undefined;
-    if (!node)
-      return explain({ code: 'UNREACHABLE', service: 'NodeManager', address: grant.nodeAddress, detail: 'no route' });
-    try {
-      const { refusals } = node.startContainers({ containers: [{ grant, spec }] }, grant.nodeToken);
-      // Looking it up by its id would make V8 intern every container's id.
-      return Object.values(refusals)[0];
-    } catch (error) {
-      if (error instanceof HeddleError) return reasonOf(error);
-      throw error;
-    }
+  /** A call that gets no answer may have been carried out, or may yet be. */
+  private launch(from: string, start: { grant: Grant; spec: LaunchSpec }, refused: (reason: Reason) => void): void {
+    const { network } = this;
+    const { node: name, nodeAddress: address } = start.grant;
+    const unanswered = () => refused(explain({ code: 'UNREACHABLE', service: 'NodeManager', address, detail: 'no route' }));
+    network.carry(() => {
+      const node = network.reaches(from, name) ? this.nodes.get(name) : undefined;
+      const daemon = node?.process;
+      if (!node || !daemon) return network.carry(unanswered);
+      const cancelTimeout = daemon.isPaused ? this.clock.after(network.keepaliveMs(), unanswered) : undefined;
+      daemon.deliver(() => {
+        cancelTimeout?.();
+        const reason = refusalOf(node, start);
+        if (!daemon.acts() || !network.reaches(from, name)) network.carry(unanswered);
+        else if (reason) network.carry(() => refused(reason));
+      });
+    });
+  }
+}
+
+function refusalOf(node: SimulatedNode, start: ContainerStart): Reason | undefined {
+  try {
+    const { refusals } = node.startContainers({ containers: [start] }, start.grant?.nodeToken ?? '');
+    // Looking it up by its id would make V8 intern every container's id.
+    return Object.values(refusals)[0];
+  } catch (error) {
+    if (error instanceof HeddleError) return reasonOf(error);
+    throw error;
   }
 }
 

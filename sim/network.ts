@@ -11,11 +11,21 @@ export interface Server<Out, In> {
   accept: Accept<Out, In>;
 }
 
+interface Connection {
+  cut(): void;
+  /** Each end gives up in its own time, unless the silence is over by then. */
+  timeOut(isSilent: () => boolean): void;
+}
+
 /** Streams between hosts and the ResourceManager. Frames arrive in order; a cut loses those in flight. */
 export class Network {
   /** Drawn for each frame. */
   latencyMs: () => number = () => 0;
-  private readonly cuts = new Map<string, Set<() => void>>();
+  /** How long an end takes to notice that its connection is silent. Drawn for each. */
+  keepaliveMs: () => number = () => 10_000;
+  private readonly connections = new Map<string, Set<Connection>>();
+  /** For each silent host, what waits to reach it or to leave it. */
+  private readonly held = new Map<string, (() => void)[]>();
   private readonly isolated = new Set<string>();
 
   constructor(private readonly clock: Clock) {}
@@ -23,19 +33,24 @@ export class Network {
   /** `client` is the process that dials, if it can die without hanging up. */
   dial<Up, Down>(host: string, find: () => Server<Down, Up> | undefined, client?: SimulatedProcess): Dial<Up, Down> {
     return (listener) => {
+      if (client && !client.acts()) return { write: () => false, close() {} };
       const server = this.isolated.has(host) ? undefined : find();
-      const near = new End<Down, Up>(this, client, listener);
-      const far = new End<Up, Down>(this, server?.process, undefined);
+      const near = new End<Down, Up>(this, host, client, listener);
+      const far = new End<Up, Down>(this, host, server?.process, undefined);
       const cut = () => {
         forget();
         near.sever();
         far.sever();
       };
-      const cuts = this.cuts.get(host) ?? new Set();
-      this.cuts.set(host, cuts.add(cut));
-      const watches = [client?.whenKilled(cut), server?.process.whenKilled(cut)];
+      const timeOut = (isSilent: () => boolean) => {
+        for (const end of [near, far]) this.clock.after(this.keepaliveMs(), () => isSilent() && end.giveUp());
+      };
+      const connection = { cut, timeOut };
+      const connections = this.connections.get(host) ?? new Set();
+      this.connections.set(host, connections.add(connection));
+      const watches = [client?.whenKilled(() => near.close()), server?.process.whenKilled(() => far.close())];
       const forget = () => {
-        cuts.delete(cut);
+        connections.delete(connection);
         for (const cancel of watches) cancel?.();
       };
       [near.other, far.other] = [far, near];
@@ -43,13 +58,15 @@ export class Network {
       far.hungUp = forget;
       if (server) far.open(server.accept);
       else cut();
+      const held = this.held.get(host);
+      if (held) timeOut(() => this.held.get(host) === held);
       return near;
     };
   }
 
   /** Breaks the host's connections. It may make new ones. */
   cut(host: string): void {
-    for (const cut of this.cuts.get(host) ?? []) cut();
+    for (const { cut } of this.connections.get(host) ?? []) cut();
   }
 
   isolate(host: string): void {
@@ -57,12 +74,29 @@ export class Network {
     this.cut(host);
   }
 
+  /** Unlike `isolate`, this tells neither side. What they send is delivered when the host rejoins, as TCP would. */
+  silence(host: string): void {
+    if (this.held.has(host)) return;
+    const held: (() => void)[] = [];
+    this.held.set(host, held);
+    for (const { timeOut } of this.connections.get(host) ?? []) timeOut(() => this.held.get(host) === held);
+  }
+
   rejoin(host: string): void {
     this.isolated.delete(host);
+    for (const arrive of this.held.get(host) ?? []) this.carry(() => this.pass(host, arrive));
+    this.held.delete(host);
   }
 
   reaches(from: string, to: string): boolean {
-    return from === to || !(this.isolated.has(from) || this.isolated.has(to));
+    return from === to || !(this.isCutOff(from) || this.isCutOff(to));
+  }
+
+  /** Runs `arrive` as soon as the host is not silent. */
+  pass(host: string, arrive: () => void): void {
+    const held = this.held.get(host);
+    if (held) held.push(arrive);
+    else arrive();
   }
 
   /** Runs `arrive` after one trip. */
@@ -70,19 +104,23 @@ export class Network {
     if (delayMs === 0) this.clock.soon(arrive);
     else this.clock.after(delayMs, arrive);
   }
+
+  private isCutOff(host: string): boolean {
+    return this.isolated.has(host) || this.held.has(host);
+  }
 }
 
 /** One end of a connection: it writes to the other, and hands what arrives to its listener. */
 class End<In, Out> implements Wire<Out> {
   other: End<Out, In> | undefined;
   hungUp = () => {};
-  /** Only while something is on a trip that takes time. */
-  private inFlight: (() => void)[] | undefined;
+  private readonly inFlight: (() => void)[] = [];
   private isOpen = true;
   private isSevered = false;
 
   constructor(
     private readonly network: Network,
+    private readonly host: string,
     private readonly process: SimulatedProcess | undefined,
     private listener: WireListener<In> | undefined,
   ) {}
@@ -92,22 +130,31 @@ class End<In, Out> implements Wire<Out> {
       try {
         this.listener = accept(this);
       } catch (error) {
-        this.isOpen = false;
-        this.other?.sendClosing(reasonOf(error));
+        this.close(reasonOf(error));
       }
     });
   }
 
   write(frame: Frame<Out>): boolean {
     const { other } = this;
-    if (this.isOpen) other?.send(() => other.isOpen && other.listener?.frame(frame));
+    if (this.isOpen && (this.process?.acts() ?? true)) other?.send(() => other.isOpen && other.listener?.frame(frame));
     return true;
   }
 
+  /** What it wrote before still arrives, even if its process has just died. */
   close(reason = LOST): void {
+    if (!this.isOpen) return;
     this.isOpen = false;
     this.hungUp();
     this.other?.sendClosing(reason);
+  }
+
+  giveUp(): void {
+    this.deliver(() => {
+      if (!this.isOpen) return;
+      this.close();
+      this.listener?.closed(LOST);
+    });
   }
 
   sever(): void {
@@ -128,18 +175,13 @@ class End<In, Out> implements Wire<Out> {
   /** Whichever trip ends first brings the oldest item, which keeps them in order. */
   private send(item: () => void): void {
     if (this.isSevered) return;
-    const delayMs = this.network.latencyMs();
-    if (delayMs > 0) this.inFlight ??= [];
-    const isQueued = this.inFlight?.push(item) !== undefined;
-    const take = () => this.isSevered || (isQueued ? this.takeOldest() : item());
-    this.network.carry(() => this.deliver(take), delayMs);
+    this.inFlight.push(item);
+    this.network.carry(this.land);
   }
 
-  private takeOldest(): void {
-    const item = this.inFlight?.shift();
-    if (this.inFlight?.length === 0) this.inFlight = undefined;
-    item?.();
-  }
+  private readonly land = () => this.network.pass(this.host, this.arrive);
+  private readonly arrive = () => this.deliver(this.takeOldest);
+  private readonly takeOldest = () => this.isSevered || this.inFlight.shift()?.();
 
   private deliver(run: () => void): void {
     if (this.process) this.process.deliver(run);

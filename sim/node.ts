@@ -12,11 +12,12 @@ import type {
   ToNode,
 } from '../lib/protocol/messages.ts';
 import { HeddleError } from '../lib/reasons/reasons.ts';
-import type { Dial } from '../lib/stream/wire.ts';
+import type { Wire, WireListener } from '../lib/stream/wire.ts';
 import type { Ending, Launch } from '../services/nodemanager/core/effects.ts';
 import { NEVER_FULL } from '../services/nodemanager/core/fullness.ts';
 import type { NodeRecord } from '../services/nodemanager/core/records.ts';
 import { type ContainerHost, NodeRuntime, type RecordStore } from '../services/nodemanager/runtime.ts';
+import { SimulatedProcess } from './process.ts';
 
 /** Starts a pretend process, and returns how to kill it. */
 type Run = (start: ContainerStart, exit: (code: number, stderr?: string) => void) => Cancel;
@@ -24,7 +25,7 @@ type Run = (start: ContainerStart, exit: (code: number, stderr?: string) => void
 export interface SimulatedNodeOptions {
   description: NodeDescription;
   clock: Clock;
-  dial: Dial<FromNode, ToNode>;
+  dial(listener: WireListener<ToNode>, daemon: SimulatedProcess): Wire<FromNode>;
   run: Run;
   /** True if unset. Without its records, a restart would lose its containers. */
   keepsRecords?: boolean;
@@ -37,13 +38,23 @@ const NO_RECORDS: RecordStore = { values: () => [], set() {}, delete() {} };
 
 /** The real NodeManager runtime on an in-memory machine. It starts, and dials, as it is made. */
 export class SimulatedNode {
-  private readonly disk = new Map<string, NodeRecord>();
+  readonly disk = new Map<string, NodeRecord>();
   private readonly host: MemoryHost;
-  private daemon: { runtime: NodeRuntime; die: () => void } | undefined;
+  private daemon: { runtime: NodeRuntime; process: SimulatedProcess } | undefined;
 
   constructor(private readonly options: SimulatedNodeOptions) {
     this.host = new MemoryHost(options.clock, options.run);
     this.restart();
+  }
+
+  /** Its NodeManager's, while there is one. */
+  get process(): SimulatedProcess | undefined {
+    return this.daemon?.process;
+  }
+
+  /** The containers whose processes are alive. */
+  get running(): string[] {
+    return this.host.running;
   }
 
   /** Throws a HeddleError where the real call would fail. */
@@ -63,9 +74,7 @@ export class SimulatedNode {
 
   /** The daemon dies, and its containers live on. */
   crash(): void {
-    this.daemon?.die();
-    this.daemon = undefined;
-    this.host.stopWatching();
+    this.daemon?.process.kill();
   }
 
   powerOff(): void {
@@ -76,28 +85,30 @@ export class SimulatedNode {
   restart(): void {
     this.crash();
     const { description, clock, dial } = this.options;
-    let alive = true;
+    const process = new SimulatedProcess(clock);
+    const { disk } = this;
+    const store: RecordStore = {
+      values: () => disk.values(),
+      set: (id, record) => process.acts() && disk.set(id, record),
+      delete: (id) => process.acts() && disk.delete(id),
+    };
     const runtime = new NodeRuntime({
       description: withDirectories(description),
       retention: { localMs: 0, logsMs: 0 },
       diskPolicy: NEVER_FULL,
-      clock,
-      dial(listener) {
-        const wire = dial(listener);
-        // Closing flushes, which a process that was killed cannot do.
-        return { write: (frame) => alive && wire.write(frame), close: (reason) => wire.close(reason) };
-      },
-      host: this.host,
-      store: this.options.keepsRecords === false ? NO_RECORDS : this.disk,
+      clock: process,
+      dial: (listener) => dial(listener, process),
+      host: this.host.portFor(process),
+      store: this.options.keepsRecords === false ? NO_RECORDS : store,
       log: silentLog,
-      faults: { crash: () => alive && this.crash() },
+      faults: { crash: () => process.kill() },
       onRefused: () => this.shutdown(),
     });
-    const die = () => {
-      alive = false;
+    this.daemon = { runtime, process };
+    process.whenKilled(() => {
+      this.daemon = undefined;
       runtime.close();
-    };
-    this.daemon = { runtime, die };
+    });
     runtime.connect();
   }
 
@@ -130,11 +141,11 @@ function withDirectories(description: NodeDescription): NodeDescription {
 interface PretendProcess {
   kill?: Cancel;
   ending?: Ending;
-  /** Unset while no daemon watches. */
-  ended?: (ending: Ending) => void;
+  watcher: SimulatedProcess;
+  ended: (ending: Ending) => void;
 }
 
-class MemoryHost implements ContainerHost {
+class MemoryHost {
   private readonly processes = new Map<string, PretendProcess>();
 
   constructor(
@@ -142,30 +153,23 @@ class MemoryHost implements ContainerHost {
     private readonly run: Run,
   ) {}
 
-  launch({ containerId, start, lastWords }: Launch, ended: (ending: Ending) => void): void {
-    const process: PretendProcess = { ended };
-    this.processes.set(containerId, process);
-    if (lastWords) this.interrupt(containerId, 1, lastWords);
-    else process.kill = this.run(start, (code, stderr) => this.exit(containerId, code, stderr));
+  get running(): string[] {
+    return [...this.processes].filter(([, { ending }]) => !ending).map(([containerId]) => containerId);
   }
 
-  adopt(containerId: string, _logDirectory: string, ended: (ending: Ending) => void): void {
-    this.processes.set(containerId, { ...(this.processes.get(containerId) ?? { ending: this.ending() }), ended });
-    this.deliver(containerId);
-  }
-
-  kill(containerId: string): void {
-    this.interrupt(containerId, EXIT_CODE_OF_SIGTERM);
-  }
-
-  sabotage(containerId: string, _logDirectory: string, lastWords: string): void {
-    this.interrupt(containerId, EXIT_CODE_OF_SIGKILL, lastWords);
-  }
-
-  remove(): void {}
-
-  stopWatching(): void {
-    for (const process of this.processes.values()) process.ended = undefined;
+  portFor(watcher: SimulatedProcess): ContainerHost {
+    return {
+      launch: (launch, ended) => watcher.acts() && this.launch(launch, { watcher, ended }),
+      adopt: (containerId, _logDirectory, ended) => {
+        const process = this.processes.get(containerId) ?? { ending: this.ending() };
+        this.processes.set(containerId, { ...process, watcher, ended });
+        this.deliver(containerId);
+      },
+      kill: (containerId) => watcher.acts() && this.interrupt(containerId, EXIT_CODE_OF_SIGTERM),
+      sabotage: (containerId, _logDirectory, lastWords) =>
+        watcher.acts() && this.interrupt(containerId, EXIT_CODE_OF_SIGKILL, lastWords),
+      remove() {},
+    };
   }
 
   powerOff(): void {
@@ -174,6 +178,12 @@ class MemoryHost implements ContainerHost {
       this.processes.delete(containerId);
       kill?.();
     }
+  }
+
+  private launch({ containerId, start, lastWords }: Launch, process: PretendProcess): void {
+    this.processes.set(containerId, process);
+    if (lastWords) this.interrupt(containerId, 1, lastWords);
+    else process.kill = this.run(start, (code, stderr) => this.exit(containerId, code, stderr));
   }
 
   /** As with a real signal, the process dies a moment later. */
@@ -192,11 +202,14 @@ class MemoryHost implements ContainerHost {
     this.deliver(containerId);
   }
 
+  /** An exit code is kept until a daemon has lived to record it. */
   private deliver(containerId: string): void {
-    const { ending, ended } = this.processes.get(containerId) ?? {};
+    const { ending, ended, watcher } = this.processes.get(containerId) ?? {};
     if (!ending || !ended) return;
-    this.processes.delete(containerId);
-    ended(ending);
+    watcher?.deliver(() => {
+      ended(ending);
+      if (watcher.isAlive) this.processes.delete(containerId);
+    });
   }
 
   private ending(exitCode?: number, stderr = ''): Ending {

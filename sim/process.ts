@@ -2,7 +2,10 @@ import type { Cancel, Clock } from '../lib/clock.ts';
 
 /** One process's view of the clock. All that it does goes through here, so it can be paused or killed at any point. */
 export class SimulatedProcess implements Clock {
+  /** How many of its callbacks have run. */
+  steps = 0;
   private alive = true;
+  private effectsLeft = Number.POSITIVE_INFINITY;
   /** Defined while it is paused. */
   private backlog: (() => void)[] | undefined;
   private readonly onDeath = new Set<() => void>();
@@ -12,6 +15,21 @@ export class SimulatedProcess implements Clock {
   readonly now = (): number => this.clock.now();
 
   get isAlive(): boolean {
+    return this.alive;
+  }
+
+  get isPaused(): boolean {
+    return this.backlog !== undefined;
+  }
+
+  /** It will die just short of the effect after these, even in the middle of a step. */
+  killAfter(effects: number): void {
+    this.effectsLeft = effects;
+  }
+
+  /** Every port asks before each effect: the step that a process dies in runs to its end, but must leave no trace. */
+  acts(): boolean {
+    if (this.alive && this.effectsLeft-- === 0) this.kill();
     return this.alive;
   }
 
@@ -31,7 +49,10 @@ export class SimulatedProcess implements Clock {
   /** Runs it now, when the process resumes, or never. */
   deliver(run: () => void): void {
     if (this.backlog) this.backlog.push(run);
-    else if (this.alive) run();
+    else if (this.alive) {
+      this.steps++;
+      run();
+    }
   }
 
   whenKilled(run: () => void): Cancel {
@@ -50,6 +71,7 @@ export class SimulatedProcess implements Clock {
   }
 
   kill(): void {
+    if (!this.alive) return;
     this.alive = false;
     this.backlog = undefined;
     for (const run of this.onDeath) run();

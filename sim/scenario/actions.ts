@@ -185,12 +185,12 @@ export const actions: Commands = {
   wait(stage, given) {
     stage.cluster.clock.advance(amountOf(given.operand()));
   },
-  /** `crash rm|NODE|APP…`: as `kill -9`. A node's containers live on. */
+  /** `crash rm|NODE|APP… after=`: as `kill -9`, now or after that many effects. A node's containers live on. */
   crash(stage, given) {
+    const effects = given.text('after');
     for (const name of given.operands.splice(0)) {
-      if (name === 'rm') stage.cluster.crashResourceManager();
-      else if (stage.applications.has(name)) stage.cluster.masters.get(stage.application(name).id)?.crash();
-      else stage.node(name).crash();
+      if (effects === undefined) stage.process(name)?.kill();
+      else stage.process(name)?.killAfter(Number(effects));
     }
   },
   /** `restart rm|NODE…` */
@@ -207,12 +207,11 @@ export const actions: Commands = {
   shutdown(stage, given) {
     stage.node(given.operand()).shutdown();
   },
-  /** `pause rm|APP 1m`: as SIGSTOP, then SIGCONT. */
+  /** `pause rm|NODE|APP 1m`: as SIGSTOP, then SIGCONT. */
   pause(stage, given) {
     const { cluster } = stage;
     const name = given.operand();
-    const { process } =
-      (name === 'rm' ? cluster.resourceManager : cluster.masters.get(stage.application(name).id)) ?? {};
+    const process = stage.process(name);
     process?.pause();
     cluster.clock.advance(amountOf(given.operand()));
     process?.resume();

@@ -2,6 +2,7 @@ import { Configuration } from '../../lib/config/configuration.ts';
 import type { LogLine } from '../../services/appmaster/core/effects.ts';
 import { SimulatedCluster } from '../cluster.ts';
 import type { SimulatedNode } from '../node.ts';
+import type { SimulatedProcess } from '../process.ts';
 import type { ScriptedMaster } from '../scripted-master.ts';
 import type { Arguments } from './arguments.ts';
 
@@ -43,6 +44,12 @@ export class Stage {
 
   node(name: string): SimulatedNode {
     return this.cluster.nodes.get(name) ?? unknown('node', name);
+  }
+
+  /** `rm`, a node's NodeManager or an application's AppMaster, if it runs. */
+  process(name: string): SimulatedProcess | undefined {
+    if (name === 'rm') return this.cluster.resourceManager?.process;
+    return this.applications.has(name) ? this.cluster.masters.get(this.application(name).id) : this.node(name).process;
   }
 
   /** Puts the scenario's own names in place of ids. */

@@ -31,7 +31,7 @@ function run(seed) {
   const faults = [
     () => cluster.startResourceManager(),
     () => cluster.nodes.get(random.pick(NODES)).restart(),
-    () => cluster.masters.get(random.pick(jobs).id)?.crash(),
+    () => cluster.masters.get(random.pick(jobs).id)?.kill(),
     () => network.cut(random.pick(NODES)),
   ];
   for (let count = 0; count < 12; count++) {
