@@ -41,6 +41,8 @@ export class MasterClient {
   private readonly asks = new Map<number, Ask>();
   /** Container id to node. */
   private readonly held = new Map<string, string>();
+  /** Those of them that may or may not have started. */
+  private readonly revoked = new Set<string>();
   private readonly blacklist = new Set<string>();
   private events: JobEvent[] = [];
   private nextEventIndex = 0;
@@ -80,7 +82,14 @@ export class MasterClient {
     this.stream.send({ $case: 'ask', value: ask });
   }
 
+  /** For a start that got no answer. A completion follows either way: at once, or when the container has run. */
+  revoke(containerId: string): void {
+    this.revoked.add(containerId);
+    this.stream.send({ $case: 'revoke', value: containerId });
+  }
+
   release(containerId: string): void {
+    this.revoked.delete(containerId);
     if (this.held.delete(containerId)) this.stream.send({ $case: 'release', value: containerId });
   }
 
@@ -111,6 +120,7 @@ export class MasterClient {
     const { stream } = this;
     if (this.inheritance) this.inheritance = { containers: [], events: [] };
     for (const [containerId, node] of this.held) stream.send({ $case: 'holds', value: { containerId, node } });
+    for (const value of this.revoked) stream.send({ $case: 'revoke', value });
     if (this.blacklist.size > 0)
       stream.send({ $case: 'blacklist', value: { additions: [...this.blacklist], removals: [] } });
     for (const ask of [...this.asks.values()].map((known) => ({ ...known, grantsSeen: 0 }))) {
@@ -145,6 +155,7 @@ export class MasterClient {
         break;
       case 'completion':
         this.held.delete(message.value.id);
+        this.revoked.delete(message.value.id);
         break;
     }
     this.handler.news(message);

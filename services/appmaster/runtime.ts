@@ -106,6 +106,9 @@ export class MasterRuntime {
       case 'release':
         client.release(effect.containerId);
         return;
+      case 'revoke':
+        client.revoke(effect.containerId);
+        return;
       case 'blacklist':
         client.changeBlacklist(effect.change);
         return;

@@ -26,6 +26,7 @@ export type Effect =
   | { kind: 'ask'; ask: Ask }
   | { kind: 'launch'; grant: Grant; spec: LaunchSpec }
   | { kind: 'release'; containerId: string }
+  | { kind: 'revoke'; containerId: string }
   | { kind: 'blacklist'; change: BlacklistChange }
   | { kind: 'progress'; progress: JobProgress }
   | { kind: 'event'; event: JobEvent }

@@ -74,12 +74,18 @@ export class Job {
       this.outbox.log('INFO', LOGGERS.allocator, `${news.value.containerId} is marked for preemption`);
   }
 
-  onLaunchRefused(containerId: string, { message }: Reason): void {
+  onLaunchRefused(containerId: string, { message, retryable }: Reason): void {
     const attempt = this.running.get(containerId);
     if (!attempt || this.finished) return;
+    const ending = { node: attempt.node, exitStatus: ExitStatus.LAUNCH_FAILED, diagnostics: message };
+    // The node may have started it and failed to say so, and then the task must not run elsewhere too.
+    if (retryable) {
+      attempt.refusal = ending;
+      this.outbox.add({ kind: 'revoke', containerId });
+      return;
+    }
     this.running.delete(containerId);
     this.outbox.add({ kind: 'release', containerId });
-    const ending = { node: attempt.node, exitStatus: ExitStatus.LAUNCH_FAILED, diagnostics: message };
     this.onRefused(attempt, ending, FREE_REFUSED_LAUNCHES);
   }
 
@@ -170,6 +176,10 @@ export class Job {
     this.running.delete(container.id);
     if (container.exitStatus === ExitStatus.DISKS_FAILED) {
       this.onRefused(attempt, container, FREE_DISK_REFUSALS);
+      return;
+    }
+    if (attempt.refusal && container.startedMs === 0) {
+      this.onRefused(attempt, attempt.refusal, FREE_REFUSED_LAUNCHES);
       return;
     }
     if (container.startedMs > 0) attempt.task.refusedLaunches = 0;

@@ -23,6 +23,8 @@ export interface Attempt {
   containerId: string;
   node: string;
   startedMs: number;
+  /** Set if its start got no sure answer. It stands unless the container turns out to have started. */
+  refusal?: Failure;
 }
 
 export function newTask(index: number): Task {

@@ -9,7 +9,7 @@ import { MOST_UNACKNOWLEDGED } from '../../../lib/stream/session.ts';
 import type { Tenant } from '../scheduler/model.ts';
 import { checkAsk, compileAsk } from '../scheduler/wants.ts';
 import { eventKey, records } from '../store/records.ts';
-import { endByMaster, save, stopContainer } from './attempts.ts';
+import { endByMaster, revoke, save, stopContainer } from './attempts.ts';
 import { blame } from './blame.ts';
 import { aborted } from './containers.ts';
 import { labelOf } from './label-choice.ts';
@@ -114,6 +114,12 @@ class Master {
         const container = state.containers.get(message.value);
         if (container?.application === application && !container.report.isAppMaster)
           stopContainer(state, container, RELEASED);
+        return;
+      }
+      case 'revoke': {
+        const container = state.containers.get(message.value);
+        if (container?.application === application && !container.report.isAppMaster && state.unstarted.has(container))
+          revoke(state, container);
         return;
       }
       case 'blacklist':

@@ -3,7 +3,7 @@ import { parseContainerId } from '../../../lib/ids.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import { ContainerReport, type ContainerStatus, type Grant } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
-import { askForMaster, finishContainer, OF_FAILED_ATTEMPT, revoke, stopContainer } from './attempts.ts';
+import { askForMaster, finishContainer, revoke, stopContainer } from './attempts.ts';
 import {
   aborted,
   addContainer,
@@ -15,6 +15,7 @@ import {
 } from './containers.ts';
 import { type Application, type ClusterNode, currentAttempt, isFinished, type State, tellMaster } from './state.ts';
 
+const NEVER_STARTED = aborted('Container was taken back before it started');
 const UNKNOWN_TO_NODE = aborted('Container was unknown to its node after a restart');
 
 /** A container from before the restart. It is taken to be running until its node says otherwise, or is lost. */
@@ -58,7 +59,7 @@ export function onStatus(state: State, node: ClusterNode, status: ContainerStatu
 
 export function onNeverStarted(state: State, node: ClusterNode, containerId: string): void {
   const container = state.containers.get(containerId);
-  if (container?.node === node && state.unstarted.has(container)) finishContainer(state, container, OF_FAILED_ATTEMPT);
+  if (container?.node === node && state.unstarted.has(container)) finishContainer(state, container, NEVER_STARTED);
 }
 
 /** A container that is not on the books: from before the restart, or one that was given up. */

@@ -134,7 +134,7 @@ export interface Container {
   /** Orders to give again if the node's session is replaced before it acts on them. */
   start: ContainerStart | undefined;
   stop: ContainerStop | undefined;
-  /** Its AppMaster died, perhaps while starting it, and its node has been asked whether it did. */
+  /** Its AppMaster died, or got no answer to its start, and its node has been asked whether it started. */
   isRevoked: boolean;
 }
 
