@@ -31,7 +31,7 @@ const CRASH_AVOIDED_MS = 5000;
 // Attempts that the cluster ended are free, so their number needs a bound of its own.
 const MOST_ATTEMPTS = 1000;
 
-export const OF_FAILED_ATTEMPT = aborted('Container of a failed attempt');
+const OF_FAILED_ATTEMPT = aborted('Container of a failed attempt');
 
 export const requestKey = (user: string, requestId: string): string => `${user} ${requestId}`;
 
@@ -222,6 +222,7 @@ function retireIfDone(state: State, application: Application): void {
   application.nodeTokens.clear();
   application.finished.clear();
   application.events.clear();
+  if (application.tenant) state.scheduler.removeTenant(application.tenant);
   application.tenant = undefined;
   state.retired.add(application);
   prune(state);

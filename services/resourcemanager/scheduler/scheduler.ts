@@ -134,8 +134,13 @@ export class Scheduler {
     this.enrol(tenant, -1);
     tenant.state = 'ended';
     this.enrol(tenant, 1);
-    this.forgetIfGone(tenant);
     this.backlog.prompt();
+  }
+
+  /** Once it has ended, and has no container that is charged or that a node could yet report. */
+  removeTenant(tenant: Tenant): void {
+    tenant.queue.tenants.delete(tenant);
+    this.tenants.delete(tenant);
   }
 
   /** Replaces the ask with the same id. */
@@ -179,7 +184,8 @@ export class Scheduler {
       askId,
       priority,
       isMaster,
-      borrowed,
+      // The node may have been relabelled since the grant.
+      borrowed: borrowed && node.partition.lends,
       tenant,
       node,
       isLeaving: false,
@@ -197,7 +203,6 @@ export class Scheduler {
     this.post(allocation, -1);
     node.allocations.delete(allocation);
     tenant.allocations.delete(allocation);
-    this.forgetIfGone(tenant);
   }
 
   /** Brings shares and admissions up to date. Whatever reads limits calls this first. */
@@ -316,12 +321,6 @@ export class Scheduler {
   private lodgeAll(tenant: Tenant): void {
     if (tenant.state !== 'active') return;
     for (const request of tenant.requests.values()) lodge(this, request);
-  }
-
-  private forgetIfGone(tenant: Tenant): void {
-    if (tenant.state !== 'ended' || tenant.allocations.size > 0) return;
-    tenant.queue.tenants.delete(tenant);
-    this.tenants.delete(tenant);
   }
 
   private reshape(partition: Partition): void {

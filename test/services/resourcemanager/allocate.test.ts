@@ -42,6 +42,7 @@ test('grants that were lost with the ResourceManager are asked for again, once',
   cluster.network.latencyMs = () => 10;
   master.ask(Ask.create({ count: 3 }));
   cluster.clock.advance(15);
+  cluster.network.cut('n1');
   cluster.startResourceManager();
   cluster.clock.advance(5000);
   expect([...master.held.keys()].map((containerId) => containerId.slice(0, 13))).toEqual(
@@ -86,11 +87,11 @@ test('a lifetime or expiry of "for ever" can still be stored and read back', () 
 test('an AppMaster that has not come back after a restart is the reason given', () => {
   const cluster = clusterOfOne();
   const { id } = scripted(cluster);
-  cluster.masters.get(id).process.pause();
+  cluster.masters.get(id).pause();
   cluster.startResourceManager();
   cluster.clock.advance(2000);
   expect(cluster.report(id).reasons.map(({ code }) => code)).toEqual(['MASTER_SILENT']);
-  cluster.masters.get(id).process.resume();
+  cluster.masters.get(id).resume();
   cluster.clock.advance(2000);
   expect(cluster.report(id).reasons).toEqual([]);
 });

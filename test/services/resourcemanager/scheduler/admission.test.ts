@@ -34,6 +34,7 @@ function stuckJobs(seed) {
       }
       scheduler.endTenant(tenant);
       for (const allocation of [...tenant.allocations]) scheduler.release(allocation);
+      scheduler.removeTenant(tenant);
     }
   }
   return scheduler.tenants.size;

@@ -139,6 +139,7 @@ export class World {
   end(tenant) {
     this.scheduler.endTenant(tenant);
     for (const allocation of [...tenant.allocations]) this.scheduler.release(allocation);
+    this.scheduler.removeTenant(tenant);
   }
 }
 
