@@ -3,19 +3,19 @@ import { type Principal, verifyToken } from '../lib/auth/tokens.ts';
 import type { Cancel } from '../lib/clock.ts';
 import type { Configuration } from '../lib/config/configuration.ts';
 import { formatAttemptId, parseContainerId, parseTaskAttemptId } from '../lib/ids.ts';
-import { silentLog } from '../lib/log.ts';
+import { type Log, silentLog } from '../lib/log.ts';
 import {
   type ApplicationReport,
   type Ask,
   type ContainerStart,
   type FromMaster,
   type FromNode,
-  type ToNode,
   type Grant,
   type LaunchSpec,
   NodeDescription,
   type Reason,
   type Submission,
+  type ToNode,
 } from '../lib/protocol/messages.ts';
 import { explain, HeddleError, reasonOf } from '../lib/reasons/reasons.ts';
 import type { Accept } from '../lib/stream/wire.ts';
@@ -101,15 +101,17 @@ export class SimulatedCluster {
   /** The include and exclude files, as a ResourceManager that starts finds them. */
   hosts = NO_HOST_LISTS;
   private readonly programs = new Map<string, Program<Master>>();
+  private readonly log: Log;
   private readonly impliesBeats: boolean;
   private beats: ImpliedBeats | undefined;
 
   /** With `audits`, the books are checked after every step, and any fault throws. For `impliesBeats`, see ImpliedBeats. */
   constructor(
     public configuration: Configuration,
-    { audits = true, impliesBeats = false } = {},
+    { audits = true, impliesBeats = false, log = silentLog } = {},
   ) {
     this.impliesBeats = impliesBeats;
+    this.log = log;
     this.startResourceManager();
     if (!audits) return;
     this.clock.afterStep = () => {
@@ -141,7 +143,7 @@ export class SimulatedCluster {
     const runtime = new Runtime(state, {
       clock: process,
       store,
-      log: silentLog,
+      log: this.log,
       failed: () => process.kill(),
     });
     if (this.impliesBeats) this.beats = new ImpliedBeats(state, process, settings.heartbeatMs);
@@ -192,8 +194,12 @@ export class SimulatedCluster {
   submit(submission: Submission, program: Program<Master> = {}, groups: string[] = []): string {
     const principal: Principal = { user: submission.user || 'user', groups, role: 'user' };
     const { id } = this.call((state) => submit(state, principal, submission)).record;
-    this.programs.set(id, program);
+    this.install(id, program);
     return id;
+  }
+
+  install(applicationId: string, program: Program<Master>): void {
+    this.programs.set(applicationId, program);
   }
 
   /** Lets go of the program of an application that has ended. */
@@ -277,7 +283,8 @@ export class SimulatedCluster {
   private launch(from: string, start: { grant: Grant; spec: LaunchSpec }, refused: (reason: Reason) => void): void {
     const { network } = this;
     const { node: name, nodeAddress: address } = start.grant;
-    const unanswered = () => refused(explain({ code: 'UNREACHABLE', service: 'NodeManager', address, detail: 'no route' }));
+    const unanswered = () =>
+      refused(explain({ code: 'UNREACHABLE', service: 'NodeManager', address, detail: 'no route' }));
     network.carry(() => {
       const node = network.reaches(from, name) ? this.nodes.get(name) : undefined;
       const daemon = node?.process;

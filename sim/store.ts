@@ -61,7 +61,10 @@ export class MemoryDisk {
   }
 
   private under(prefix: string): [string, Uint8Array][] {
-    const groups = prefix === '' || groupOf(prefix).endsWith('/') ? [...this.groups.values()] : [this.groups.get(groupOf(prefix)) ?? []];
+    const groups =
+      prefix === '' || groupOf(prefix).endsWith('/')
+        ? [...this.groups.values()]
+        : [this.groups.get(groupOf(prefix)) ?? []];
     return groups.flatMap((group) => [...group].filter(([key]) => key.startsWith(prefix)));
   }
 }
