@@ -12,6 +12,8 @@ export const COMMANDS = {
   queue: 'list or inspect queues',
   cluster: 'list labels and their partitions',
   rmadmin: 'refresh the queues, or change labels',
+  backup: "save a cluster's state in one file",
+  restore: 'fill an empty store from a backup',
   fault: 'break a node on purpose, or mend it',
   logs: "print containers' logs",
   check: 'list the problems and shares of a configuration',

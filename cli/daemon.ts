@@ -37,6 +37,8 @@ export async function runDaemon(
   start: (orders: Orders, log: Log) => Promise<Daemon>,
 ): Promise<never> {
   const log = openLog(flags.forUp && logPath(process.cwd(), flags.forUp));
+  // Libraries print there too, and a full disk must not end a daemon as it does a command.
+  process.stderr.removeAllListeners('error').on('error', () => {});
   const orders = flags.forUp ? await ordersFromUp() : ordersFromFlags(flags);
   const signalled = new Promise<string>((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
   const tell = (outcome: Outcome) => new Promise((sent) => (flags.forUp ? process.send?.(outcome, sent) : sent(null)));

@@ -28,6 +28,7 @@ const ROLES = new Map<string, readonly Role[]>([
   ['Admin/RemoveLabels', ['admin']],
   ['Admin/ReplaceLabelsOnNodes', ['admin']],
   ['Admin/ChangeFaults', ['admin']],
+  ['Backups/Take', ['admin']],
   ['ResourceTracker/Heartbeat', ['node']],
   ['Allocator/Allocate', ['master']],
   ['NodeManager/StartContainers', ['master']],

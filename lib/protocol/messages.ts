@@ -5,6 +5,7 @@ import type { NodeMessage, NodeOrder } from './generated/heddle/v1/heartbeat.ts'
 export * from './generated/heddle/v1/allocate.ts';
 export * from './generated/heddle/v1/applications.ts';
 export { ApplicationReport_State as ApplicationState } from './generated/heddle/v1/applications.ts';
+export * from './generated/heddle/v1/backup.ts';
 export * from './generated/heddle/v1/cluster.ts';
 export * from './generated/heddle/v1/common.ts';
 export { Node_State as NodeState } from './generated/heddle/v1/common.ts';

@@ -1,5 +1,6 @@
 // Every wait, refusal and error is a code with its facts. This folder alone turns them into sentences.
 import type { Reason } from '../protocol/messages.ts';
+import { backupReasons } from './backup.ts';
 import { blacklistReasons } from './blacklist.ts';
 import { callReasons } from './calls.ts';
 import { checkReasons } from './check.ts';
@@ -19,6 +20,7 @@ import type { Wording } from './wording.ts';
 import { workloadReasons } from './workloads.ts';
 
 const catalog = {
+  ...backupReasons,
   ...blacklistReasons,
   ...callReasons,
   ...checkReasons,

@@ -6,6 +6,7 @@ import type { Configuration } from '../../lib/config/configuration.ts';
 import type { Key } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { resourceManagerKeys as keys } from '../../lib/config/keys/resourcemanager.ts';
+import { storeKeys } from '../../lib/config/keys/store.ts';
 import { formatProblem } from '../../lib/config/problems.ts';
 import type { Log } from '../../lib/log.ts';
 import { schedulerConfigOf } from '../../lib/queues/scheduler-config.ts';
@@ -26,7 +27,7 @@ import { readHostLists } from './host-files.ts';
 import { Queries } from './queries.ts';
 import { Runtime } from './runtime.ts';
 import { settingsOf } from './settings.ts';
-import { LmdbStore } from './store/lmdb-store.ts';
+import { openLmdb } from './store/open-lmdb.ts';
 import { snapshotOf } from './store/snapshot.ts';
 import { read } from './store/store.ts';
 
@@ -65,7 +66,7 @@ export async function startResourceManager({ load, log }: ResourceManagerOptions
     if (!unlock) throw new HeddleError({ code: 'STORE_IN_USE', path: directory });
     cleanups.push(unlock);
     const storePath = join(directory, 'store');
-    const store = new LmdbStore(storePath);
+    const store = await openLmdb(directory, { reserveBytes: configuration.get(storeKeys.reserveMb) * 2 ** 20, log });
     cleanups.push(() => store.close());
 
     const snapshot = await read(store, snapshotOf(storePath));
@@ -89,7 +90,7 @@ export async function startResourceManager({ load, log }: ResourceManagerOptions
     const advertised = (key: Key<Address>, port: number) => formatAddress({ ...configuration.get(key), port });
     const rpcKey = clusterKeys.resourceManagerAddress;
     state.address = advertised(rpcKey, await server.listen(endpointOf(configuration, rpcKey)));
-    const http = await serveHealth(endpointOf(configuration, keys.webAddress), () => undefined);
+    const http = await serveHealth(endpointOf(configuration, keys.webAddress), () => runtime.refusal?.message);
     cleanups.push(http.close);
 
     const web = `http://${advertised(keys.webAddress, http.port)}`;

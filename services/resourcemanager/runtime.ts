@@ -72,6 +72,11 @@ export class Runtime {
     this.run(() => {});
   }
 
+  /** Holds only what is durable. */
+  get store(): Pick<Store, 'scan'> {
+    return this.ports.store;
+  }
+
   /** Why nothing can be made durable, and so nothing answered, at present. */
   get stall(): Reason | undefined {
     return this.failure;

@@ -6,15 +6,18 @@ import {
   AdminDefinition,
   AllocatorDefinition,
   ApplicationsDefinition,
+  BackupsDefinition,
   ClusterDefinition,
   FilesDefinition,
+  type Reason,
   ResourceTrackerDefinition,
 } from '../../../lib/protocol/messages.ts';
 import { schedulerConfigOf } from '../../../lib/queues/scheduler-config.ts';
-import { explain } from '../../../lib/reasons/reasons.ts';
+import { explain, HeddleError } from '../../../lib/reasons/reasons.ts';
 import type { Handlers, RpcServer } from '../../../lib/rpc/server.ts';
+import { backupItems } from '../backup/items.ts';
 import { findApplication, ownApplication, submit } from '../core/applications.ts';
-import { endFor } from '../core/attempts.ts';
+import { endFor, requestKey } from '../core/attempts.ts';
 import { refreshHosts } from '../core/decommission.ts';
 import { addLabels, removeLabels, replaceLabels } from '../core/labels.ts';
 import { queueReports } from '../core/queue-reports.ts';
@@ -25,6 +28,18 @@ import { readHostLists } from '../host-files.ts';
 import type { Queries } from '../queries.ts';
 import type { NodeRelay } from './node-relay.ts';
 
+function refuseFor(reason: Reason | undefined): void {
+  if (reason) throw new HeddleError(reason);
+}
+
+/** While the store takes no writes, a call would only wait, so it is refused before it changes anything. */
+const promptCalls =
+  (queries: Queries): Queries['call'] =>
+  async (input) => {
+    refuseFor(queries.runtime.stall);
+    return queries.call(input);
+  };
+
 export function serveResourceManager(
   server: RpcServer,
   queries: Queries,
@@ -33,31 +48,38 @@ export function serveResourceManager(
   load: () => Configuration,
 ): void {
   const { runtime } = queries;
-  const done = (change: Parameters<Queries['call']>[0]) => queries.call(change).then(() => ({}));
+  const call = promptCalls(queries);
+  const done = (change: Parameters<Queries['call']>[0]) => call(change).then(() => ({}));
   server
     .serve(ResourceTrackerDefinition, { heartbeat: (wire, principal) => runtime.acceptNode(wire, principal) })
     .serve(AllocatorDefinition, { allocate: (wire, principal) => runtime.acceptMaster(wire, principal) })
     .serve(ApplicationsDefinition, applicationHandlers(queries, relay, files))
     .serve(FilesDefinition, {
-      upload: (chunk, principal) => files.upload(chunk, principal),
+      upload(chunk, principal) {
+        refuseFor(runtime.refusal);
+        return files.upload(chunk, principal);
+      },
       fetch: (request) => files.fetch(request),
     })
+    .serve(BackupsDefinition, {
+      take: () =>
+        backupItems({ store: runtime.store, secret: runtime.state.secret, fetch: (request) => files.fetch(request) }),
+    })
     .serve(ClusterDefinition, {
-      listQueues: () => queries.call(queueReports),
-      getCluster: () => queries.call(clusterReport),
-      listNodes: () =>
-        queries.call((state) => ({ nodes: [...state.nodes.values()].map((node) => nodeReport(state, node)) })),
+      listQueues: () => call(queueReports),
+      getCluster: () => call(clusterReport),
+      listNodes: () => call((state) => ({ nodes: [...state.nodes.values()].map((node) => nodeReport(state, node)) })),
     })
     .serve(AdminDefinition, {
       async refreshQueues() {
         const { config, warnings } = schedulerConfigOf(load(), runtime.state.settings.policy);
-        const queues = await queries.call((state) => refreshQueues(state, config));
+        const queues = await call((state) => refreshQueues(state, config));
         const removal = queues.length > 0 ? [explain({ code: 'QUEUES_REMOVED', queues }).message] : [];
         return { warnings: [...warnings.map(formatProblem), ...removal] };
       },
       refreshNodes(request) {
         const hosts = readHostLists(load());
-        return queries.call((state) => refreshHosts(state, hosts, request));
+        return call((state) => refreshHosts(state, hosts, request));
       },
       addLabels: ({ labels }) => done((state) => addLabels(state, labels)),
       removeLabels: ({ names }) => done((state) => removeLabels(state, names)),
@@ -71,35 +93,52 @@ function applicationHandlers(
   relay: NodeRelay,
   files: JobFiles,
 ): Handlers<typeof ApplicationsDefinition> {
+  const { runtime } = queries;
+  const call = promptCalls(queries);
   return {
-    submit: (submission, principal) =>
-      queries.call((state) => {
+    submit(submission, principal) {
+      // A client that asks again about a job that was taken must not hear that it was refused.
+      const taken = runtime.state.requests.get(requestKey(submission.user || principal.user, submission.requestId));
+      if (!taken) refuseFor(runtime.refusal);
+      else if (runtime.stall)
+        throw new HeddleError({
+          code: 'SUBMISSION_HELD',
+          applicationId: taken.record.id,
+          stall: runtime.stall.message,
+        });
+      return call((state) => {
         files.requireStored(principal, submission);
         return applicationReport(state, submit(state, principal, submission));
-      }),
+      });
+    },
     getApplication: ({ applicationId }) =>
-      queries.call((state) => applicationReport(state, findApplication(state, applicationId))),
+      call((state) => applicationReport(state, findApplication(state, applicationId))),
     getSubmission: ({ applicationId }, principal) =>
-      queries.call((state) => ownApplication(state, principal, applicationId).submission),
-    listApplications: (filter) => queries.call((state) => ({ applications: applicationReports(state, filter) })),
+      call((state) => ownApplication(state, principal, applicationId).submission),
+    listApplications: (filter) => call((state) => ({ applications: applicationReports(state, filter) })),
     watch: ({ applicationId }, _principal, cancelled) => queries.updates(applicationId, cancelled),
     kill: ({ applicationId, diagnostics }, principal) =>
-      queries.call((state) => {
+      call((state) => {
         const application = ownApplication(state, principal, applicationId);
         endFor(state, application, 'KILLED', { code: 'KILLED_BY_USER', user: principal.user, diagnostics });
         return applicationReport(state, application);
       }),
     change: (request, principal) =>
-      queries.call((state) => {
+      call((state) => {
         const application = ownApplication(state, principal, request.applicationId);
         changeApplication(state, application, request);
         return applicationReport(state, application);
       }),
     async *listContainers({ applicationId }) {
+      refuseFor(runtime.stall);
       yield* (await queries.history(applicationId)).containers;
     },
-    getContainer: ({ containerId }) => queries.container(containerId),
+    getContainer({ containerId }) {
+      refuseFor(runtime.stall);
+      return queries.container(containerId);
+    },
     async *listEvents({ applicationId }) {
+      refuseFor(runtime.stall);
       yield* (await queries.history(applicationId)).events;
     },
     readLogs: (request, principal, cancelled) => relay.readLogs(request, principal, cancelled),

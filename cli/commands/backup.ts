@@ -1,0 +1,91 @@
+import { type Connection, findConnection } from '../../client/connection.ts';
+import type { Configuration } from '../../lib/config/configuration.ts';
+import { namesResourceManagers, resourceManagerAddresses } from '../../lib/config/managers.ts';
+import { type BackupEnd, type BackupItem, BackupsDefinition, StoredFileRef } from '../../lib/protocol/messages.ts';
+import { explain, HeddleError, hasCode } from '../../lib/reasons/reasons.ts';
+import { counted, printable } from '../../lib/reasons/wording.ts';
+import { RpcChannel } from '../../lib/rpc/client.ts';
+import { writeBackup } from '../../services/resourcemanager/backup/file.ts';
+import { backupItems } from '../../services/resourcemanager/backup/items.ts';
+import { hasLocalStore, withStoppedCluster } from '../../services/resourcemanager/backup/stopped.ts';
+import { parse } from '../arguments.ts';
+import { INTERRUPTED_STATUS, interruption } from '../interruption.ts';
+import { type StatePlace, stateCommand, statePlace } from '../local/state-place.ts';
+import { print, printJson, say } from '../output.ts';
+import type { SessionFlags } from '../session.ts';
+
+type Save = (items: AsyncIterable<BackupItem>) => Promise<BackupEnd>;
+
+export async function run(args: string[]): Promise<number> {
+  const definition = stateCommand(
+    'backup',
+    "Save a running or stopped cluster's applications, labels, job files and secret in one file.",
+    'where to write it',
+  );
+  const { flags, operands } = parse<SessionFlags>(definition, args);
+  const [file = '', folder] = operands;
+  const place = statePlace(definition, flags, folder);
+  const signal = interruption();
+  const save: Save = (items) => writeBackup(file, watched(items, signal));
+  const isAddressed = !flags.conf && !flags.define && !folder && Boolean(process.env.HEDDLE_RM?.trim());
+  try {
+    const { applications, files } = isAddressed
+      ? await fromRunning(findConnection(process.env, place.configuration), save, signal)
+      : await fromPlace(place, save, signal);
+    if (flags.json) printJson({ file, applications, files });
+    else
+      print(
+        `Saved ${counted(applications, 'application')} and ${counted(files, 'job file')} in ${printable(file)}.`,
+        "It holds the cluster's secret, so keep it private.",
+      );
+    return 0;
+  } catch (error) {
+    if (signal.aborted) return INTERRUPTED_STATUS;
+    throw error;
+  }
+}
+
+async function fromPlace(place: StatePlace, save: Save, signal: AbortSignal): Promise<BackupEnd> {
+  const { configuration, directory, isMadeByUp } = place;
+  if (hasLocalStore(directory)) {
+    try {
+      return await fromStopped(configuration, save);
+    } catch (error) {
+      if (!hasCode(error, 'STORE_IN_USE')) throw error;
+    }
+  } else if (isMadeByUp || !namesResourceManagers(configuration)) {
+    throw new HeddleError({ code: 'NOTHING_TO_BACK_UP', path: directory });
+  }
+  // Naming the address keeps a cluster that `up` started from standing in for this one, and the reverse.
+  const HEDDLE_RM = isMadeByUp ? undefined : resourceManagerAddresses(configuration);
+  const HEDDLE_TOKEN = isMadeByUp ? undefined : process.env.HEDDLE_TOKEN;
+  return fromRunning(findConnection({ ...process.env, HEDDLE_RM, HEDDLE_TOKEN }, configuration), save, signal);
+}
+
+function fromStopped(configuration: Configuration, save: Save): Promise<BackupEnd> {
+  return withStoppedCluster(configuration, ({ store, files, secret }) =>
+    save(
+      backupItems({
+        store,
+        secret: secret(),
+        async *fetch({ file = StoredFileRef.create(), offset }) {
+          for await (const data of files.read(file, offset)) yield { data };
+        },
+      }),
+    ),
+  );
+}
+
+function fromRunning({ address, token }: Connection, save: Save, signal: AbortSignal): Promise<BackupEnd> {
+  const channel = new RpcChannel('ResourceManager', address);
+  return save(channel.stub(BackupsDefinition, token).take({}, signal)).finally(() => channel.close());
+}
+
+async function* watched(items: AsyncIterable<BackupItem>, signal: AbortSignal): AsyncIterable<BackupItem> {
+  for await (const item of items) {
+    signal.throwIfAborted();
+    const lost = item.body?.$case === 'lostFile' && item.body.value.isNeeded && item.body.value.file;
+    if (lost) say(`warning: ${explain({ code: 'BACKUP_LACKS_FILE', name: lost.name, user: lost.user }).message}`);
+    yield item;
+  }
+}
