@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { appendFileSync, rmSync, statfsSync, statSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Cancel, every } from '../../../lib/clock.ts';
 import type { Log } from '../../../lib/log.ts';
@@ -36,12 +37,9 @@ export class Reserve {
     private readonly log: Log,
   ) {
     this.file = join(path, 'reserve');
-    if (sizeOf(this.file) !== bytes && !this.fill()) this.noteShortage();
-    this.close = every(systemClock, REFILL_PERIOD_MS, () => {
-      if (!this.shortage || !this.fill()) return;
-      this.shortage = undefined;
-      log.info({ path }, 'the disk has room again, so new jobs are taken');
-    });
+    // Filling it can wait, and so does not slow the start.
+    if (!this.isHeld() && !this.hasRoom()) this.noteShortage();
+    this.close = every(systemClock, REFILL_PERIOD_MS, () => this.review());
   }
 
   /** False if there was nothing to give up. No write may be in flight. */
@@ -58,25 +56,35 @@ export class Reserve {
     return true;
   }
 
-  /** Only if as much again stays free, so that the reserve is not itself what fills the disk. */
-  private fill(): boolean {
-    try {
-      rmSync(this.file, { force: true });
-      const { bavail, bsize } = statfsSync(this.path);
-      if (bavail * bsize < 2 * this.bytes) return false;
-      extend(this.file, this.bytes);
-      return true;
-    } catch {
-      this.discardPart();
-      return false;
+  private review(): void {
+    if (!this.fill()) {
+      if (!this.shortage) this.noteShortage();
+    } else if (this.shortage) {
+      this.shortage = undefined;
+      this.log.info({ path: this.path }, 'the disk has room again, so new jobs are taken');
     }
   }
 
-  private discardPart(): void {
+  private isHeld(): boolean {
+    return sizeOf(this.file) === this.bytes;
+  }
+
+  /** As much again must stay free, so that the reserve is not itself what fills the disk. */
+  private hasRoom(): boolean {
+    const { bavail, bsize } = statfsSync(this.path);
+    return bavail * bsize >= 2 * this.bytes;
+  }
+
+  private fill(): boolean {
     try {
+      if (this.isHeld()) return true;
       rmSync(this.file, { force: true });
+      if (this.hasRoom()) extend(this.file, this.bytes);
+      return this.isHeld();
     } catch {
       // A disk that has turned read-only refuses even this.
+      rm(this.file, { force: true }).catch(() => {});
+      return false;
     }
   }
 
