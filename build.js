@@ -8,8 +8,8 @@ const options = {
   format: 'esm',
   target: 'node20.19',
   outdir: 'dist',
-  // lmdb finds its native binary relative to its own folder.
-  external: ['lmdb'],
+  // lmdb finds its native binary relative to its own folder, and etcd3 its .proto files.
+  external: ['lmdb', 'etcd3', 'cockatiel'],
   banner: {
     js: "import { createRequire as bundleRequire } from 'node:module'; const require = bundleRequire(import.meta.url);",
   },

@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import { loadConfiguration } from '../../lib/config/load.ts';
 import { HeddleError, messageOf } from '../../lib/reasons/reasons.ts';
-import { nodeTokenFile, openCredentials, writePrivately } from '../../lib/system/credentials.ts';
+import { nodeTokenFile, writePrivately } from '../../lib/system/credentials.ts';
 import { startResourceManager } from '../../services/resourcemanager/main.ts';
 import { command, parse } from '../arguments.ts';
 import { type DaemonFlags, runDaemon, withDaemonFlags } from '../daemon.ts';
@@ -14,16 +13,16 @@ export function run(args: string[]): Promise<never> {
   const { flags } = parse<DaemonFlags & { nodeTokenFile?: string }>(definition, args);
   return runDaemon(flags, async ({ folder, overrides }, log) => {
     const load = () => loadConfiguration({ folder, overrides });
-    // First, so that the file is there once /health answers.
-    if (flags.nodeTokenFile) shareNodeToken(load().get(resourceManagerKeys.stateDirectory), flags.nodeTokenFile);
-    const manager = await startResourceManager({ load, log });
+    const tokensWritten = (stateDirectory: string) => {
+      if (flags.nodeTokenFile) shareNodeToken(stateDirectory, flags.nodeTokenFile);
+    };
+    const manager = await startResourceManager({ load, log, tokensWritten });
     const ready = Promise.resolve({ rpc: manager.rpc, web: manager.web });
     return { ready, ended: manager.ended, stop: () => manager.stop() };
   });
 }
 
 function shareNodeToken(stateDirectory: string, path: string): void {
-  openCredentials(stateDirectory);
   try {
     writePrivately(path, readFileSync(nodeTokenFile(stateDirectory), 'utf8'));
   } catch (error) {

@@ -5,6 +5,7 @@ import { labelAssignments, labelList } from '../../lib/labels.ts';
 import type { NodeLabel } from '../../lib/protocol/messages.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { type RefreshNodesFlags, refreshNodes } from '../admin/refresh-nodes.ts';
+import { showAllServiceStates, showServiceState } from '../admin/service-state.ts';
 import { chosenAction, parse, typed } from '../arguments.ts';
 import { keyWarnings } from '../local/key-warnings.ts';
 import { printJson, say } from '../output.ts';
@@ -16,6 +17,8 @@ const ACTIONS = [
   'addToClusterNodeLabels',
   'removeFromClusterNodeLabels',
   'replaceLabelsOnNode',
+  'getServiceState',
+  'getAllServiceState',
 ] as const;
 
 interface Flags extends SessionFlags, RefreshNodesFlags {
@@ -25,6 +28,8 @@ interface Flags extends SessionFlags, RefreshNodesFlags {
   removeFromClusterNodeLabels?: string[];
   replaceLabelsOnNode?: Record<string, string>;
   failOnUnknownNodes?: boolean;
+  getServiceState?: string;
+  getAllServiceState?: boolean;
 }
 
 /** An empty value is more likely an unset shell variable than a wish to change nothing. */
@@ -59,11 +64,15 @@ export async function run(args: string[]): Promise<undefined> {
     .option('--addToClusterNodeLabels <labels>', 'such as "X,Y(exclusive=false)"', someOf(labelList))
     .option('--removeFromClusterNodeLabels <a,b>', 'their nodes join the default partition', someOf(list))
     .option('--replaceLabelsOnNode <entries>', 'such as "n1=X n2=Y n3="', someOf(labelAssignments))
+    .option('--getServiceState <id>', 'say whether this ResourceManager is active or a standby')
+    .option('--getAllServiceState', 'say so of each')
     .addOption(strictness.conflicts(ACTIONS.filter((action) => action !== 'replaceLabelsOnNode')));
   const { flags } = parse<Flags>(command, withStrictnessLast(args));
   if (!chosenAction(command, ACTIONS)) return;
   if ((flags.client || flags.server) && flags.graceful === undefined)
     throw new HeddleError({ code: 'BAD_USAGE', command: command.name(), detail: '-client and -server need -g' });
+  if (flags.getServiceState !== undefined) return showServiceState(flags, flags.getServiceState);
+  if (flags.getAllServiceState) return showAllServiceStates(flags);
   const warnings = await withClient(flags, (client) => apply(client, flags));
   if (flags.json) printJson({ warnings });
   else for (const warning of warnings) say(`warning: ${warning}`);

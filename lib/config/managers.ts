@@ -6,13 +6,13 @@ import { address, type Key, key } from './key.ts';
 import { clusterKeys } from './keys/cluster.ts';
 
 /** An address key as one ResourceManager has it: `KEY.ID`, else the usual port on `yarn.resourcemanager.hostname.ID`. */
-function ofManager({ name, fallback = '', about }: Key<Address>, id: string): Key<Address> {
+export function ofManager({ name, fallback = '', about }: Key<Address>, id: string): Key<Address> {
   const host = clusterKeys.resourceManagerHost.name;
   return key(`${name}.${id}`, address, { fallback: fallback.replace(host, `${host}.${id}`), about });
 }
 
 /** None without high availability. */
-function managerIds(configuration: Configuration): string[] {
+export function managerIds(configuration: Configuration): string[] {
   if (!configuration.get(clusterKeys.isHighlyAvailable)) return [];
   const ids = configuration.get(clusterKeys.managerIds);
   if (ids.length === 0) throw new HeddleError({ code: 'NO_MANAGER_IDS' });

@@ -8,6 +8,7 @@ import { commandReasons } from './commands.ts';
 import { configurationReasons } from './configuration.ts';
 import { expressionReasons } from './expressions.ts';
 import { fileReasons } from './files.ts';
+import { haReasons } from './ha.ts';
 import { jobReasons } from './jobs.ts';
 import { localClusterReasons } from './local-cluster.ts';
 import { nodeReasons } from './nodes.ts';
@@ -28,6 +29,7 @@ const catalog = {
   ...configurationReasons,
   ...expressionReasons,
   ...fileReasons,
+  ...haReasons,
   ...jobReasons,
   ...localClusterReasons,
   ...nodeReasons,

@@ -6,12 +6,17 @@ export interface HttpServer {
   close(): void;
 }
 
-/** Serves `GET /health`: 200 while `problem` returns nothing, else 503 with its text. It needs no token. */
-export async function serveHealth(endpoint: Endpoint, problem: () => string | undefined): Promise<HttpServer> {
+/** Serves `GET /health`, to anyone: 200 while there is no `problem`, else 503. The text is the role and the problem. */
+export async function serveHealth(
+  endpoint: Endpoint,
+  problem: () => string | undefined,
+  role?: () => string,
+): Promise<HttpServer> {
   const server = createServer((request, response) => {
     const trouble = problem();
+    const news = [role?.(), trouble].filter(Boolean).join(': ');
     const [status, text] =
-      request.url === '/health' ? [trouble ? 503 : 200, trouble || 'ok'] : [404, 'Only /health is served here.'];
+      request.url === '/health' ? [trouble ? 503 : 200, news || 'ok'] : [404, 'Only /health is served here.'];
     response.writeHead(status, { 'content-type': 'text/plain; charset=utf-8' }).end(`${text}\n`);
   });
   const port = await listen(server, endpoint);

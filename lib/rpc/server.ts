@@ -58,6 +58,8 @@ export class RpcServer {
   constructor(
     private readonly authenticate: Authenticate,
     private readonly log: Log,
+    /** While it is false, calls that were admitted hear and are told nothing. Whoever says so then hangs up. */
+    private readonly isInService = () => true,
   ) {}
 
   serve<S extends Service>(service: S, handlers: Handlers<S>): this {
@@ -69,9 +71,16 @@ export class RpcServer {
         return principal;
       };
       const handle = this.adapt(method, handlers[name], admit);
-      this.server.addService({ [name]: grpcMethod(service, method) }, { [name]: handle });
+      const definition = { [name]: grpcMethod(service, method) };
+      this.server.removeService(definition);
+      this.server.addService(definition, { [name]: handle });
     }
     return this;
+  }
+
+  /** Leaves the service known but without handlers, for as long as `authenticate` refuses everyone. */
+  withdraw(service: Service): void {
+    this.serve(service, {});
   }
 
   /** Returns the port that was bound. */
@@ -88,6 +97,11 @@ export class RpcServer {
     this.socket.close();
     this.server.forceShutdown();
     // That does not reach injected connections.
+    this.hangUp();
+  }
+
+  /** Breaks every connection, and goes on listening. */
+  hangUp(): void {
     for (const connection of this.connections) connection.destroy();
   }
 
@@ -99,10 +113,13 @@ export class RpcServer {
 
   private unary(handler: Unary<unknown, unknown>, admit: Admit): grpc.handleUnaryCall<unknown, unknown> {
     return async (call, reply) => {
+      let principal: Principal | undefined;
       try {
-        reply(null, await handler(call.request, admit(call.metadata)));
+        principal = admit(call.metadata);
+        const response = await handler(call.request, principal);
+        if (this.isInService()) reply(null, response);
       } catch (error) {
-        reply(this.failure(error));
+        if (!principal || this.isInService()) reply(this.failure(error));
       }
     };
   }
@@ -115,14 +132,16 @@ export class RpcServer {
       const cancellation = new AbortController();
       const { signal } = cancellation;
       call.once('cancelled', () => cancellation.abort());
+      let principal: Principal | undefined;
       try {
-        for await (const response of handler(call.request, admit(call.metadata), signal)) {
-          if (signal.aborted) return;
+        principal = admit(call.metadata);
+        for await (const response of handler(call.request, principal, signal)) {
+          if (signal.aborted || !this.isInService()) return;
           if (!call.write(response)) await once(call, 'drain', { signal });
         }
-        call.end();
+        if (this.isInService()) call.end();
       } catch (error) {
-        if (!signal.aborted) call.emit('error', this.failure(error));
+        if (!signal.aborted && (!principal || this.isInService())) call.emit('error', this.failure(error));
       }
     };
   }
@@ -134,14 +153,16 @@ export class RpcServer {
     return (call) => {
       let listener: WireListener<unknown> | undefined;
       const wire: Wire<unknown> = {
-        write: (frame) => call.write(frame),
-        close(reason) {
+        write: (frame) => this.isInService() && call.write(frame),
+        close: (reason) => {
           listener = undefined;
+          if (!this.isInService()) return;
           if (reason) call.emit('error', statusOf(reason));
           else call.end();
         },
       };
       const gone = () => {
+        if (!this.isInService()) return;
         listener?.closed(explain({ code: 'STREAM_BROKEN', detail: 'the peer hung up' }));
         if (listener) wire.close();
       };
@@ -151,7 +172,7 @@ export class RpcServer {
         call.emit('error', this.failure(error));
         return;
       }
-      call.on('data', (frame: Frame<unknown>) => listener?.frame(frame));
+      call.on('data', (frame: Frame<unknown>) => this.isInService() && listener?.frame(frame));
       call.on('drain', () => listener?.drained());
       call.on('end', gone).on('close', gone);
     };

@@ -20,8 +20,7 @@ export interface Credentials {
 /** Reads the cluster's secret from the ResourceManager's state directory, creating it and both token files if need be. */
 export function openCredentials(stateDirectory: string): Credentials {
   const path = join(stateDirectory, 'secret');
-  try {
-    mkdirSync(stateDirectory, { recursive: true, mode: 0o700 });
+  return inStateDirectory(stateDirectory, () => {
     if (!existsSync(path)) createOnce(path, `${randomBytes(SECRET_BYTES).toString('hex')}\n`);
     const secret = Buffer.from(readFileSync(path, 'utf8').trim(), 'hex');
     if (secret.length < SECRET_BYTES) throw new HeddleError({ code: 'BAD_SECRET', path });
@@ -32,6 +31,26 @@ export function openCredentials(stateDirectory: string): Credentials {
       `${issueToken(secret, { user: 'node', groups: [], role: 'node' })}\n`,
     );
     return { secret, adminToken };
+  });
+}
+
+/** Makes this the secret, and writes both token files from it. One that it displaces is kept beside it. */
+export function adoptSecret(stateDirectory: string, secret: Buffer): void {
+  const path = join(stateDirectory, 'secret');
+  const text = `${secret.toString('hex')}\n`;
+  inStateDirectory(stateDirectory, () => {
+    if (existsSync(path) && readFileSync(path, 'utf8') !== text) renameSync(path, `${path}.replaced`);
+    if (!existsSync(path)) writePrivately(path, text);
+  });
+  openCredentials(stateDirectory);
+}
+
+export const createStateDirectory = (stateDirectory: string): void => inStateDirectory(stateDirectory, () => {});
+
+function inStateDirectory<Result>(stateDirectory: string, work: () => Result): Result {
+  try {
+    mkdirSync(stateDirectory, { recursive: true, mode: 0o700 });
+    return work();
   } catch (error) {
     if (error instanceof HeddleError) throw error;
     throw new HeddleError({ code: 'STATE_DIRECTORY_UNUSABLE', path: stateDirectory, detail: messageOf(error) });

@@ -1,40 +1,24 @@
 import { join } from 'node:path';
-import { type Address, formatAddress } from '../../lib/address.ts';
-import { ANONYMOUS } from '../../lib/auth/access.ts';
-import { verifyToken } from '../../lib/auth/tokens.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
-import type { Key } from '../../lib/config/key.ts';
-import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { resourceManagerKeys as keys } from '../../lib/config/keys/resourcemanager.ts';
 import { storeKeys } from '../../lib/config/keys/store.ts';
 import { formatProblem } from '../../lib/config/problems.ts';
 import type { Log } from '../../lib/log.ts';
 import { schedulerConfigOf } from '../../lib/queues/scheduler-config.ts';
-import { HeddleError } from '../../lib/reasons/reasons.ts';
-import { serveHealth } from '../../lib/rpc/health.ts';
-import type { Endpoint } from '../../lib/rpc/listen.ts';
-import { type Authenticate, RpcServer } from '../../lib/rpc/server.ts';
-import { systemClock } from '../../lib/system/clock.ts';
-import { openCredentials } from '../../lib/system/credentials.ts';
+import { HeddleError, messageOf } from '../../lib/reasons/reasons.ts';
+import { createStateDirectory, openCredentials } from '../../lib/system/credentials.ts';
 import { lockDirectory } from '../../lib/system/lock.ts';
-import { startCore } from './core/core.ts';
-import { adoptHosts } from './core/decommission.ts';
-import { JobFiles } from './files/job-files.ts';
-import { FileStore } from './files/store.ts';
-import { NodeRelay } from './grpc/node-relay.ts';
-import { serveResourceManager } from './grpc/services.ts';
-import { readHostLists } from './host-files.ts';
-import { Queries } from './queries.ts';
-import { Runtime } from './runtime.ts';
-import { settingsOf } from './settings.ts';
+import { Front } from './front.ts';
+import { ownManagerId } from './ha/own-id.ts';
 import { openLmdb } from './store/open-lmdb.ts';
-import { snapshotOf } from './store/snapshot.ts';
-import { read } from './store/store.ts';
+import { type Setup, setupOf, startTerm } from './term.ts';
 
 export interface ResourceManagerOptions {
-  /** Called again at each refresh. */
+  /** Called again at each refresh, and at each takeover. */
   load(): Configuration;
   log: Log;
+  /** The first call comes before /health is good. */
+  tokensWritten(stateDirectory: string): void;
 }
 
 export interface ResourceManager {
@@ -45,80 +29,95 @@ export interface ResourceManager {
   stop(): Promise<void>;
 }
 
-export async function startResourceManager({ load, log }: ResourceManagerOptions): Promise<ResourceManager> {
-  const cleanups: (() => unknown)[] = [];
+interface Daemon extends ResourceManagerOptions {
+  setup: Setup;
+  front: Front;
+  /** Run last first, when it ends. */
+  cleanups: (() => unknown)[];
+  end(error?: Error): void;
+}
+
+export async function startResourceManager(options: ResourceManagerOptions): Promise<ResourceManager> {
+  const { load, log } = options;
+  const cleanups: Daemon['cleanups'] = [];
   const cleanUp = async () => {
     for (let cleanup = cleanups.pop(); cleanup; cleanup = cleanups.pop()) await cleanup();
   };
-  let end: (error?: Error) => void = () => {};
+  let end: Daemon['end'] = () => {};
   const ended = new Promise<void>((resolve, reject) => {
     end = (error) => (error ? reject(error) : resolve());
   }).finally(cleanUp);
 
   try {
     const configuration = load();
-    const settings = settingsOf(configuration);
+    const setup = setupOf(configuration);
     for (const warning of schedulerConfigOf(configuration).warnings)
       log.warn({ problem: formatProblem(warning) }, 'the configuration has a flaw');
+    const id = await ownManagerId(configuration);
     const directory = configuration.get(keys.stateDirectory);
-    const { secret } = openCredentials(directory);
+    createStateDirectory(directory);
     const unlock = await lockDirectory(directory);
     if (!unlock) throw new HeddleError({ code: 'STORE_IN_USE', path: directory });
-    cleanups.push(unlock);
-    const storePath = join(directory, 'store');
-    const store = await openLmdb(directory, { reserveBytes: configuration.get(storeKeys.reserveMb) * 2 ** 20, log });
-    cleanups.push(() => store.close());
+    const front = new Front(configuration, id, log);
+    cleanups.push(unlock, () => front.close());
+    const daemon = { ...options, setup, front, cleanups, end };
+    const facts = await (id === undefined ? serveAlone(daemon) : standForElection(daemon, id));
 
-    const snapshot = await read(store, snapshotOf(storePath));
-    const state = startCore({ settings, secret, address: '', now: systemClock.now }, snapshot);
-    adoptHosts(state, readHostLists(configuration));
-    const runtime = new Runtime(state, { clock: systemClock, store, log, failed: end });
-    cleanups.push(() => runtime.stop());
-    const queries = new Queries(runtime, store);
-    // Nobody may learn of this epoch before it is durable.
-    await Promise.race([queries.call(() => {}), ended]);
-
-    const files = new JobFiles(new FileStore(join(directory, 'files'), log), state, configuration);
-    cleanups.push(files.close);
-    const relay = new NodeRelay(queries);
-    const server = new RpcServer(authenticator(secret, configuration.get(keys.anonymousRead)), log);
-    cleanups.push(
-      () => relay.close(),
-      () => server.close(),
-    );
-    serveResourceManager(server, queries, relay, files, load);
-    const advertised = (key: Key<Address>, port: number) => formatAddress({ ...configuration.get(key), port });
-    const rpcKey = clusterKeys.resourceManagerAddress;
-    state.address = advertised(rpcKey, await server.listen(endpointOf(configuration, rpcKey)));
-    const http = await serveHealth(endpointOf(configuration, keys.webAddress), () => runtime.refusal?.message);
-    cleanups.push(http.close);
-
-    const web = `http://${advertised(keys.webAddress, http.port)}`;
-    log.info({ rpc: state.address, web, epoch: state.epoch, mode: settings.policy.name }, 'the ResourceManager is up');
+    const { rpc, web } = front;
+    log.info({ rpc, web, ...facts, mode: setup.settings.policy.name }, 'the ResourceManager is up');
     const stop = () => {
       end();
       return ended.catch(() => {});
     };
-    return { rpc: state.address, web, ended, stop };
+    return { rpc, web, ended, stop };
   } catch (error) {
     await cleanUp();
     throw error;
   }
 }
 
-function endpointOf(configuration: Configuration, key: Key<Address>): Endpoint {
-  const { host, port } = configuration.get(key);
-  return {
-    address: { host: configuration.get(keys.bindHost) || host, port },
-    key: key.name,
-    orAnyPort: configuration.get(keys.anyPort),
-  };
+async function serveAlone({ setup, front, cleanups, end, load, log, tokensWritten }: Daemon) {
+  const { configuration } = setup;
+  const directory = configuration.get(keys.stateDirectory);
+  const { secret } = openCredentials(directory);
+  tokensWritten(directory);
+  const store = await openLmdb(directory, { reserveBytes: configuration.get(storeKeys.reserveMb) * 2 ** 20, log });
+  cleanups.push(() => store.close());
+  const mandate = { store, path: join(directory, 'store'), secret, isHeld: () => true };
+  const term = front.open(await startTerm(mandate, { ...setup, load, address: '', server: front.server, log }));
+  cleanups.push(term.close);
+  await front.listen();
+  term.state.address = front.rpc;
+  void term.failed.then(end);
+  return { epoch: term.state.epoch };
 }
 
-function authenticator(secret: Uint8Array, allowsAnonymous: boolean): Authenticate {
-  return (token) => {
-    if (token) return verifyToken(secret, token, systemClock.now());
-    if (allowsAnonymous) return ANONYMOUS;
-    throw new HeddleError({ code: 'NO_TOKEN' });
-  };
+async function standForElection({ setup, front, cleanups, end, load, log, tokensWritten }: Daemon, id: string) {
+  // etcd's client is slow to load, and most clusters do without it.
+  const { Candidate } = await import('./ha/candidate.ts');
+  const { configuration } = setup;
+  let latest = setup;
+  const candidate = new Candidate(id, configuration, {
+    log,
+    tokensWritten: () => tokensWritten(configuration.get(keys.stateDirectory)),
+    async startTerm(mandate) {
+      latest = reloaded(load, log) ?? latest;
+      const { rpc: address, server } = front;
+      return front.open(await startTerm(mandate, { ...latest, load, address, server, log }));
+    },
+  });
+  cleanups.push(() => candidate.stop());
+  await front.listen(() => candidate.problem);
+  candidate.run().catch(end);
+  return { id };
+}
+
+/** The queues may have been refreshed since this standby started. A file that is half edited must not stop a takeover. */
+function reloaded(load: () => Configuration, log: Log): Setup | undefined {
+  try {
+    return setupOf(load());
+  } catch (error) {
+    log.error({ reason: messageOf(error) }, 'taking over with the last configuration that was sound');
+    return undefined;
+  }
 }

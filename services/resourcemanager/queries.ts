@@ -21,6 +21,9 @@ function byAge(a: ContainerReport, b: ContainerReport): number {
 }
 
 export class Queries {
+  private readonly waiting = new Set<(error: Error) => void>();
+  private closed: Error | undefined;
+
   constructor(
     readonly runtime: Runtime,
     private readonly store: Store,
@@ -28,9 +31,22 @@ export class Queries {
 
   /** Runs `input` on the core, and resolves once what it saw and did is durable. */
   async call<Result>(input: (state: State) => Result): Promise<Result> {
+    if (this.closed) throw this.closed;
     const result = this.runtime.run(input);
-    await new Promise<void>((resolve) => this.runtime.whenDurable(resolve));
+    await new Promise<void>((resolve, reject) => {
+      this.waiting.add(reject);
+      this.runtime.whenDurable(() => {
+        this.waiting.delete(reject);
+        resolve();
+      });
+    });
     return result;
+  }
+
+  /** Fails the calls that wait, which would otherwise hold on to the stopped core for good. */
+  close(): void {
+    this.closed = new HeddleError({ code: 'LEADERSHIP_LOST', detail: 'its term is over' });
+    for (const reject of this.waiting) reject(this.closed);
   }
 
   async history(applicationId: string): Promise<History> {

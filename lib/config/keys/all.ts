@@ -2,6 +2,7 @@ import type { Key } from '../key.ts';
 import { clientKeys } from './client.ts';
 import { clusterKeys } from './cluster.ts';
 import { fileKeys } from './files.ts';
+import { haKeys } from './ha.ts';
 import { jobKeys } from './job.ts';
 import { nodeManagerKeys } from './nodemanager.ts';
 import { preemptionKeys } from './preemption.ts';
@@ -13,6 +14,7 @@ const groups: Record<string, Key<unknown>>[] = [
   clientKeys,
   clusterKeys,
   fileKeys,
+  haKeys,
   jobKeys,
   preemptionKeys,
   resourceManagerKeys,

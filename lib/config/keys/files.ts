@@ -1,6 +1,10 @@
-import { integer, key } from '../key.ts';
+import { integer, key, text } from '../key.ts';
 
 export const fileKeys = {
+  directory: key('heddle.files.dir', text, {
+    fallback: '${heddle.resourcemanager.state-dir}/files',
+    about: "Where the ResourceManager keeps jobs' files. With high availability, set it to one that all of them share.",
+  }),
   mostFileMb: key('heddle.files.max-file-mb', integer(1), {
     fallback: '4096',
     about: 'The largest file or archive that a job may send.',

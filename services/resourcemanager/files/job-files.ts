@@ -2,6 +2,7 @@ import { requireOwner } from '../../../lib/auth/access.ts';
 import type { Principal } from '../../../lib/auth/tokens.ts';
 import { type Cancel, every } from '../../../lib/clock.ts';
 import type { Configuration } from '../../../lib/config/configuration.ts';
+import { clusterKeys } from '../../../lib/config/keys/cluster.ts';
 import { fileKeys as keys } from '../../../lib/config/keys/files.ts';
 import { isUserName } from '../../../lib/ids.ts';
 import { checkContent, checkJobFiles } from '../../../lib/job-files.ts';
@@ -35,6 +36,7 @@ export class JobFiles {
   private readonly mostFileBytes: number;
   private readonly mostStoredBytes: number;
   private readonly abandonedAfterMs: number;
+  private readonly wouldBeLost: boolean;
 
   constructor(
     private readonly store: FileStore,
@@ -44,6 +46,7 @@ export class JobFiles {
     this.mostFileBytes = configuration.get(keys.mostFileMb) * 2 ** 20;
     this.mostStoredBytes = configuration.get(keys.mostStoredMb) * 2 ** 20;
     this.abandonedAfterMs = configuration.get(keys.abandonedAfterMs);
+    this.wouldBeLost = configuration.get(clusterKeys.isHighlyAvailable) && !configuration.has(keys.directory);
     this.close = every(clock, Math.min(this.abandonedAfterMs, LONGEST_SWEEP_PERIOD_MS), () => this.sweep());
   }
 
@@ -53,6 +56,7 @@ export class JobFiles {
   ): Promise<UploadProgress> {
     const file = { ...given, user: ownerFor(caller, given.user) };
     checkContent(file);
+    if (this.wouldBeLost) throw new HeddleError({ code: 'NO_SHARED_FILES_DIRECTORY', name: file.name });
     if (!this.store.holds(file)) this.makeRoom(file);
     return this.store.receive(file, offset, data, clock.now());
   }

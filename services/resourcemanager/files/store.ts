@@ -1,7 +1,8 @@
 import { createHash, type Hash } from 'node:crypto';
-import { createReadStream, mkdirSync, readdirSync, statSync } from 'node:fs';
+import { createReadStream, createWriteStream, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { appendFile, open, rename, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
+import { finished } from 'node:stream/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { FILE_CHUNK_BYTES } from '../../../lib/job-files.ts';
 import type { Log } from '../../../lib/log.ts';
@@ -36,6 +37,8 @@ export class FileStore {
   constructor(
     private readonly directory: string,
     private readonly log: Log,
+    /** False once the directory has passed to another ResourceManager. */
+    private readonly isOurs = () => true,
   ) {
     try {
       mkdirSync(directory, { recursive: true, mode: 0o700 });
@@ -46,7 +49,7 @@ export class FileStore {
         this.entries.set(key, { key, bytes: Number(bytes), sentMs, isStored: !partial });
       }
     } catch (error) {
-      throw new HeddleError({ code: 'STATE_DIRECTORY_UNUSABLE', path: directory, detail: messageOf(error) });
+      throw new HeddleError({ code: 'FILES_DIRECTORY_UNUSABLE', path: directory, detail: messageOf(error) });
     }
   }
 
@@ -130,7 +133,7 @@ export class FileStore {
     entry.progress ??= await resume(path + PARTIAL);
     const { progress } = entry;
     if (offset === progress.receivedBytes && data.length > 0) {
-      await appendFile(path + PARTIAL, data);
+      await writeAt(path + PARTIAL, offset, data);
       progress.hash.update(data);
       progress.receivedBytes += data.length;
     }
@@ -153,7 +156,10 @@ export class FileStore {
     this.turns.set(key, turn);
     turn.waiting++;
     try {
-      return await turn.run(change);
+      return await turn.run(() => {
+        if (!this.isOurs()) throw new HeddleError({ code: 'LEADERSHIP_LOST', detail: 'its term is over' });
+        return change();
+      });
     } finally {
       if (--turn.waiting === 0) this.turns.delete(key);
     }
@@ -180,6 +186,11 @@ async function resume(path: string): Promise<NonNullable<Entry['progress']>> {
     progress.receivedBytes += data.length;
   }
   return progress;
+}
+
+/** Unlike an append, it does no harm if a replaced ResourceManager wakes up and does it late. */
+async function writeAt(path: string, start: number, data: Uint8Array): Promise<void> {
+  await finished(createWriteStream(path, { flags: 'r+', start }).end(data));
 }
 
 async function flush(path: string): Promise<void> {

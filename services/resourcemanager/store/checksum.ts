@@ -1,4 +1,4 @@
-// LMDB checks nothing that it reads, so each value is stored behind a CRC-32 of its key and itself.
+// A store may hand back an altered value, so each value is stored behind a CRC-32 of its key and itself.
 import { crc32 } from 'node:zlib';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import type { Entry } from './store.ts';

@@ -69,6 +69,10 @@ function table<Value>(name: string, codec: Codec<Value>) {
     putFinal: (value: Value, ...path: string[]): Write => new FinalPut(name, path, codec, value),
     delete: (...path: string[]): Write => ({ kind: 'delete', key: keyOf(path) }),
     deleteUnder: (...path: string[]): Write => ({ kind: 'deleteAll', prefix: keyOf(path) }),
+    /** The whole table in one read, by `keyOf`. */
+    *byKey(): Reading<Map<string, Value>> {
+      return new Map((yield keyOf([])).map(({ key, value }) => [key, codec.decode(value)]));
+    },
     *under(...path: string[]): Reading<Value[]> {
       return (yield keyOf(path)).map(({ value }) => codec.decode(value));
     },

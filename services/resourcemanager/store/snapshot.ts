@@ -57,16 +57,22 @@ function* decodeSnapshot(path: string): Reading<Snapshot> {
     throw new HeddleError({ code: 'STORE_TOO_NEW', path, found: cluster.formatVersion, known: FORMAT_VERSION });
   }
   const applications: StoredApplication[] = [];
+  const submissions = yield* records.submissions.byKey();
   for (const record of yield* records.applications.under()) {
-    const [submission] = yield* records.submissions.under(record.id);
+    const submission = submissions.get(records.submissions.keyOf(record.id));
     if (!submission) throw new HeddleError({ code: 'STORE_DAMAGED', path, detail: `${record.id} has no submission` });
     const history = record.finishedMs > 0 ? { containers: [], events: [] } : yield* historyOf(record.id);
     applications.push({ record, submission, ...history });
   }
+  const nodes = yield* records.nodes.under();
+  // Starting afresh would take the epoch back to 0.
+  if (!cluster && applications.length + nodes.length > 0) {
+    throw new HeddleError({ code: 'STORE_DAMAGED', path, detail: "the cluster's own record is missing" });
+  }
   return {
     cluster,
     labels: yield* records.labels.under(),
-    nodes: yield* records.nodes.under(),
+    nodes,
     nodeSettings: yield* records.nodeSettings.under(),
     applications: applications.sort((a, b) => {
       const [first, second] = [parseApplicationId(a.record.id), parseApplicationId(b.record.id)];

@@ -1,0 +1,116 @@
+// The ResourceManager's two ports. They outlast its terms, and between terms they answer as a standby.
+import { type Address, formatAddress } from '../../lib/address.ts';
+import { ANONYMOUS } from '../../lib/auth/access.ts';
+import { type Principal, verifyToken } from '../../lib/auth/tokens.ts';
+import type { Configuration } from '../../lib/config/configuration.ts';
+import type { Key } from '../../lib/config/key.ts';
+import { clusterKeys } from '../../lib/config/keys/cluster.ts';
+import { resourceManagerKeys as keys } from '../../lib/config/keys/resourcemanager.ts';
+import { ofManager } from '../../lib/config/managers.ts';
+import type { Log } from '../../lib/log.ts';
+import {
+  AdminDefinition,
+  AllocatorDefinition,
+  ApplicationsDefinition,
+  ClusterDefinition,
+  FilesDefinition,
+  ResourceTrackerDefinition,
+} from '../../lib/protocol/messages.ts';
+import { HeddleError } from '../../lib/reasons/reasons.ts';
+import { type HttpServer, serveHealth } from '../../lib/rpc/health.ts';
+import type { Endpoint } from '../../lib/rpc/listen.ts';
+import { RpcServer } from '../../lib/rpc/server.ts';
+import { systemClock } from '../../lib/system/clock.ts';
+import type { Term } from './term.ts';
+
+const SERVICES = [
+  AdminDefinition,
+  AllocatorDefinition,
+  ApplicationsDefinition,
+  ClusterDefinition,
+  FilesDefinition,
+  ResourceTrackerDefinition,
+];
+
+export class Front {
+  readonly server: RpcServer;
+  /** Both are known once it listens. */
+  rpc = '';
+  web = '';
+  private term: Term | undefined;
+  private http: HttpServer | undefined;
+  private readonly allowsAnonymous: boolean;
+
+  /** `id` is undefined without high availability. */
+  constructor(
+    private readonly configuration: Configuration,
+    private readonly id: string | undefined,
+    log: Log,
+  ) {
+    this.allowsAnonymous = configuration.get(keys.anonymousRead);
+    this.server = new RpcServer(
+      (token) => this.authenticate(token),
+      log,
+      () => this.activeTerm() !== undefined,
+    );
+    this.standBy();
+  }
+
+  async listen(standbyProblem: () => string | undefined = () => undefined): Promise<void> {
+    const [rpcKey, webKey] = [this.own(clusterKeys.resourceManagerAddress), this.own(keys.webAddress)];
+    const advertised = (key: Key<Address>, port: number) => formatAddress({ ...this.configuration.get(key), port });
+    this.rpc = advertised(rpcKey, await this.server.listen(this.endpointOf(rpcKey)));
+    const role = () => (this.activeTerm() ? 'active' : 'standby');
+    const problem = () => (this.activeTerm()?.problem ?? standbyProblem)();
+    this.http = await serveHealth(this.endpointOf(webKey), problem, this.id === undefined ? undefined : role);
+    this.web = `http://${advertised(webKey, this.http.port)}`;
+  }
+
+  /** Lets calls through to the term, until the one returned is closed. */
+  open(term: Term): Term {
+    this.term = term;
+    const close = () => {
+      term.close();
+      this.standBy();
+    };
+    return { ...term, close };
+  }
+
+  close(): void {
+    this.http?.close();
+    this.server.close();
+  }
+
+  /** Open calls are cut off as by a crash. STANDBY would tell their callers that nothing was done. */
+  private standBy(): void {
+    this.term = undefined;
+    this.server.hangUp();
+    for (const service of SERVICES) this.server.withdraw(service);
+  }
+
+  private activeTerm(): Term | undefined {
+    return this.term?.isActive() ? this.term : undefined;
+  }
+
+  private authenticate(token: string | undefined): Principal {
+    const term = this.activeTerm();
+    if (!term) throw new HeddleError({ code: 'STANDBY', address: this.rpc });
+    if (token) return verifyToken(term.state.secret, token, systemClock.now());
+    if (this.allowsAnonymous) return ANONYMOUS;
+    throw new HeddleError({ code: 'NO_TOKEN' });
+  }
+
+  private own(key: Key<Address>): Key<Address> {
+    return this.id === undefined ? key : ofManager(key, this.id);
+  }
+
+  private endpointOf(key: Key<Address>): Endpoint {
+    const { configuration } = this;
+    const { host, port } = configuration.get(key);
+    return {
+      address: { host: configuration.get(keys.bindHost) || host, port },
+      key: key.name,
+      orAnyPort: configuration.get(keys.anyPort),
+    };
+  }
+}

@@ -1,0 +1,115 @@
+import { setTimeout } from 'node:timers/promises';
+import { every } from '../../../lib/clock.ts';
+import type { Configuration } from '../../../lib/config/configuration.ts';
+import { haKeys } from '../../../lib/config/keys/ha.ts';
+import type { Log } from '../../../lib/log.ts';
+import type { Reason } from '../../../lib/protocol/messages.ts';
+import { hasCode, messageOf, reasonOf } from '../../../lib/reasons/reasons.ts';
+import { systemClock } from '../../../lib/system/clock.ts';
+import { EtcdStore } from '../store/etcd-store.ts';
+import type { Mandate, Term } from '../term.ts';
+import { Election, type Leadership } from './election.ts';
+import { Etcd } from './etcd.ts';
+import { requireSharedFiles, shareSecret } from './shared.ts';
+
+const POLL_MS = 200;
+
+interface Duties {
+  log: Log;
+  tokensWritten(): void;
+  startTerm(mandate: Mandate): Promise<Term>;
+}
+
+/** A highly available ResourceManager: a standby until it wins an election, and a standby again when its term ends. */
+export class Candidate {
+  /** Why it could not take over at present. */
+  problem: string | undefined = 'It has not reached etcd yet.';
+  private readonly etcd: Etcd;
+  private readonly election: Election;
+  private readonly stopping = new AbortController();
+  /** The code of the problem that was logged last. */
+  private reported: string | undefined;
+  private running: Promise<void> | undefined;
+  private leadership: Leadership | undefined;
+
+  constructor(
+    id: string,
+    private readonly configuration: Configuration,
+    private readonly duties: Duties,
+  ) {
+    this.etcd = new Etcd(configuration);
+    this.election = new Election(this.etcd, id, configuration.get(haKeys.leaseSeconds));
+  }
+
+  /** Rejects on a fault that waiting cannot cure, such as a damaged store. */
+  run(): Promise<void> {
+    this.running = this.keepStanding();
+    return this.running;
+  }
+
+  /** Hands over at once. */
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    this.leadership?.end('it is stopping');
+    await this.running?.catch(() => {});
+    // If etcd is out of reach, the lease runs out by itself.
+    await this.election.resign().catch(() => {});
+    this.etcd.close();
+  }
+
+  private async keepStanding(): Promise<void> {
+    const { signal } = this.stopping;
+    let hasJoined = false;
+    while (!signal.aborted) {
+      try {
+        if (!hasJoined) await this.join();
+        hasJoined = true;
+        this.leadership = await this.election.stand();
+        if (this.leadership && !signal.aborted) await this.lead(this.leadership);
+        else this.report(undefined);
+      } catch (error) {
+        if (hasCode(error, 'LEADERSHIP_LOST')) this.duties.log.warn({ reason: error.message }, 'became a standby');
+        else if (reasonOf(error).retryable) this.report(reasonOf(error));
+        else throw error;
+        // etcd may come back with other contents, as after a restore.
+        hasJoined = false;
+        await this.election.resign().catch(() => {});
+      }
+      await setTimeout(POLL_MS, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  /** Returns the cluster's secret. */
+  private async join(): Promise<Buffer> {
+    await requireSharedFiles(this.etcd, this.configuration);
+    const secret = await shareSecret(this.etcd, this.configuration);
+    this.duties.tokensWritten();
+    return secret;
+  }
+
+  /** Throws what ended the term, unless that was `stop`. */
+  private async lead(leadership: Leadership): Promise<void> {
+    const { log, startTerm } = this.duties;
+    const store = new EtcdStore(this.etcd, leadership);
+    const secret = await this.join();
+    const term = await startTerm({ store, path: this.etcd.path, secret, isHeld: () => leadership.isHeld() });
+    this.report(undefined);
+    log.info({ epoch: term.state.epoch }, 'became the active ResourceManager');
+    const compact = () =>
+      store.compact().catch((error) => log.warn({ reason: messageOf(error) }, 'could not compact etcd'));
+    const compactionMs = this.configuration.get(haKeys.compactionMs);
+    const stopCompacting = compactionMs > 0 ? every(systemClock, compactionMs, compact) : undefined;
+    const cause = await Promise.race([leadership.lost, term.failed]);
+    stopCompacting?.();
+    term.close();
+    if (!this.stopping.signal.aborted) throw cause;
+  }
+
+  private report(reason: Reason | undefined): void {
+    if (reason && this.reported !== reason.code)
+      this.duties.log.error({ reason: reason.message }, 'cannot take part in elections');
+    if (!reason && this.reported) this.duties.log.info({}, 'takes part in elections again');
+    this.reported = reason?.code;
+    this.problem = reason?.message;
+  }
+}
