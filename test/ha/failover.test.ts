@@ -1,0 +1,130 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { EtcdServer } from '../../bench/ha/etcd-server.ts';
+import { HeddleClient } from '../../client/client.ts';
+import * as messages from '../../lib/protocol/messages.ts';
+import { RpcChannel } from '../../lib/rpc/client.ts';
+import { startCluster, startJob } from './cluster.ts';
+
+let server: EtcdServer;
+beforeAll(async () => {
+  server = await EtcdServer.start();
+});
+afterAll(() => server?.stop());
+
+const labelsOf = async ({ client }) => (await client.cluster.getCluster()).labels.map(({ name }) => name);
+
+test('the leader is killed, twice: no task restarts, the client follows on, and labels and history stay', async () => {
+  const { sandbox, cluster, active, standby } = await startCluster(server);
+  await sandbox.succeed('rmadmin', '-addToClusterNodeLabels', 'gpu');
+  const job = await startJob(sandbox);
+  await active.daemon.stop('SIGKILL');
+  await expect.poll(standby.health).toBe('active');
+  expect(await sandbox.json('rmadmin', '-getAllServiceState')).toEqual(
+    cluster.managers.map(({ id, address }) => ({ address, state: id === active.id ? 'unreachable' : 'active' })),
+  );
+  expect(await cluster.start()).toEqual([standby, active]);
+  await standby.daemon.stop('SIGKILL');
+  await job.finish();
+  expect(await labelsOf(cluster)).toEqual(['gpu']);
+  await cluster.start();
+  await active.daemon.stop();
+  await expect.poll(standby.health).toBe('active');
+  expect(await sandbox.json('container', '-list', job.id)).toHaveLength(5);
+});
+
+test('a leader that is paused and resumed changes nothing, answers nothing, and can lead again', async () => {
+  const { sandbox, cluster, active, standby, revisions } = await startCluster(server);
+  const job = await startJob(sandbox);
+  const direct = new HeddleClient({ ...cluster.connection, address: active.address });
+  onTestFinished(() => direct.close());
+  await direct.cluster.getCluster();
+  active.daemon.signal('SIGSTOP');
+  await expect.poll(standby.health).toBe('active');
+  // These wait in its socket, and are the first thing that it sees on waking.
+  const late = Promise.allSettled([
+    direct.admin.addLabels({ labels: [{ name: 'stale' }] }),
+    direct.applications.kill({ applicationId: job.id }),
+    direct.cluster.listNodes(),
+  ]);
+  const running = async () => (await sandbox.json('container', '-list', job.id)).map(({ state }) => state);
+  await expect.poll(running).toEqual(Array(5).fill('RUNNING'));
+  await expect
+    .poll(async () => [await revisions(), await running(), await revisions()])
+    .toSatisfy(([first, , second]) => first.head === second.head);
+  const before = await revisions();
+
+  active.daemon.signal('SIGCONT');
+  for (const { reason } of await late) expect(reason?.reason.code).toMatch(/^(STANDBY|UNREACHABLE)$/);
+  await expect.poll(() => active.daemon.output).toContain('became a standby');
+  expect(await sandbox.succeed('rmadmin', '-getServiceState', active.id)).toBe('standby\n');
+  expect(await revisions()).toEqual(before);
+  expect(await labelsOf(cluster)).toEqual([]);
+
+  await standby.daemon.stop();
+  await expect.poll(active.health).toBe('active');
+  await job.finish();
+});
+
+test('a clean stop hands over long before the lease ends, and a job finds its files and tokens good', async () => {
+  const { sandbox, active, standby } = await startCluster(server, {
+    'heddle.etcd.lease-seconds': '600',
+    'heddle.node-labels': 'later(exclusive=true)',
+    'yarn.scheduler.capacity.root.accessible-node-labels.later.capacity': '100',
+    'yarn.scheduler.capacity.root.default.accessible-node-labels.later.capacity': '100',
+  });
+  const [first, second] = [active, standby].map(({ stateDirectory }) => readFileSync(join(stateDirectory, 'secret')));
+  expect(first).toEqual(second);
+  sandbox.write({ 'input.txt': 'sent to the first leader' });
+  const flags = ['-node_label_expression', 'later', '-files', join(sandbox.folder, 'input.txt'), '--detach'];
+  const id = (await sandbox.succeed('shell', '-shell_command', 'cat input.txt', ...flags)).trim();
+  await active.daemon.stop();
+  await expect.poll(standby.health).toBe('active');
+  await sandbox.succeed('rmadmin', '-replaceLabelsOnNode', 'n2=later');
+  await expect.poll(() => sandbox.json('application', '-status', id)).toMatchObject({ finalStatus: 'SUCCEEDED' });
+  expect(await sandbox.succeed('logs', '-applicationId', id)).toContain('sent to the first leader');
+});
+
+test('a standby refuses every call of every service as one to try elsewhere', async () => {
+  const { cluster, standby } = await startCluster(server);
+  const channel = new RpcChannel('ResourceManager', standby.address);
+  onTestFinished(() => channel.close());
+  const services = Object.values(messages).filter((each) => each.methods && each.name !== 'NodeManager');
+  expect(services.length).toBeGreaterThan(5);
+  for (const service of services) {
+    for (const [name, call] of Object.entries(channel.stub(service, cluster.connection.token))) {
+      const { requestStream, responseStream } = service.methods[name];
+      const reason = requestStream
+        ? await new Promise((closed) => call({ closed }))
+        : await (responseStream ? call({}).next() : call({})).catch((error) => error.reason);
+      expect(reason, name).toMatchObject({ code: 'STANDBY', retryable: true });
+    }
+  }
+});
+
+test('etcd is killed for longer than the lease: nobody leads, and then the job goes on', async () => {
+  const own = await EtcdServer.start();
+  onTestFinished(() => own.stop());
+  const { sandbox, cluster } = await startCluster(own);
+  const job = await startJob(sandbox);
+  await own.members[0].stop('SIGKILL');
+  for (const { health } of cluster.managers)
+    await expect.poll(health).toMatch(/^standby: etcd at .*connection refused/);
+  await own.resume();
+  await job.finish();
+});
+
+test('of three members of etcd, any one may be killed, or one frozen, while jobs run', async () => {
+  const three = await EtcdServer.start({ size: 3 });
+  onTestFinished(() => three.stop());
+  const { sandbox } = await startCluster(three, { 'heddle.etcd.lease-seconds': '5' });
+  const job = await startJob(sandbox);
+  for (const member of three.members) {
+    await member.stop('SIGKILL');
+    expect(await sandbox.succeed('shell', '-shell_command', 'echo ran')).toContain('ran');
+    await three.resume();
+  }
+  three.members[0].signal('SIGSTOP');
+  await job.finish();
+});
