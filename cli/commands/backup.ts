@@ -1,8 +1,14 @@
 import { type Connection, findConnection } from '../../client/connection.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
-import { namesResourceManagers, resourceManagerAddresses } from '../../lib/config/managers.ts';
-import { type BackupEnd, type BackupItem, BackupsDefinition, StoredFileRef } from '../../lib/protocol/messages.ts';
-import { explain, HeddleError, hasCode } from '../../lib/reasons/reasons.ts';
+import { managerIds, namesResourceManagers, resourceManagerAddresses } from '../../lib/config/managers.ts';
+import {
+  type BackupEnd,
+  type BackupItem,
+  BackupsDefinition,
+  type FetchRequest,
+  StoredFileRef,
+} from '../../lib/protocol/messages.ts';
+import { explain, HeddleError, hasCode, type ReasonCode } from '../../lib/reasons/reasons.ts';
 import { counted, printable } from '../../lib/reasons/wording.ts';
 import { RpcChannel } from '../../lib/rpc/client.ts';
 import { writeBackup } from '../../services/resourcemanager/backup/file.ts';
@@ -47,33 +53,35 @@ export async function run(args: string[]): Promise<number> {
 
 async function fromPlace(place: StatePlace, save: Save, signal: AbortSignal): Promise<BackupEnd> {
   const { configuration, directory, isMadeByUp } = place;
-  if (hasLocalStore(directory)) {
-    try {
-      return await fromStopped(configuration, save);
-    } catch (error) {
-      if (!hasCode(error, 'STORE_IN_USE')) throw error;
-    }
-  } else if (isMadeByUp || !namesResourceManagers(configuration)) {
-    throw new HeddleError({ code: 'NOTHING_TO_BACK_UP', path: directory });
-  }
-  // Naming the address keeps a cluster that `up` started from standing in for this one, and the reverse.
-  const HEDDLE_RM = isMadeByUp ? undefined : resourceManagerAddresses(configuration);
-  const HEDDLE_TOKEN = isMadeByUp ? undefined : process.env.HEDDLE_TOKEN;
-  return fromRunning(findConnection({ ...process.env, HEDDLE_RM, HEDDLE_TOKEN }, configuration), save, signal);
+  const stopped = () => fromStopped(configuration, save);
+  const running = () => fromRunning(connectionTo(place), save, signal);
+  // Taking etcd's store means winning its election, which a live cluster must be left to.
+  if (managerIds(configuration).length > 0) return running().catch(after('UNREACHABLE', stopped));
+  if (hasLocalStore(directory)) return stopped().catch(after('STORE_IN_USE', running));
+  if (!isMadeByUp && namesResourceManagers(configuration)) return running();
+  throw new HeddleError({ code: 'NOTHING_TO_BACK_UP', path: directory });
+}
+
+const after = (code: ReasonCode, next: () => Promise<BackupEnd>) => (error: unknown) =>
+  hasCode(error, code) ? next() : Promise.reject(error);
+
+/** Naming the address keeps a cluster that `up` started from standing in for one started by hand, and the reverse. */
+function connectionTo({ configuration, isMadeByUp }: StatePlace): Connection {
+  const named = isMadeByUp
+    ? { HEDDLE_RM: undefined, HEDDLE_TOKEN: undefined }
+    : { HEDDLE_RM: resourceManagerAddresses(configuration) };
+  return findConnection({ ...process.env, ...named }, configuration);
 }
 
 function fromStopped(configuration: Configuration, save: Save): Promise<BackupEnd> {
-  return withStoppedCluster(configuration, ({ store, files, secret }) =>
-    save(
-      backupItems({
-        store,
-        secret: secret(),
-        async *fetch({ file = StoredFileRef.create(), offset }) {
-          for await (const data of files.read(file, offset)) yield { data };
-        },
-      }),
-    ),
-  );
+  return withStoppedCluster(configuration, async (cluster) => {
+    const secret = await cluster.secret();
+    if (!secret) throw new HeddleError({ code: 'NOTHING_TO_BACK_UP', path: cluster.place });
+    async function* fetch({ file = StoredFileRef.create(), offset }: FetchRequest) {
+      for await (const data of cluster.files.read(file, offset)) yield { data };
+    }
+    return save(backupItems({ store: cluster.store, secret, fetch }));
+  });
 }
 
 function fromRunning({ address, token }: Connection, save: Save, signal: AbortSignal): Promise<BackupEnd> {

@@ -29,6 +29,6 @@ export const backupReasons = {
     message: `The backup ${quoted(f.path)} has format ${f.found}, and this Heddle reads up to ${f.known}. Nothing was restored; run a newer Heddle.`,
   }),
   RESTORE_OVER_CONTENT: (f: { place: string }) => ({
-    message: `${printable(f.place)} already holds a cluster, and a restore overwrites nothing. Move it away, or restore somewhere else.`,
+    message: `${printable(f.place)} already holds a cluster, and a restore overwrites nothing. Move the state directory away or, with etcd, set a new yarn.resourcemanager.cluster-id.`,
   }),
 } satisfies Catalog;

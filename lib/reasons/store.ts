@@ -23,7 +23,7 @@ export const storeReasons = {
   STORE_DAMAGED: (f: { path: string; detail: string }) => ({
     message:
       `The store in ${f.path} is damaged: ${printable(f.detail)}. It was left untouched. ` +
-      'Move the state directory away, then run `heddle restore` with a backup, or start afresh.',
+      'Move the state directory away (with etcd, set a new cluster id), then run `heddle restore` with a backup, or start afresh.',
     key,
   }),
   STORE_WRITE_FAILED: (f: { path: string; detail: string }) => ({

@@ -22,8 +22,7 @@ export function openCredentials(stateDirectory: string): Credentials {
   const path = join(stateDirectory, 'secret');
   return inStateDirectory(stateDirectory, () => {
     if (!existsSync(path)) createOnce(path, `${randomBytes(SECRET_BYTES).toString('hex')}\n`);
-    const secret = Buffer.from(readFileSync(path, 'utf8').trim(), 'hex');
-    if (secret.length < SECRET_BYTES) throw new HeddleError({ code: 'BAD_SECRET', path });
+    const secret = readSecret(stateDirectory);
     const adminToken = issueToken(secret, { user: accountName(), groups: [], role: 'admin' });
     writePrivately(adminTokenFile(stateDirectory), `${adminToken}\n`);
     writePrivately(
@@ -32,6 +31,16 @@ export function openCredentials(stateDirectory: string): Credentials {
     );
     return { secret, adminToken };
   });
+}
+
+/** Writes nothing, so it works on a full disk. */
+export function readSecret(stateDirectory: string): Buffer {
+  const path = join(stateDirectory, 'secret');
+  const secret = inStateDirectory(stateDirectory, () =>
+    Buffer.from(existsSync(path) ? readFileSync(path, 'utf8').trim() : '', 'hex'),
+  );
+  if (secret.length < SECRET_BYTES) throw new HeddleError({ code: 'BAD_SECRET', path });
+  return secret;
 }
 
 /** Makes this the secret, and writes both token files from it. One that it displaces is kept beside it. */

@@ -2,49 +2,65 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Configuration } from '../../../lib/config/configuration.ts';
+import { fileKeys } from '../../../lib/config/keys/files.ts';
 import { resourceManagerKeys } from '../../../lib/config/keys/resourcemanager.ts';
+import { managerIds } from '../../../lib/config/managers.ts';
 import { silentLog } from '../../../lib/log.ts';
-import { HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
-import { openCredentials, writePrivately } from '../../../lib/system/credentials.ts';
+import { HeddleError } from '../../../lib/reasons/reasons.ts';
+import { adoptSecret, createStateDirectory, readSecret } from '../../../lib/system/credentials.ts';
 import { lockDirectory } from '../../../lib/system/lock.ts';
 import { FileStore } from '../files/store.ts';
 import { openLmdb } from '../store/open-lmdb.ts';
 import type { Store } from '../store/store.ts';
 
-export interface StoppedCluster {
+interface StoppedCluster {
   /** Names it in messages. */
   place: string;
   store: Store;
   files: FileStore;
-  secret(): Uint8Array;
+  /** Undefined if no ResourceManager has ever run. */
+  secret(): Promise<Uint8Array | undefined>;
   setSecret(secret: Uint8Array): Promise<void>;
 }
 
 export const hasLocalStore = (stateDirectory: string): boolean =>
   ['store', 'store-format'].some((name) => existsSync(join(stateDirectory, name)));
 
-export async function withStoppedCluster<Result>(
-  configuration: Configuration,
-  work: (cluster: StoppedCluster) => Promise<Result>,
-): Promise<Result> {
+type Work<Result> = (cluster: StoppedCluster) => Promise<Result>;
+
+export function withStoppedCluster<Result>(configuration: Configuration, work: Work<Result>): Promise<Result> {
+  return managerIds(configuration).length > 0 ? inEtcd(configuration, work) : inLmdb(configuration, work);
+}
+
+const filesOf = (configuration: Configuration) => new FileStore(configuration.get(fileKeys.directory), silentLog);
+
+async function inLmdb<Result>(configuration: Configuration, work: Work<Result>): Promise<Result> {
   const directory = configuration.get(resourceManagerKeys.stateDirectory);
-  const unlock = await lockDirectory(directory).catch((error) => {
-    throw new HeddleError({ code: 'STATE_DIRECTORY_UNUSABLE', path: directory, detail: messageOf(error) });
-  });
+  createStateDirectory(directory);
+  const unlock = await lockDirectory(directory);
   if (!unlock) throw new HeddleError({ code: 'STORE_IN_USE', path: directory });
   try {
+    const files = filesOf(configuration);
     const store = await openLmdb(directory);
     return await work({
       place: directory,
       store,
-      files: new FileStore(join(directory, 'files'), silentLog),
-      secret: () => openCredentials(directory).secret,
-      async setSecret(secret) {
-        writePrivately(join(directory, 'secret'), `${Buffer.from(secret).toString('hex')}\n`);
-        openCredentials(directory);
-      },
+      files,
+      secret: async () => readSecret(directory),
+      setSecret: async (secret) => adoptSecret(directory, Buffer.from(secret)),
     }).finally(() => store.close());
   } finally {
     unlock();
+  }
+}
+
+async function inEtcd<Result>(configuration: Configuration, work: Work<Result>): Promise<Result> {
+  // etcd's client is slow to load, and most clusters do without it.
+  const { takeOver } = await import('../ha/take-over.ts');
+  const { path, store, secret, setSecret, close } = await takeOver(configuration);
+  try {
+    return await work({ place: path, store, files: filesOf(configuration), secret, setSecret });
+  } finally {
+    await close();
   }
 }
