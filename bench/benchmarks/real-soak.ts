@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
-import { planCluster } from '../../cli/local/plan.ts';
+import { type Plan, planCluster } from '../../cli/local/plan.ts';
 import { RESOURCE_MANAGER } from '../../cli/local/record.ts';
 import { HeddleClient } from '../../client/client.ts';
 import { readClusterFile } from '../../client/connection.ts';
@@ -11,7 +11,9 @@ import { startCluster } from '../../client/start-cluster.ts';
 import { Configuration } from '../../lib/config/configuration.ts';
 import { nodeManagerKeys } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
+import { silentLog } from '../../lib/log.ts';
 import { HAS_PROC } from '../../lib/system/processes.ts';
+import { Journal } from '../../services/nodemanager/storage/journal.ts';
 import { type Benchmark, verdict } from '../measure.ts';
 
 const JOBS = 1000;
@@ -27,6 +29,8 @@ const SETTINGS = {
   [nodeManagerKeys.logRetentionSeconds.name]: `${LOG_RETENTION_SECONDS}`,
 };
 
+const REMEMBERED = 'Ids that a node remembers';
+
 type Sample = Record<string, number>;
 
 export const benchmark: Benchmark = {
@@ -35,12 +39,18 @@ export const benchmark: Benchmark = {
     if (!HAS_PROC) return ['This needs Linux, to read /proc.'];
     const cluster = await startCluster({ settings: SETTINGS });
     const client = new HeddleClient(cluster.connection);
+    const plan = planCluster(cluster.home, undefined, {});
+    const { directory, nodes } = plan;
     const samples: Sample[] = [];
     try {
       while (samples.length < JOBS / JOBS_PER_SAMPLE) {
-        await runJobs(client, JOBS_PER_SAMPLE);
+        // A journal grows and is compacted by turns, so only its peak says anything.
+        let journalKb = 0;
+        await runJobs(client, JOBS_PER_SAMPLE, () => {
+          journalKb = Math.max(journalKb, ...nodes.map(({ name }) => kilobytesOf([journalOf(directory, name)])));
+        });
         await pause((LOG_RETENTION_SECONDS + 1) * 1000);
-        samples.push(sample(cluster.home));
+        samples.push({ ...sample(cluster.home, plan), 'Node journal, KB': journalKb });
       }
     } finally {
       client.close();
@@ -53,20 +63,20 @@ export const benchmark: Benchmark = {
 const DEAF: JobListener = { report() {}, event() {}, async output() {}, async outputEnded() {} };
 
 /** Each is followed to its end, so that watches and reads of logs count too. */
-async function runJobs(client: HeddleClient, count: number): Promise<void> {
+async function runJobs(client: HeddleClient, count: number, afterEach: () => void): Promise<void> {
   const submission = shellSubmission({ command: 'echo "$CONTAINER_ID"', taskCount: 2 }, Configuration.of({}));
   let left = count;
   const lane = async () => {
     while (left-- > 0) {
       const { id, finalStatus, diagnostics } = await followJob(client, (await client.submit(submission)).id, DEAF);
       if (finalStatus !== 'SUCCEEDED') throw new Error(`${id} ended as ${finalStatus}: ${diagnostics}`);
+      afterEach();
     }
   };
   await Promise.all(Array.from({ length: AT_ONCE }, lane));
 }
 
-function sample(home: string): Sample {
-  const { directory, stateDirectory, nodes } = planCluster(home, undefined, {});
+function sample(home: string, { directory, stateDirectory, nodes }: Plan): Sample {
   const pids = readClusterFile(home)?.pids ?? {};
   const proc = (name: string, leaf: string) => `/proc/${pids[name]}/${leaf}`;
   const residentMb = (name: string) =>
@@ -80,10 +90,12 @@ function sample(home: string): Sample {
     'Store, KB': kilobytesOf(pathsUnder(stateDirectory)),
     'Node memory, MB': ofNodes(residentMb),
     'Node descriptors': ofNodes(descriptors),
-    'Node journal, KB': ofNodes((name) => kilobytesOf([join(rootOf(name), 'state', 'journal')])),
+    [REMEMBERED]: ofNodes((name) => [...new Journal(journalOf(directory, name), silentLog).values()].length),
     'Node files and folders': ofNodes((name) => pathsUnder(rootOf(name)).length),
   };
 }
+
+const journalOf = (directory: string, node: string) => join(directory, 'nodes', node, 'state', 'journal');
 
 const pathsUnder = (directory: string) =>
   readdirSync(directory, { recursive: true, encoding: 'utf8' }).map((path) => join(directory, path));
@@ -92,12 +104,13 @@ const kilobytesOf = (paths: string[]) => paths.reduce((sum, path) => sum + statS
 
 function tabulate(samples: Sample[]): string[] {
   const row = (title: string, values: number[]) =>
-    title.padEnd(24) + values.map((value) => value.toFixed(0).padStart(6)).join('');
+    title.padEnd(26) + values.map((value) => value.toFixed(0).padStart(6)).join('');
   const rows = Object.keys(samples[0] ?? {}).map((title) => {
     const values = samples.map((each) => each[title] ?? 0);
     const half = values.length / 2;
     const growth = Math.max(...values.slice(half)) / Math.max(...values.slice(0, half));
-    return `${row(title, values)}  ${growth.toFixed(2)}×, ${verdict(growth <= LEVEL_RATIO)}`;
+    const outcome = title === REMEMBERED ? 'kept for longer than this run' : verdict(growth <= LEVEL_RATIO);
+    return `${row(title, values)}  ${growth.toFixed(2)}×, ${outcome}`;
   });
   const jobs = samples.map((_, index) => (index + 1) * JOBS_PER_SAMPLE);
   return [`${row('Jobs', jobs)}  growth of the peak (aim: at most ${LEVEL_RATIO}×)`, ...rows];

@@ -5,7 +5,8 @@ import type { NodeRecord } from '../core/records.ts';
 import type { RecordStore } from '../runtime.ts';
 
 const HEADER = 'heddle node journal 1';
-const LEAST_LINES_TO_COMPACT = 2000;
+// Size counts, not lines: the records that last are short, and the ones that they replace are long.
+const LEAST_LENGTH_TO_COMPACT = 2 ** 20;
 
 type Entry = NodeRecord | { kind: 'erased'; id: string };
 
@@ -17,7 +18,8 @@ export class Journal implements RecordStore {
   private readonly records = new Map<string, NodeRecord>();
   /** Unset at first and after a failed write: the file may end in half a line, so it is written afresh. */
   private descriptor: number | undefined;
-  private lines = 0;
+  /** What may be appended before the file is written afresh. */
+  private room = 0;
   private isFailing = false;
 
   constructor(
@@ -60,9 +62,10 @@ export class Journal implements RecordStore {
   private append(entry: Entry): void {
     const { descriptor } = this;
     try {
-      const isBloated = ++this.lines > Math.max(LEAST_LINES_TO_COMPACT, this.records.size * 4);
-      if (descriptor === undefined || isBloated) this.compact();
-      else appendFileSync(descriptor, `${JSON.stringify(entry)}\n`);
+      const line = `${JSON.stringify(entry)}\n`;
+      this.room -= line.length;
+      if (descriptor === undefined || this.room < 0) this.compact();
+      else appendFileSync(descriptor, line);
       this.isFailing = false;
     } catch (error) {
       this.close();
@@ -75,10 +78,11 @@ export class Journal implements RecordStore {
   private compact(): void {
     this.close();
     const lines = [HEADER, ...[...this.records.values()].map((record) => JSON.stringify(record))];
+    const text = `${lines.join('\n')}\n`;
     // One name for every draft, so that failures on a full disk leave no heap of them.
-    writeFileSync(`${this.path}.new`, `${lines.join('\n')}\n`, { mode: 0o600, flush: true });
+    writeFileSync(`${this.path}.new`, text, { mode: 0o600, flush: true });
     renameSync(`${this.path}.new`, this.path);
     this.descriptor = openSync(this.path, 'a');
-    this.lines = lines.length;
+    this.room = Math.max(LEAST_LENGTH_TO_COMPACT - text.length, text.length);
   }
 }

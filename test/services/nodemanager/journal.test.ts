@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -19,12 +19,22 @@ function open(log = silentLog) {
 
 test('the journal stays small however much passes through it', () => {
   const { path, journal, save, savedIds } = open();
-  for (let index = 1; index <= 5000; index++) {
+  for (let index = 1; index <= 30_000; index++) {
     save(`${index}`);
     journal.delete(`${index - 2}`);
   }
-  expect(savedIds()).toEqual(['4999', '5000']);
-  expect(readFileSync(path, 'utf8').split('\n').length).toBeLessThan(2100);
+  expect(savedIds()).toEqual(['29999', '30000']);
+  expect(statSync(path).size).toBeLessThanOrEqual(2 ** 20);
+});
+
+test('long records that short ones have replaced do not pile up', () => {
+  const { path, journal, save, savedIds } = open();
+  for (let index = 0; index < 2000; index++) {
+    journal.set(`${index}`, { kind: 'application', id: `${index}`, user: 'x'.repeat(2000) });
+    save(`${index}`);
+  }
+  expect(savedIds()).toHaveLength(2000);
+  expect(statSync(path).size).toBeLessThanOrEqual(2 ** 20);
 });
 
 test('what could not be written is logged once, and saved when the disk works again', () => {
