@@ -9,6 +9,8 @@ export interface StreamServerHandler<In> {
   sessionStarted(peer: string): void;
   /** The session lost its connection, or resumed on a new one. */
   connectionChanged?(peer: string, connected: boolean): void;
+  /** A peer acts for good on a refusal that is not retryable, so one is held until its grounds are durable. */
+  whenDurable?(refuse: () => void): void;
   /** No messages means a beat. */
   received(peer: string, messages: readonly In[]): void;
 }
@@ -35,9 +37,11 @@ export class StreamServer<Out, In> {
   /** `admit` throws unless the caller may speak as that peer. */
   accept(wire: Wire<Out>, admit: (peer: string) => void): WireListener<In> {
     let peer = '';
+    let isRefused = false;
     let session: Session<Out, In> | undefined;
     return {
       frame: (frame) => {
+        if (isRefused || (session && this.sessions.get(peer) !== session)) return;
         try {
           if (session) {
             this.deliver(peer, session, frame);
@@ -49,8 +53,9 @@ export class StreamServer<Out, In> {
         } catch (error) {
           // Anything else is a bug that may have left the books half changed. A restart rebuilds them; going on would not.
           if (!(error instanceof HeddleError)) throw error;
+          isRefused = true;
           if (session) this.end(peer, error.reason);
-          else wire.close(error.reason);
+          else this.refuse(wire, error.reason);
         }
       },
       drained: () => session?.drained(),
@@ -81,8 +86,14 @@ export class StreamServer<Out, In> {
   end(peer: string, reason: Reason): void {
     const wire = this.sessions.get(peer)?.detach();
     this.sessions.delete(peer);
-    wire?.close(reason);
-    if (wire) this.handler.connectionChanged?.(peer, false);
+    if (!wire) return;
+    this.refuse(wire, reason);
+    this.handler.connectionChanged?.(peer, false);
+  }
+
+  private refuse(wire: Wire<Out>, reason: Reason): void {
+    if (reason.retryable || !this.handler.whenDurable) wire.close(reason);
+    else this.handler.whenDurable(() => wire.close(reason));
   }
 
   private open(wire: Wire<Out>, { peer, session: id, received }: FrameHeader): Session<Out, In> {

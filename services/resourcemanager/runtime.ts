@@ -59,11 +59,13 @@ export class Runtime {
       sessionStarted: (node) => this.run(() => onNodeSession(state, node)),
       connectionChanged: (node, connected) => this.run(() => onNodeConnection(state, node, connected)),
       received: (node, messages) => this.run(() => onNodeMessages(state, node, messages)),
+      whenDurable: (refuse) => this.whenDurable(refuse),
     });
     this.masters = new StreamServer(options, {
       sessionStarted: (attemptId) => this.run(() => onMasterSession(state, attemptId)),
       connectionChanged: (attemptId, connected) => this.run(() => onMasterConnection(state, attemptId, connected)),
       received: (attemptId, messages) => this.run(() => onMasterMessages(state, attemptId, messages)),
+      whenDurable: (refuse) => this.whenDurable(refuse),
     });
     this.turnSoon = coalesced(ports.clock, () => this.turn());
     this.stopTicking = every(ports.clock, state.settings.tickMs, () => {

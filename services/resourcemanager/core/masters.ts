@@ -1,5 +1,5 @@
 // The ResourceManager's side of the Allocate stream.
-import { parseAttemptId, parseContainerId } from '../../../lib/ids.ts';
+import { parseApplicationId, parseAttemptId, parseContainerId } from '../../../lib/ids.ts';
 import { endedByCluster } from '../../../lib/protocol/exit-status.ts';
 import { MOST_EVENTS } from '../../../lib/protocol/limits.ts';
 import type { Ask, BlacklistChange, FromMaster, HeldContainer, JobEvent } from '../../../lib/protocol/messages.ts';
@@ -35,8 +35,14 @@ const RELEASED = aborted('Container released by application');
 const badRequest = (detail: string) => new HeddleError({ code: 'BAD_REQUEST', detail });
 
 function applicationOf(state: State, attemptId: string): Application {
-  const application = state.applications.get(parseAttemptId(attemptId).applicationId);
+  const { applicationId, attempt } = parseAttemptId(attemptId);
+  const application = state.applications.get(applicationId);
   if (application && currentAttempt(application).id === attemptId) return application;
+  // Only a successor can have begun an attempt that is later than any known here.
+  const isLater = application
+    ? attempt > application.record.attempts.length
+    : parseApplicationId(applicationId).clusterId > state.clusterId;
+  if (isLater) throw new HeddleError({ code: 'STANDBY', address: state.address });
   throw new HeddleError({ code: 'ATTEMPT_OVER', attemptId });
 }
 
