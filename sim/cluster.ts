@@ -29,7 +29,7 @@ import { NO_HOST_LISTS } from '../services/resourcemanager/core/host-lists.ts';
 import { applicationReport } from '../services/resourcemanager/core/reports.ts';
 import type { State } from '../services/resourcemanager/core/state.ts';
 import { Runtime } from '../services/resourcemanager/runtime.ts';
-import { settingsOf } from '../services/resourcemanager/settings.ts';
+import { type Settings, settingsOf } from '../services/resourcemanager/settings.ts';
 import { type History, historyOf, snapshotOf } from '../services/resourcemanager/store/snapshot.ts';
 import { readNow } from '../services/resourcemanager/store/store.ts';
 import { VirtualClock } from './clock.ts';
@@ -101,6 +101,8 @@ export class SimulatedCluster {
   /** The include and exclude files, as a ResourceManager that starts finds them. */
   hosts = NO_HOST_LISTS;
   private readonly programs = new Map<string, Program<Master>>();
+  /** Reading a queue file costs more than all the rest of a restart. */
+  private readonly settings = new WeakMap<Configuration, Settings>();
   private readonly log: Log;
   private readonly impliesBeats: boolean;
   private beats: ImpliedBeats | undefined;
@@ -131,7 +133,8 @@ export class SimulatedCluster {
   takeOver(): void {
     const process = new SimulatedProcess(this.clock);
     const store = this.disk.storeFor(process);
-    const settings = settingsOf(this.configuration);
+    const settings = this.settings.get(this.configuration) ?? settingsOf(this.configuration);
+    this.settings.set(this.configuration, settings);
     const surroundings = {
       settings: this.impliesBeats ? { ...settings, heartbeatMs: RARE_BEAT_MS } : settings,
       secret: SECRET,

@@ -231,9 +231,15 @@ export class Faults {
     const { trial } = this;
     const [name] = this.anyNode();
     const request = { graceful: trial.random.chance(0.7), timeoutSeconds: trial.random.pick([-1, 0, 2]) };
+    // A deposed leader can answer a refresh that needs no write, and the lists are then not the leader's.
+    const refresh = (): void =>
+      trial.call(
+        (state) => refreshHosts(state, trial.cluster.hosts, request),
+        () => trial.cluster.resourceManager?.runtime.state.hosts === trial.cluster.hosts || refresh(),
+      );
     const exclude = (names: string[]) => {
       trial.cluster.hosts = { ...NO_HOST_LISTS, excluded: new Map(names.map((each) => [each, undefined])) };
-      trial.call((state) => refreshHosts(state, trial.cluster.hosts, request));
+      refresh();
     };
     exclude([name]);
     this.lasts(`${name} is excluded, ${JSON.stringify(request)},`, () => exclude([]));

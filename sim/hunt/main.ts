@@ -17,6 +17,9 @@ const { seed, seeds, from } = new Command('npm run sim --')
   .parse()
   .opts<{ seed?: number; seeds: number; from: number }>();
 
+// A trace is often piped into `head`.
+process.stdout.on('error', () => process.exit());
+
 const [first, count] = seed === undefined ? [from, seeds] : [seed, 1];
 const startMs = performance.now();
 let [played, failed] = [0, 0];

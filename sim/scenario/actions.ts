@@ -39,6 +39,7 @@ function submit(stage: Stage, given: Arguments, submission: Submission, program:
     name,
     user: given.text('user') ?? 'u0',
     queue: given.text('queue') ?? 'default',
+    requestId: given.text('request') ?? '',
     priority: priority === undefined ? undefined : Number(priority),
     labelExpression: given.text('label'),
     lifetimeMs: given.number('lifetime', 0),
@@ -185,13 +186,9 @@ export const actions: Commands = {
   wait(stage, given) {
     stage.cluster.clock.advance(amountOf(given.operand()));
   },
-  /** `crash rm|NODE|APP… after=`: as `kill -9`, now or after that many effects. A node's containers live on. */
+  /** `crash rm|NODE|APP…`: as `kill -9`. A node's containers live on. */
   crash(stage, given) {
-    const effects = given.text('after');
-    for (const name of given.operands.splice(0)) {
-      if (effects === undefined) stage.process(name)?.kill();
-      else stage.process(name)?.killAfter(Number(effects));
-    }
+    for (const name of given.operands.splice(0)) stage.process(name)?.kill();
   },
   /** `restart rm|NODE…` */
   restart(stage, given) {

@@ -129,6 +129,10 @@ export const views: Commands = {
         return `${queue.path}: ${fields.map((field) => `${field}=${shown(values.get(field))}`).join(' ')}`;
       });
   },
+  /** `processes`: what really runs on each machine, whatever the books say. */
+  processes: ({ cluster }) => [
+    Array.from(cluster.nodes, ([name, { running }]) => `${name}=${running.length}`).join(' '),
+  ],
   nodes: (stage) =>
     stage.cluster.call((state) =>
       Array.from(state.nodes, ([name, node]) => {

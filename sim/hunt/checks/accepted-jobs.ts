@@ -18,10 +18,13 @@ export class AcceptedJobs implements Check {
     if (names.size < applications.size) broken('a submission that was repeated made a second job');
     for (const job of this.jobs) {
       if (!job.accepted) continue;
-      const { record } = applications.get(job.accepted.id) ?? broken(`${job.name} was accepted, and has vanished`);
+      const { record, tenant } =
+        applications.get(job.accepted.id) ?? broken(`${job.name} was accepted, and has vanished`);
       const mayMove = job.submission.queue === QUEUES.at(-1);
       if (record.user !== job.accepted.user || (record.queue !== job.accepted.queue && !mayMove))
         broken(`${job.name} now belongs to ${record.user} in ${record.queue}`);
+      if (tenant && (tenant.user !== record.user || tenant.queue.config.path !== record.queue))
+        broken(`${job.name} is charged to ${tenant.user} in ${tenant.queue.config.path}`);
       const status = record.outcome?.status;
       if (job.outcome && job.outcome !== status)
         broken(`${job.name} had ended as ${job.outcome}, and is now ${status}`);
