@@ -14,7 +14,7 @@ COPY --from=build /opt/heddle/examples /opt/heddle/examples
 COPY --from=build /opt/heddle/dist /opt/heddle/dist
 # A new volume takes the owner of the folder that it is mounted on.
 RUN ln -s /opt/heddle/dist/heddle.js /usr/local/bin/heddle \
-  && install -d -o node -g node /var/lib/heddle /var/lib/heddle-join /mnt/ssd1 /mnt/disk1 /data
+  && install -d -o node -g node /var/lib/heddle /var/lib/heddle-join /var/lib/heddle-files /mnt/ssd1 /mnt/disk1 /data
 USER node
 WORKDIR /data
 ENV HEDDLE_HOME=/var/lib/heddle

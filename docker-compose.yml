@@ -1,6 +1,7 @@
 # The cluster of examples/labels, with each daemon in a container of its own. See docs/clusters.md.
 # `--profile blacklist` adds a second cluster, that of examples/blacklist. See docs/faults.md.
 # `--profile storage` adds that of examples/storage, with SSDs small enough to fill. See docs/storage.md.
+# `--profile ha` adds two ResourceManagers on etcd, with two nodes. See docs/high-availability.md.
 name: heddle
 
 x-daemon: &daemon
@@ -70,6 +71,23 @@ x-storage-node: &storage-node
   profiles: [storage]
   depends_on:
     storage: { condition: service_healthy }
+
+x-ha-manager: &ha-manager
+  <<: *daemon
+  profiles: [ha]
+  pull_policy: never
+  depends_on: [etcd]
+  command: heddle resourcemanager --node-token-file /var/lib/heddle-join/node.token
+  environment: { HEALTH_PORT: 8088, HADOOP_CONF_DIR: /opt/heddle/examples/ha }
+  networks: [default, etcd]
+
+x-ha-environment: &ha-environment { HADOOP_CONF_DIR: /opt/heddle/examples/ha, LABEL: "", MEMORY_MB: 4096, VCORES: 4 }
+
+x-ha-node: &ha-node
+  <<: *node
+  profiles: [ha]
+  depends_on:
+    rm1: { condition: service_healthy }
 
 services:
   resourcemanager:
@@ -194,6 +212,46 @@ services:
     environment: { <<: *disk-environment, NODE: d2 }
     volumes: [d2-disk:/mnt/disk1, storage-join:/var/lib/heddle-join:ro, data:/data]
 
+  # One member shows the failover. A cluster that must outlive a machine needs three.
+  etcd:
+    image: ${ETCD_IMAGE:-quay.io/coreos/etcd:v3.5.21}
+    profiles: [ha]
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    command: >-
+      /usr/local/bin/etcd --data-dir /var/lib/etcd
+      --listen-client-urls http://0.0.0.0:2379 --advertise-client-urls http://etcd:2379
+    networks: [etcd]
+    volumes: [etcd:/var/lib/etcd]
+
+  rm1:
+    <<: *ha-manager
+    ports:
+      - 127.0.0.1:${HEDDLE_RM1_RPC_PORT:-8332}:8032
+      - 127.0.0.1:${HEDDLE_RM1_WEB_PORT:-8388}:8088
+    volumes: [rm1-state:/var/lib/heddle, ha-files:/var/lib/heddle-files, ha-join:/var/lib/heddle-join, data:/data]
+
+  rm2:
+    <<: *ha-manager
+    ports:
+      - 127.0.0.1:${HEDDLE_RM2_RPC_PORT:-8432}:8032
+      - 127.0.0.1:${HEDDLE_RM2_WEB_PORT:-8488}:8088
+    volumes: [rm2-state:/var/lib/heddle, ha-files:/var/lib/heddle-files, ha-join:/var/lib/heddle-join, data:/data]
+
+  a1:
+    <<: *ha-node
+    environment: { <<: *ha-environment, NODE: a1 }
+    volumes: [a1-ssd:/mnt/ssd1, a1-disk:/mnt/disk1, ha-join:/var/lib/heddle-join:ro, data:/data]
+
+  a2:
+    <<: *ha-node
+    environment: { <<: *ha-environment, NODE: a2 }
+    volumes: [a2-ssd:/mnt/ssd1, a2-disk:/mnt/disk1, ha-join:/var/lib/heddle-join:ro, data:/data]
+
+networks:
+  # etcd holds the cluster's secret, so nodes and their tasks have no way to it.
+  etcd: { internal: true }
+
 volumes:
   state:
   join:
@@ -226,3 +284,12 @@ volumes:
   s2-disk:
   d1-disk:
   d2-disk:
+  etcd:
+  rm1-state:
+  rm2-state:
+  ha-files:
+  ha-join:
+  a1-ssd:
+  a1-disk:
+  a2-ssd:
+  a2-disk:

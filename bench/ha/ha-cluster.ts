@@ -40,7 +40,6 @@ export class HaCluster {
     this.settings = {
       'yarn.resourcemanager.ha.enabled': 'true',
       'yarn.resourcemanager.ha.rm-ids': IDS.join(),
-      'heddle.files.dir': join(root, 'shared-files'),
       ...Object.fromEntries(addresses),
       ...settings,
     };

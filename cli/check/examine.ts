@@ -12,6 +12,7 @@ import {
 } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import { readConfiguration } from '../../lib/config/load.ts';
+import { keysOfManager, managerIds } from '../../lib/config/managers.ts';
 import { isError, judged, type Place, type Problem } from '../../lib/config/problems.ts';
 import { Reader } from '../../lib/config/reader.ts';
 import { unboundVariable } from '../../lib/config/variables.ts';
@@ -105,7 +106,8 @@ function checkValues(reader: Reader, alreadyRead: ReadonlySet<string>): void {
     .map((name) => resourceTypeKey(name.slice(RESOURCE_TYPE_PREFIX.length)));
   const scripts = reader.configuration.read(nodeManagerKeys.healthScripts);
   const ofScripts = ('value' in scripts ? scripts.value : []).flatMap((name) => Object.values(healthScriptKeys(name)));
-  const keys: Key<unknown>[] = [...ALL_KEYS, ...resourceTypes, ...ofScripts];
+  const ids = reader.attempt(clusterKeys.managerIds.name, () => managerIds(reader.configuration)) ?? [];
+  const keys: Key<unknown>[] = [...ALL_KEYS, ...resourceTypes, ...ofScripts, ...ids.flatMap(keysOfManager)];
   for (const source of keys.filter(({ name }) => !alreadyRead.has(name))) {
     // Hadoop's daemons start whatever is in a job's keys, or in Heddle's own.
     const isForDaemons = source.name.startsWith('yarn.') && !source.name.startsWith('yarn.app.');

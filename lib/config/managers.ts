@@ -2,13 +2,21 @@
 import { type Address, formatAddress } from '../address.ts';
 import { HeddleError } from '../reasons/reasons.ts';
 import type { Configuration } from './configuration.ts';
-import { address, type Key, key } from './key.ts';
+import { address, type Key, key, text } from './key.ts';
 import { clusterKeys } from './keys/cluster.ts';
+import { resourceManagerKeys } from './keys/resourcemanager.ts';
 
 /** An address key as one ResourceManager has it: `KEY.ID`, else the usual port on `yarn.resourcemanager.hostname.ID`. */
 export function ofManager({ name, fallback = '', about }: Key<Address>, id: string): Key<Address> {
   const host = clusterKeys.resourceManagerHost.name;
   return key(`${name}.${id}`, address, { fallback: fallback.replace(host, `${host}.${id}`), about });
+}
+
+/** Every key that says where this ResourceManager is. */
+export function keysOfManager(id: string): Key<unknown>[] {
+  const { name, about } = clusterKeys.resourceManagerHost;
+  const addresses = [clusterKeys.resourceManagerAddress, resourceManagerKeys.webAddress];
+  return [key(`${name}.${id}`, text, { about }), ...addresses.map((each) => ofManager(each, id))];
 }
 
 /** None without high availability. */

@@ -85,7 +85,8 @@ async function serveAlone({ setup, front, cleanups, end, load, log, tokensWritte
   cleanups.push(() => store.close());
   const mandate = { store, path: join(directory, 'store'), secret, isHeld: () => true };
   const term = front.open(await startTerm(mandate, { ...setup, load, address: '', server: front.server, log }));
-  cleanups.push(term.close);
+  // The ports close with the term, since there is no leader to stand by for.
+  cleanups.push(term.close, () => front.close());
   await front.listen();
   term.state.address = front.rpc;
   void term.failed.then(end);
@@ -99,7 +100,7 @@ async function standForElection({ setup, front, cleanups, end, load, log, tokens
   let latest = setup;
   const candidate = new Candidate(id, configuration, {
     log,
-    tokensWritten: () => tokensWritten(configuration.get(keys.stateDirectory)),
+    tokensWritten,
     async startTerm(mandate) {
       latest = reloaded(load, log) ?? latest;
       const { rpc: address, server } = front;

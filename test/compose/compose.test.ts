@@ -18,7 +18,7 @@ let compose: StartedDockerComposeEnvironment;
 beforeAll(async () => {
   compose = await new DockerComposeEnvironment('.', 'docker-compose.yml')
     .withBuild()
-    .withProfiles('blacklist', 'storage')
+    .withProfiles('blacklist', 'storage', 'ha')
     .withEnvironment({
       HEDDLE_RPC_PORT: '0',
       HEDDLE_WEB_PORT: '0',
@@ -26,8 +26,13 @@ beforeAll(async () => {
       HEDDLE_BLACKLIST_WEB_PORT: '0',
       HEDDLE_STORAGE_RPC_PORT: '0',
       HEDDLE_STORAGE_WEB_PORT: '0',
+      HEDDLE_RM1_RPC_PORT: '0',
+      HEDDLE_RM1_WEB_PORT: '0',
+      HEDDLE_RM2_RPC_PORT: '0',
+      HEDDLE_RM2_WEB_PORT: '0',
     })
     .withDefaultWaitStrategy(Wait.forHealthCheck())
+    .withWaitStrategy('etcd-1', Wait.forLogMessage(/ready to serve client requests/))
     .up();
 });
 afterAll(() => compose?.down({ removeVolumes: true, timeout: 10_000 }));
@@ -84,11 +89,12 @@ test('the host reaches the cluster with what `heddle env` prints, and finds the 
 test("ports are on loopback only, and nodes do not have the cluster's secret", async () => {
   const { container } = await getContainerRuntimeClient();
   const published = [];
-  for (const name of ['resourcemanager', ...NODES, 'blacklist', ...BLACKLIST_NODES, 'storage', ...STORAGE_NODES]) {
+  const profiles = ['blacklist', ...BLACKLIST_NODES, 'storage', ...STORAGE_NODES, 'etcd', 'rm1', 'rm2', 'a1', 'a2'];
+  for (const name of ['resourcemanager', ...NODES, ...profiles]) {
     const { NetworkSettings } = await container.inspect(container.getById(service(name).getId()));
     published.push(...Object.values(NetworkSettings.Ports).flatMap((bindings) => bindings ?? []));
   }
-  expect(published.map(({ HostIp }) => HostIp)).toEqual(Array(6).fill('127.0.0.1'));
+  expect(published.map(({ HostIp }) => HostIp)).toEqual(Array(10).fill('127.0.0.1'));
   const { stdout } = await inside('n1', 'find', '/var/lib/heddle', '/var/lib/heddle-join', '-type', 'f');
   expect(stdout.trim()).toBe('/var/lib/heddle-join/node.token');
 });
@@ -156,4 +162,31 @@ test('under the storage profile, an SSD that really fills leaves service, and re
     ({ isAppMaster, exitStatus }) => !isAppMaster && exitStatus === 0,
   );
   expect(succeeded.map(({ node, localStorage }) => `${node} ${localStorage.given}`)).toEqual(Array(4).fill('s1 SSD'));
+});
+
+test('under the ha profile, a job outlives the active ResourceManager, and nodes have no way to etcd', async () => {
+  const probe = ['timeout', '5', 'bash', '-c', 'exec 3<>/dev/tcp/etcd/2379'];
+  await inside('rm1', ...probe);
+  expect((await service('a1').exec(probe)).exitCode).not.toBe(0);
+
+  const states = JSON.parse((await inside('rm1', 'heddle', 'rmadmin', '-getAllServiceState', '--json')).stdout);
+  const [active, standby] = ['active', 'standby'].map(
+    (role) => states.find(({ state }) => state === role).address.split(':')[0],
+  );
+  const run = async (...args) => (await inside(standby, 'heddle', ...args)).stdout;
+  const hold = 'echo >> /data/ha-starts; for i in {1..600}; do [ -e /data/ha-release ] && break; sleep 0.2; done';
+  const id = (
+    await run('shell', '--detach', '-num_containers', '2', '-files', '/etc/passwd', '-shell_command', hold)
+  ).trim();
+  const starts = async () => (await service(standby).exec(['cat', '/data/ha-starts'])).stdout;
+  await expect.poll(starts).toBe('\n\n');
+
+  const { container } = await getContainerRuntimeClient();
+  await container.getById(service(active).getId()).kill();
+  await expect.poll(() => run('rmadmin', '-getServiceState', standby)).toBe('active\n');
+  await inside(standby, 'touch', '/data/ha-release');
+  await expect.poll(() => run('application', '-status', id, '--json')).toContain('SUCCEEDED');
+  expect(await starts()).toBe('\n\n');
+  // This needs the file that went to the other one.
+  await run('shell', '--rerun', id);
 });

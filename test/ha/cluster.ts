@@ -12,12 +12,13 @@ const HOLD =
   'echo $HEDDLE_TASK_INDEX >> "$JOB/starts"; for i in {1..900}; do [ -e "$JOB/gate" ] && exit; sleep 0.1; done; exit 9';
 
 /** A cluster of this test's own in that etcd, with nothing started. The sandbox's commands find it by its yarn-site.xml. */
-export async function planCluster(server, settings = {}) {
+export async function planCluster(server, settings = {}, { sharesFiles = true } = {}) {
   const sandbox = new Sandbox();
   const cluster = await HaCluster.plan(sandbox.root, {
     'heddle.etcd.endpoints': server.endpoints.join(),
     'heddle.etcd.lease-seconds': '3',
     'yarn.resourcemanager.cluster-id': randomUUID(),
+    ...(sharesFiles && { 'heddle.files.dir': join(sandbox.root, 'shared-files') }),
     ...settings,
   });
   const etcd = new Etcd(Configuration.of(cluster.settings));
@@ -40,8 +41,8 @@ export async function planCluster(server, settings = {}) {
   return { sandbox, cluster, etcd, revisions };
 }
 
-export async function startCluster(server, settings = {}) {
-  const planned = await planCluster(server, settings);
+export async function startCluster(...plan) {
+  const planned = await planCluster(...plan);
   const [active, standby] = await planned.cluster.start();
   planned.sandbox.environment.HEDDLE_TOKEN = planned.cluster.connection.token;
   return { ...planned, active, standby };

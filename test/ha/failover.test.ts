@@ -71,6 +71,8 @@ test('a clean stop hands over long before the lease ends, and a job finds its fi
   const { sandbox, active, standby } = await startCluster(server, {
     'heddle.etcd.lease-seconds': '600',
     'heddle.node-labels': 'later(exclusive=true)',
+    'yarn.scheduler.capacity.root.queues': 'default',
+    'yarn.scheduler.capacity.root.default.capacity': '100',
     'yarn.scheduler.capacity.root.accessible-node-labels.later.capacity': '100',
     'yarn.scheduler.capacity.root.default.accessible-node-labels.later.capacity': '100',
   });
@@ -101,6 +103,14 @@ test('a standby refuses every call of every service as one to try elsewhere', as
       expect(reason, name).toMatchObject({ code: 'STANDBY', retryable: true });
     }
   }
+});
+
+test('the leader compacts etcd', async () => {
+  const own = await EtcdServer.start();
+  onTestFinished(() => own.stop());
+  const { etcd } = await startCluster(own, { 'heddle.etcd.compaction-interval-ms': '200' });
+  const oldest = () => etcd.call(({ kv }) => kv.range({ key: etcd.key('head'), revision: 1 })).catch(String);
+  await expect.poll(oldest).toEqual(expect.stringContaining('compacted'));
 });
 
 test('etcd is killed for longer than the lease: nobody leads, and then the job goes on', async () => {

@@ -37,6 +37,7 @@ test.each([
 test('a setting that is missing or wrong is named', async () => {
   const { sandbox } = await planCluster(server);
   const start = (setting) => sandbox.heddle(...AS_RM1, '-D', setting);
+  expect(await sandbox.succeed('check', sandbox.folder)).not.toContain('ignores');
   expect(await sandbox.heddle('resourcemanager')).toMatchObject(refusal(/which of rm1, rm2 .*ha\.id/));
   expect(await start('yarn.resourcemanager.ha.id=rm3')).toMatchObject(refusal(/no ResourceManager "rm3"/));
   expect(await start('heddle.etcd.endpoints=,')).toMatchObject(refusal(/needs etcd/));
@@ -54,7 +55,7 @@ test("a ResourceManager without the cluster's directory of files does not start"
 });
 
 test('without a shared directory, a job with files is refused and one without runs', async () => {
-  const { sandbox } = await startCluster(server, { 'heddle.files.dir': '' });
+  const { sandbox } = await startCluster(server, {}, { sharesFiles: false });
   sandbox.write({ 'input.txt': 'text' });
   expect(
     await sandbox.heddle('shell', '-shell_command', 'true', '-files', join(sandbox.folder, 'input.txt')),

@@ -1,7 +1,9 @@
-import { integer, key, text } from '../key.ts';
+import { integer, key, type ValueType } from '../key.ts';
+
+const path: ValueType<string> = { expected: 'a path', parse: (value) => value.trim() || undefined };
 
 export const fileKeys = {
-  directory: key('heddle.files.dir', text, {
+  directory: key('heddle.files.dir', path, {
     fallback: '${heddle.resourcemanager.state-dir}/files',
     about: "Where the ResourceManager keeps jobs' files. With high availability, set it to one that all of them share.",
   }),

@@ -2,21 +2,23 @@ import { setTimeout } from 'node:timers/promises';
 import { every } from '../../../lib/clock.ts';
 import type { Configuration } from '../../../lib/config/configuration.ts';
 import { haKeys } from '../../../lib/config/keys/ha.ts';
+import { resourceManagerKeys } from '../../../lib/config/keys/resourcemanager.ts';
 import type { Log } from '../../../lib/log.ts';
 import type { Reason } from '../../../lib/protocol/messages.ts';
 import { hasCode, messageOf, reasonOf } from '../../../lib/reasons/reasons.ts';
 import { systemClock } from '../../../lib/system/clock.ts';
+import { adoptSecret } from '../../../lib/system/credentials.ts';
 import { EtcdStore } from '../store/etcd-store.ts';
 import type { Mandate, Term } from '../term.ts';
 import { Election, type Leadership } from './election.ts';
 import { Etcd } from './etcd.ts';
-import { requireSharedFiles, shareSecret } from './shared.ts';
+import { requireSharedFiles, sharedSecret } from './shared.ts';
 
 const POLL_MS = 200;
 
 interface Duties {
   log: Log;
-  tokensWritten(): void;
+  tokensWritten(stateDirectory: string): void;
   startTerm(mandate: Mandate): Promise<Term>;
 }
 
@@ -29,6 +31,7 @@ export class Candidate {
   private readonly stopping = new AbortController();
   /** The code of the problem that was logged last. */
   private reported: string | undefined;
+  private secret: Buffer | undefined;
   private running: Promise<void> | undefined;
   private leadership: Leadership | undefined;
 
@@ -82,8 +85,14 @@ export class Candidate {
   /** Returns the cluster's secret. */
   private async join(): Promise<Buffer> {
     await requireSharedFiles(this.etcd, this.configuration);
-    const secret = await shareSecret(this.etcd, this.configuration);
-    this.duties.tokensWritten();
+    const directory = this.configuration.get(resourceManagerKeys.stateDirectory);
+    const secret = await sharedSecret(this.etcd, directory);
+    // Only when it is news, so that a disk that has filled since cannot stop a takeover.
+    if (!this.secret?.equals(secret)) {
+      adoptSecret(directory, secret);
+      this.duties.tokensWritten(directory);
+    }
+    this.secret = secret;
     return secret;
   }
 

@@ -4,9 +4,8 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Configuration } from '../../../lib/config/configuration.ts';
 import { fileKeys } from '../../../lib/config/keys/files.ts';
-import { resourceManagerKeys } from '../../../lib/config/keys/resourcemanager.ts';
 import { HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
-import { adoptSecret, openCredentials } from '../../../lib/system/credentials.ts';
+import { openCredentials } from '../../../lib/system/credentials.ts';
 import { sealed, unsealed } from '../store/checksum.ts';
 import type { Etcd } from './etcd.ts';
 
@@ -27,13 +26,8 @@ async function agreeOn(etcd: Etcd, key: string, offer: () => Buffer): Promise<Bu
   }
 }
 
-/** Also writes this ResourceManager's token files from it. */
-export async function shareSecret(etcd: Etcd, configuration: Configuration): Promise<Buffer> {
-  const directory = configuration.get(resourceManagerKeys.stateDirectory);
-  const secret = await agreeOn(etcd, SECRET, () => openCredentials(directory).secret);
-  adoptSecret(directory, secret);
-  return secret;
-}
+export const sharedSecret = (etcd: Etcd, stateDirectory: string): Promise<Buffer> =>
+  agreeOn(etcd, SECRET, () => openCredentials(stateDirectory).secret);
 
 /** etcd names a file that is in the cluster's directory alone, so a missing mount is found before a failover needs it. */
 export async function requireSharedFiles(etcd: Etcd, configuration: Configuration): Promise<void> {

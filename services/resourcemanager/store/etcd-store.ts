@@ -34,7 +34,8 @@ export class EtcdStore implements Store {
   /** From this revision on the journal is known to hold no commit, which saves each read a call. */
   private appliedFrom = Number.POSITIVE_INFINITY;
   private hasWritten = false;
-  private openReads = 0;
+  /** Each with a revision no later than its own, which must not be compacted away. */
+  private readonly openReads = new Set<{ earliest: number }>();
   private nextCompaction = 0;
 
   constructor(
@@ -47,7 +48,8 @@ export class EtcdStore implements Store {
   }
 
   async scan(prefix: string): Promise<Entry[]> {
-    this.openReads++;
+    const read = { earliest: this.nextCompaction };
+    this.openReads.add(read);
     try {
       const { pairs, revision } = await this.readPages(RECORDS + prefix);
       const entries = pairs.map((pair) => {
@@ -60,14 +62,14 @@ export class EtcdStore implements Store {
       if (!this.hasWritten) this.appliedFrom = revision;
       return entries;
     } finally {
-      this.openReads--;
+      this.openReads.delete(read);
     }
   }
 
   /** Discards the history from before the previous call, without which etcd only grows. */
   async compact(): Promise<void> {
-    if (this.openReads > 0 || !this.leadership.isHeld()) return;
-    const revision = this.nextCompaction;
+    if (!this.leadership.isHeld()) return;
+    const revision = Math.min(this.nextCompaction, ...Array.from(this.openReads, ({ earliest }) => earliest));
     const { header } = await this.etcd.call(({ kv }, options) => kv.range({ key: this.etcd.key(HEAD) }, options));
     this.nextCompaction = Number(header.revision);
     if (revision === 0) return;

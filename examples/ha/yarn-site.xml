@@ -1,0 +1,32 @@
+<?xml version="1.0"?>
+<!-- For `docker compose` with the profile ha. Every daemon and client reads this same file. -->
+<configuration>
+  <property>
+    <name>yarn.resourcemanager.ha.enabled</name>
+    <value>true</value>
+  </property>
+  <property>
+    <name>yarn.resourcemanager.ha.rm-ids</name>
+    <value>rm1,rm2</value>
+  </property>
+  <property>
+    <name>yarn.resourcemanager.hostname.rm1</name>
+    <value>rm1</value>
+  </property>
+  <property>
+    <name>yarn.resourcemanager.hostname.rm2</name>
+    <value>rm2</value>
+  </property>
+  <property>
+    <name>yarn.resourcemanager.bind-host</name>
+    <value>0.0.0.0</value>
+  </property>
+  <property>
+    <name>heddle.etcd.endpoints</name>
+    <value>etcd:2379</value>
+  </property>
+  <property>
+    <name>heddle.files.dir</name>
+    <value>/var/lib/heddle-files</value>
+  </property>
+</configuration>
