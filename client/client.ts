@@ -29,7 +29,8 @@ export const hasEnded = ({ state }: ApplicationReport): boolean =>
 
 /** Tells a ResourceManager that is out of reach from a node that the ResourceManager cannot reach. */
 export const isOutage = (error: unknown): boolean =>
-  hasCode(error, 'STANDBY') || (hasCode(error, 'UNREACHABLE') && error.reason.facts.service === 'ResourceManager');
+  (['STANDBY', 'ETCD_UNAVAILABLE', 'ETCD_WRITE_OVERTAKEN'] as const).some((code) => hasCode(error, code)) ||
+  (hasCode(error, 'UNREACHABLE') && error.reason.facts.service === 'ResourceManager');
 
 export class HeddleClient {
   readonly applications: Stub<ApplicationsDefinition>;
@@ -48,13 +49,11 @@ export class HeddleClient {
     this.files = this.channel.stub(FilesDefinition, token);
   }
 
-  /** Fails at once if there is no ResourceManager. If one goes away mid-call, asks again, which makes no second job. */
+  /** Fails at once if the only ResourceManager is away. If one goes away mid-call, asks again, which makes no second job. */
   async submit(submission: Submission, patience: Patience = {}): Promise<ApplicationReport> {
     const request = { ...submission, requestId: submission.requestId || randomUUID() };
-    await this.cluster.getCluster().catch((error) => {
-      // Among several, one is about to be elected.
-      if (!hasCode(error, 'STANDBY') || !this.address.includes(',')) throw error;
-    });
+    // Among several, that none answers just now is what a failover looks like.
+    if (!this.address.includes(',')) await this.cluster.getCluster();
     return patiently(() => this.applications.submit(request), patience);
   }
 

@@ -105,6 +105,15 @@ test('a standby refuses every call of every service as one to try elsewhere', as
   }
 });
 
+test('a job that is submitted while no ResourceManager answers waits for one', async () => {
+  const { sandbox, cluster } = await startCluster(server);
+  await Promise.all(cluster.managers.map(({ daemon }) => daemon.stop('SIGKILL')));
+  const { output, result } = sandbox.start(['shell', '-shell_command', 'echo ran']);
+  await expect.poll(() => output.stderr).toContain('ResourceManager');
+  await cluster.start();
+  expect(await result).toMatchObject({ status: 0, stdout: 'ran\n' });
+});
+
 test('the leader compacts etcd', async () => {
   const own = await EtcdServer.start();
   onTestFinished(() => own.stop());
