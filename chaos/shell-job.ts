@@ -34,7 +34,7 @@ interface Run {
 }
 
 export const shellJob: JobKind = (folder, random) => {
-  const shape = { tasks: random.integer(1, 12), lines: random.integer(1, 8) };
+  const shape = { tasks: random.integer(1, 12), lines: random.integer(1, 14) };
   const failingTask = random.chance(0.15) ? random.integer(0, shape.tasks - 1) : -1;
   const variables = { TRACES: folder, LINE_COUNT: shape.lines, FAILING_TASK: failingTask };
   const script = join(folder, 'task.sh');

@@ -26,14 +26,14 @@ function expectNothingLeft({ output }) {
 }
 
 test('ten kills and pauses, one of which loses a node, do no harm', async () => {
-  const run = startChaos('--faults', '10', '--seed', '127');
+  const run = startChaos('--faults', '10', '--seed', '55');
   expect(await run.status, run.output).toBe(0);
   expect(run.output).toMatch(/^[1-9] absences? long enough/m);
   expectNothingLeft(run);
 }, 120_000);
 
 test('Ctrl-C in the middle of a run leaves nothing behind', async () => {
-  const run = startChaos('--seed', '127');
+  const run = startChaos('--seed', '55');
   await expect.poll(() => run.output).toContain('fault 1:');
   run.child.kill('SIGINT');
   expect(await run.status, run.output).toBe(130);
