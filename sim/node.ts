@@ -1,6 +1,7 @@
 import { authorize } from '../lib/auth/access.ts';
 import type { Cancel, Clock } from '../lib/clock.ts';
 import { silentLog } from '../lib/log.ts';
+import { ExitStatus } from '../lib/protocol/exit-status.ts';
 import type {
   ContainerRefusals,
   ContainerStart,
@@ -11,7 +12,7 @@ import type {
   StopContainersRequest,
   ToNode,
 } from '../lib/protocol/messages.ts';
-import { HeddleError } from '../lib/reasons/reasons.ts';
+import { explain, HeddleError } from '../lib/reasons/reasons.ts';
 import type { Wire, WireListener } from '../lib/stream/wire.ts';
 import type { Ending, Launch } from '../services/nodemanager/core/effects.ts';
 import { NEVER_FULL } from '../services/nodemanager/core/fullness.ts';
@@ -33,6 +34,7 @@ export interface SimulatedNodeOptions {
 
 const EXIT_CODE_OF_SIGTERM = 143;
 const EXIT_CODE_OF_SIGKILL = 137;
+const BY_RESTART = { exitStatus: ExitStatus.ABORTED, launchFailure: explain({ code: 'MACHINE_RESTARTED' }) };
 const SHUTDOWN_PATIENCE_MS = 5000;
 const NO_RECORDS: RecordStore = { values: () => [], set() {}, delete() {} };
 
@@ -161,7 +163,7 @@ class MemoryHost {
     return {
       launch: (launch, ended) => watcher.acts() && this.launch(launch, { watcher, ended }),
       adopt: (containerId, _logDirectory, ended) => {
-        const process = this.processes.get(containerId) ?? { ending: this.ending() };
+        const process = this.processes.get(containerId) ?? { ending: { ...this.ending(), ...BY_RESTART } };
         this.processes.set(containerId, { ...process, watcher, ended });
         this.deliver(containerId);
       },

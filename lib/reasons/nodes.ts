@@ -135,8 +135,9 @@ export const nodeReasons = {
     message: `Container exited with a non-zero exit code ${f.exitCode}.`,
   }),
   LAUNCH_INTERRUPTED: () => ({ message: 'Container never began: its NodeManager ended before it could start it.' }),
+  MACHINE_RESTARTED: () => ({ message: 'Container ended when its machine restarted.' }),
   EXIT_CODE_LOST: () => ({
-    message: 'Container ended and left no exit code: its machine restarted, or the process that watched it was killed.',
+    message: 'Container ended and left no exit code: the process that watched it was killed.',
   }),
   // People search for Hadoop's words.
   OVER_MEMORY_LIMIT: (f: {

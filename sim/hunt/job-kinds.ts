@@ -20,8 +20,8 @@ type JobKind = (trial: Trial, settings: Record<string, string>) => DrawnJob;
 
 const FLAKY = 1;
 const BROKEN = 2;
-// With a launch that failed, a lost exit code, and the signals.
-const RETRIED_EXIT_CODES = [FLAKY, -1, 154, 137, 143];
+// With a launch that failed, and the signals.
+const RETRIED_EXIT_CODES = [FLAKY, -1, 137, 143];
 
 const shellJob: JobKind = (trial, settings) => {
   const { random } = trial;

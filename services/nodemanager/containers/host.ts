@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Clock } from '../../../lib/clock.ts';
 import type { Log } from '../../../lib/log.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
-import { explain, HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
+import { type Cause, explain, HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
 import type { ProcessFacts } from '../../../lib/system/processes.ts';
 import type { Ending, Launch } from '../core/effects.ts';
 import type { ContainerHost } from '../runtime.ts';
@@ -55,7 +55,10 @@ export class ProcessHost implements ContainerHost {
 
   adopt(containerId: string, logDirectory: string, ended: (ending: Ending) => void): void {
     this.watch(containerId, (state) => {
-      ended(hasBegun(state) ? this.endingOf(containerId, logDirectory, state) : this.interruptedLaunch());
+      if (!hasBegun(state)) ended(this.interrupted({ code: 'LAUNCH_INTERRUPTED' }));
+      else if (state.isFromEarlierBoot && state.exitCode === undefined)
+        ended(this.interrupted({ code: 'MACHINE_RESTARTED' }));
+      else ended(this.endingOf(containerId, logDirectory, state));
     }).orphan();
   }
 
@@ -138,9 +141,9 @@ export class ProcessHost implements ContainerHost {
     return launcher;
   }
 
-  /** The last NodeManager ended between accepting it and starting it, which must cost its task nothing. */
-  private interruptedLaunch(): Ending {
-    const launchFailure = explain({ code: 'LAUNCH_INTERRUPTED' });
+  /** What befell the node must cost its task nothing. */
+  private interrupted(cause: Cause): Ending {
+    const launchFailure = explain(cause);
     const finishedMs = this.options.clock.now();
     return { launchFailure, exitStatus: ExitStatus.ABORTED, stderrTail: '', outputBytes: 0, finishedMs };
   }

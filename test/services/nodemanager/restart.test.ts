@@ -171,3 +171,20 @@ test('a state directory that is in use, or of a newer format, is refused and lef
   expect(readFileSync(journal, 'utf8')).toBe('heddle node journal 2\n');
   writeFileSync(journal, 'heddle node journal 1\n');
 });
+
+test('a container that ended with its machine is aborted, which costs its task nothing', async () => {
+  const rig = await runningRig(SUPERVISED);
+  const container = await rig.start(`echo $$; ${HOLD}`);
+  await rig.pids(container);
+  await rig.node.stop();
+  const file = processFile(rig, container);
+  const fromEarlierBoot = readFileSync(file, 'utf8').replace(/^.*/, 'another-boot');
+  release(container);
+  await expect.poll(() => readFileSync(file, 'utf8')).toContain('exit 0');
+  writeFileSync(file, fromEarlierBoot);
+  await rig.startNode();
+  expect(await rig.ending(container)).toMatchObject({
+    exitStatus: -100,
+    diagnostics: 'Container ended when its machine restarted.',
+  });
+});

@@ -37,7 +37,7 @@ test('a simulated node keeps its processes through a crash, and loses them with 
 
   node.powerOff();
   node.restart();
-  expect([await exitOf(b), killed]).toEqual([154, ['b']]);
+  expect([await exitOf(b), killed]).toEqual([-100, ['b']]);
 
   await expect.poll(() => start(c)).toEqual({ refusals: {} });
   node.changeFaults({ $case: 'inject', value: { kind: 'TASKS_FAIL' } });
