@@ -19,6 +19,7 @@ import type { Want } from '../scheduler/model.ts';
 import { compileAsk, MASTER_ASK_ID } from '../scheduler/wants.ts';
 import { records } from '../store/records.ts';
 import { weighEnding } from './blame.ts';
+import { boundAttempts } from './bounds.ts';
 import { aborted, closeContainer, type Ending } from './containers.ts';
 import { offer } from './offer.ts';
 import { type Application, type Container, currentAttempt, isFinished, type State } from './state.ts';
@@ -139,6 +140,7 @@ function failAttempt(state: State, application: Application, diagnostics: string
   const { record, submission, tenant } = application;
   const attempt = currentAttempt(application);
   Object.assign(attempt, { state: 'FAILED', finishedMs: state.now(), diagnostics });
+  boundAttempts(record.attempts);
   state.outbox.log('warn', { attempt: attempt.id, exitStatus: attempt.exitStatus }, 'an attempt failed');
   endSession(state, application);
 

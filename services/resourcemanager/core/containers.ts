@@ -7,6 +7,7 @@ import { ContainerReport, type ContainerStatus, type Grant } from '../../../lib/
 import { NOTHING } from '../../../lib/resources.ts';
 import type { Allocation } from '../scheduler/model.ts';
 import { records } from '../store/records.ts';
+import { boundContainer } from './bounds.ts';
 import { followNode } from './offer.ts';
 import { type Application, type ClusterNode, type Container, type State, tellMaster } from './state.ts';
 
@@ -146,6 +147,7 @@ export function closeContainer(state: State, container: Container, ending: Endin
 
 export function recordFinished(state: State, application: Application, report: ContainerReport): void {
   const { record, finished } = application;
+  boundContainer(report);
   state.outbox.write(records.containers.putFinal(report, record.id, report.id));
   state.outbox.announce({ applicationId: record.id, container: report });
   if (state.retired.has(application)) return;

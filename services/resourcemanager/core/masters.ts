@@ -11,6 +11,7 @@ import { checkAsk, compileAsk } from '../scheduler/wants.ts';
 import { eventKey, records } from '../store/records.ts';
 import { endByMaster, revoke, save, stopContainer } from './attempts.ts';
 import { blame } from './blame.ts';
+import { boundedBlacklist, boundedEvent, boundedOutcome } from './bounds.ts';
 import { aborted } from './containers.ts';
 import { labelOf } from './label-choice.ts';
 import { expectContainer } from './reconcile.ts';
@@ -28,7 +29,6 @@ import {
 const MOST_ASKED = 1_000_000;
 const MOST_ASK_IDS = 100_000;
 const MOST_BLACKLISTED = 100_000;
-const MOST_MESSAGE_CHARACTERS = 10_000;
 
 const RELEASED = aborted('Container released by application');
 
@@ -139,10 +139,7 @@ class Master {
         this.onEvent(message.value);
         return;
       case 'finish':
-        endByMaster(state, application, {
-          ...message.value,
-          diagnostics: message.value.diagnostics.slice(0, MOST_MESSAGE_CHARACTERS),
-        });
+        endByMaster(state, application, boundedOutcome(message.value));
         tellMaster(state, application, { $case: 'finished', value: {} });
         return;
       case 'holds':
@@ -232,7 +229,7 @@ class Master {
   }
 
   private setBlacklist(names: string[]): void {
-    this.application.record.blacklistedNodes = names;
+    this.application.record.blacklistedNodes = boundedBlacklist(names);
     this.state.scheduler.setBlacklist(this.tenant, names);
     this.state.viewsDue.add(this.application);
     save(this.state, this.application);
@@ -242,7 +239,7 @@ class Master {
     const { outbox } = this.state;
     const { events, record } = this.application;
     if (given.index < this.application.nextEventIndex) return;
-    const event = { ...given, message: given.message.slice(0, MOST_MESSAGE_CHARACTERS) };
+    const event = boundedEvent(given);
     this.application.nextEventIndex = event.index + 1;
     events.set(event.index, event);
     outbox.write(records.events.put(event, record.id, eventKey(event.index)));

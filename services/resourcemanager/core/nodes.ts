@@ -7,6 +7,7 @@ import { amountsOf, combine, NOTHING } from '../../../lib/resources.ts';
 import { MOST_UNACKNOWLEDGED } from '../../../lib/stream/session.ts';
 import { records } from '../store/records.ts';
 import { finishContainer, stopContainer } from './attempts.ts';
+import { requireBoundedDescription } from './bounds.ts';
 import { aborted } from './containers.ts';
 import { barOf } from './host-lists.ts';
 import { nodeWarnings, offer, partitionOf } from './offer.ts';
@@ -111,6 +112,7 @@ function checkDescription(description: NodeDescription, name: string): void {
   if (description.name !== name) throw badOpening('it describes another node');
   if (amountsOf(description.resource ?? NOTHING).some(([, amount]) => amount < 0))
     throw badOpening('it offers a negative amount');
+  requireBoundedDescription(description);
 }
 
 function describe(state: State, node: ClusterNode, description: NodeDescription): void {
