@@ -56,7 +56,7 @@ export async function run(args: string[]): Promise<undefined> {
     )
     .addOption(
       ofRefresh('-g, --graceful [seconds]', 'let their work finish first; -1 waits for ever').argParser(
-        typed(integer()),
+        typed(integer(-1)),
       ),
     )
     .addOption(ofRefresh('--client', 'with -g: wait until they have left').conflicts('server'))

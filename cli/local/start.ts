@@ -62,7 +62,14 @@ export async function startMissing(request: StartRequest): Promise<Started> {
   try {
     signal.throwIfAborted();
     const interrupted = once(signal, 'abort').then(() => Promise.reject(signal.reason));
-    return { record, plan, names, file: await Promise.race([start.run(names), interrupted]) };
+    const file = await Promise.race([start.run(names), interrupted]);
+    const isIn = (name: string) => !start.expelled.has(name);
+    return {
+      record,
+      plan: { ...plan, nodes: plan.nodes.filter(({ name }) => isIn(name)) },
+      names: names.filter(isIn),
+      file,
+    };
   } catch (error) {
     start.release();
     // A repair that fails leaves alone the work that was running.
@@ -96,6 +103,8 @@ async function areFree({ rpc, web }: Addresses): Promise<boolean> {
 }
 
 class ClusterStart {
+  /** The nodes that the include or exclude file keeps out. */
+  readonly expelled = new Set<string>();
   private readonly launched = new Map<string, Launched>();
   private isReleased = false;
 
@@ -172,6 +181,7 @@ class ClusterStart {
       node.addresses = await this.order(node, settings, token);
     } catch (error) {
       if (!(error instanceof HeddleError && isExpulsion(error.reason))) throw error;
+      this.expelled.add(node.name);
       this.warn(error.message);
     }
   }

@@ -46,8 +46,17 @@ export const requestReasons = {
     key: 'yarn.resourcemanager.nodes.exclude-path',
     retryable: true,
   }),
-  EXCLUDES_UNKNOWN_NODES: (f: { names: string[] }) => ({
-    message: `The exclude file lists ${listed(f.names)}, but no node has had such a name or host. \`heddle node -list -all\` shows them.`,
+  LISTS_UNKNOWN_NODES: (f: { list: string; names: string[] }) => ({
+    message: `The ${f.list} file lists ${listed(f.names)}, but no node has had such a name or host. \`heddle node -list -all\` shows them.`,
+  }),
+  INCLUDES_NO_NODE: (f: { names: string[] }) => ({
+    message: `The include file lists ${listed(f.names)}, and none of the cluster's nodes, so it would put them all out. Nothing was changed. Correct the names, or use the exclude file.`,
+    key: 'yarn.resourcemanager.nodes.include-path',
+  }),
+  NO_HOST_LISTS: () => ({
+    message:
+      'The ResourceManager has no include or exclude file. Set yarn.resourcemanager.nodes.exclude-path; `heddle up` takes it only from -D.',
+    key: 'yarn.resourcemanager.nodes.exclude-path',
   }),
   BAD_HOST_LIST: (f: { key: string; path: string; detail: string }) => ({
     message: `Cannot use ${printable(f.path)}, which ${f.key} names. ${printable(f.detail)}`,

@@ -12,6 +12,7 @@ export function readHostLists(configuration: Configuration): HostLists {
   return {
     included: readList(configuration, keys.includePath),
     excluded: readList(configuration, keys.excludePath),
+    hasNoFiles: [keys.includePath, keys.excludePath].every((key) => configuration.get(key) === ''),
     timeoutSeconds: configuration.get(keys.decommissionSeconds),
   };
 }
@@ -34,17 +35,28 @@ function readList(configuration: Configuration, key: Key<string>): HostList {
 const entriesOf = (names: string, timeoutSeconds: number | undefined) =>
   (names.toLowerCase().match(/[^\s,]+/g) ?? []).map((name) => [name, timeoutSeconds] as const);
 
+/** Any other element is more likely a slip than a remark, and to pass over it would change who may join. */
+function childrenOf(parent: XmlElement, ...allowed: string[]): (name: string) => XmlElement[] {
+  const elements = parent.children.filter((node) => node instanceof XmlElement);
+  const stray = elements.find(({ name }) => !allowed.includes(name.toLowerCase()));
+  if (stray) throw new Error(`<${parent.name}> may hold only <${allowed.join('> and <')}>, but has <${stray.name}>.`);
+  return (wanted) => elements.filter(({ name }) => name.toLowerCase() === wanted);
+}
+
 function xmlEntries(text: string) {
-  const named = (parent: XmlElement | null | undefined, name: string) =>
-    (parent?.children ?? []).filter(
-      (node): node is XmlElement => node instanceof XmlElement && node.name.toLowerCase() === name,
-    );
   const { root } = parseXml(text);
   if (root?.name.toLowerCase() !== 'hosts') throw new Error('Its root element must be <hosts>.');
-  return named(root, 'host').flatMap((host) => {
-    const names = named(host, 'name')[0]?.text.trim();
+  const hosts = childrenOf(root, 'host')('host');
+  if (hosts.length === 0 && root.text.trim()) throw new Error('Each name must be in a <host> and a <name>.');
+  return hosts.flatMap((host) => {
+    const named = childrenOf(host, 'name', 'timeout');
+    const [names, timeout] = ['name', 'timeout'].map((name) =>
+      named(name)
+        .map((each) => each.text)
+        .join(' ')
+        .trim(),
+    );
     if (!names) throw new Error('Each <host> needs a <name>.');
-    const timeout = named(host, 'timeout')[0]?.text.trim();
     const seconds = timeout ? integer().parse(timeout) : undefined;
     if (timeout && seconds === undefined) throw new Error('A <timeout> must be a whole number of seconds.');
     return entriesOf(names, seconds);

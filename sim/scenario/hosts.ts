@@ -7,9 +7,10 @@ export const hosts: Commands = {
   'refresh-nodes'({ cluster }, given) {
     const listOf = (name: string) => new Map(given.list(name).map((node) => [node, undefined]));
     const graceMs = given.number('grace', -1);
-    cluster.hosts = { included: listOf('include'), excluded: listOf('exclude'), timeoutSeconds: 3600 };
+    const lists = { included: listOf('include'), excluded: listOf('exclude'), timeoutSeconds: 3600 };
     const request = { graceful: graceMs >= 0, timeoutSeconds: graceMs / 1000 };
-    const { changes } = cluster.call((state) => refreshHosts(state, cluster.hosts, request));
-    return changes.map(({ node, state }) => `${node} ${state}`);
+    const { changes, warnings } = cluster.call((state) => refreshHosts(state, lists, request));
+    cluster.hosts = lists;
+    return [...changes.map(({ node, state }) => `${node} ${state}`), ...warnings];
   },
 };

@@ -29,6 +29,7 @@ test('a node is decommissioned once its job ends, stays out across `up`, and can
 
   expect(await up()).toMatchObject({
     status: 0,
+    stdout: expect.stringContaining('with 1 node.'),
     stderr: expect.stringContaining("n2 is in the cluster's exclude file"),
   });
   cluster.write({ exclude: '' });

@@ -1,32 +1,43 @@
 // How a node that the host lists bar leaves the cluster.
 import { deadline } from '../../../lib/clock.ts';
 import type { RefreshNodesRequest, RefreshNodesResult } from '../../../lib/protocol/messages.ts';
-import { explain } from '../../../lib/reasons/reasons.ts';
-import { barOf, type HostLists, namesOf } from './host-lists.ts';
+import { type Cause, explain, HeddleError } from '../../../lib/reasons/reasons.ts';
+import { barOf, type HostList, type HostLists, namesOf } from './host-lists.ts';
 import { expel, restate } from './nodes.ts';
 import { type ClusterNode, isInService, type State } from './state.ts';
 
 const NEVER_MS = Number.MAX_SAFE_INTEGER;
 
-/** At start. A node that was barred while no ResourceManager ran gets time, and one that had a deadline keeps it. */
+/** At start. A node that was barred while no ResourceManager ran gets time. */
 export function adoptHosts(state: State, hosts: HostLists): void {
   state.hosts = hosts;
-  for (const node of state.nodes.values()) {
-    if (!state.leavingNodes.has(node) || !barOf(hosts, node.description)) review(state, node, { graceful: true });
-  }
+  for (const node of state.nodes.values()) review(state, node, { graceful: true });
 }
 
 export function refreshHosts(state: State, hosts: HostLists, request: RefreshNodesRequest): RefreshNodesResult {
-  state.hosts = hosts;
   const nodes = [...state.nodes.values()];
-  const changed = nodes.filter((node) => review(state, node, request));
   const known = new Set(nodes.flatMap(({ description }) => namesOf(description)));
-  const unknown = [...hosts.excluded.keys()].filter((name) => !known.has(name));
+  const unknownIn = (list: HostList) => [...list.keys()].filter((name) => !known.has(name));
+  const leavesOut = nodes.some(
+    (node) => isPresent(state, node) && barOf(hosts, node.description)?.code === 'NODE_NOT_INCLUDED',
+  );
+  // An include file may well name nodes that have yet to join, so that is suspect only if it also puts one out.
+  const doubtful = leavesOut ? unknownIn(hosts.included) : [];
+  if (leavesOut && doubtful.length === hosts.included.size)
+    throw new HeddleError({ code: 'INCLUDES_NO_NODE', names: doubtful });
+  state.hosts = hosts;
+  const changed = nodes.filter((node) => review(state, node, request));
+  const doubts = Object.entries({ include: doubtful, exclude: unknownIn(hosts.excluded) })
+    .filter(([, names]) => names.length > 0)
+    .map(([list, names]): Cause => ({ code: 'LISTS_UNKNOWN_NODES', list, names }));
+  if (hosts.hasNoFiles) doubts.push({ code: 'NO_HOST_LISTS' });
   return {
     changes: changed.map((node) => ({ node: node.description.name, state: node.state })),
-    warnings: unknown.length > 0 ? [explain({ code: 'EXCLUDES_UNKNOWN_NODES', names: unknown }).message] : [],
+    warnings: doubts.map((doubt) => explain(doubt).message),
   };
 }
+
+const isPresent = (state: State, node: ClusterNode) => isInService(node) || state.awaited.has(node);
 
 /** Returns whether the lists bear on the node. */
 function review(state: State, node: ClusterNode, { graceful, timeoutSeconds }: RefreshNodesRequest): boolean {
@@ -38,15 +49,14 @@ function review(state: State, node: ClusterNode, { graceful, timeoutSeconds }: R
     return wasLeaving;
   }
   if (node.state === 'DECOMMISSIONED') return false;
-  if (!graceful || !(isInService(node) || state.awaited.has(node))) {
+  if (!graceful || !isPresent(state, node)) {
     expel(state, node, 'DECOMMISSIONED', bar);
     return true;
   }
   const own = namesOf(node.description).flatMap((name) => hosts.excluded.get(name) ?? [])[0];
   const seconds = own ?? timeoutSeconds ?? hosts.timeoutSeconds;
-  // A refresh that is about some other node must not give this one its time all over again.
-  const leavesAtMs = seconds < 0 ? NEVER_MS : deadline(state.now(), seconds * 1000);
-  leavingNodes.set(node, Math.min(leavingNodes.get(node) ?? NEVER_MS, leavesAtMs));
+  // A refresh that is about some other node must neither cut this one's time short nor give it all over again.
+  if (!leavingNodes.has(node)) leavingNodes.set(node, seconds < 0 ? NEVER_MS : deadline(state.now(), seconds * 1000));
   restate(state, node);
   return true;
 }

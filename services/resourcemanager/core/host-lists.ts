@@ -10,6 +10,7 @@ export interface HostLists {
   /** If it is empty, every node is included. */
   included: HostList;
   excluded: HostList;
+  hasNoFiles?: boolean;
   /** Negative for none. */
   timeoutSeconds: number;
 }

@@ -15,6 +15,7 @@ import { onNeverStarted, onStatus, settleNode } from './reconcile.ts';
 import { type ClusterNode, isInService, type State, tellMaster } from './state.ts';
 
 const ON_LOST_NODE = aborted('Container released on a *lost* node');
+const ON_DECOMMISSIONED_NODE = aborted('Container released on a decommissioned node');
 
 function enterNode(state: State, description: NodeDescription, initial: NodeState): ClusterNode {
   const node: ClusterNode = {
@@ -167,7 +168,8 @@ function takeOut(state: State, node: ClusterNode, how: Departure): void {
   node.connected = false;
   state.awaited.delete(node);
   setState(state, node, next);
-  for (const container of [...node.containers]) finishContainer(state, container, ON_LOST_NODE);
+  const ending = how === 'DECOMMISSIONED' ? ON_DECOMMISSIONED_NODE : ON_LOST_NODE;
+  for (const container of [...node.containers]) finishContainer(state, container, ending);
   state.scheduler.removeNode(name);
   state.nodesChanged = true;
 }

@@ -141,7 +141,8 @@ function diskTroublesOf({ description: { name: node, localDirectories, logDirect
 /** What keeps containers off a node that is there. */
 function troublesOf({ description, state, aside, blames }: ClusterNode): Cause[] {
   const { name: node, healthReport: report, drains } = description;
-  const causes: Cause[] = state === 'UNHEALTHY' ? [{ code: 'NODE_UNHEALTHY', node, report, drains }] : [];
+  const isUnhealthy = state === 'UNHEALTHY' || (state === 'DECOMMISSIONING' && report !== '');
+  const causes: Cause[] = isUnhealthy ? [{ code: 'NODE_UNHEALTHY', node, report, drains }] : [];
   if (state === 'DECOMMISSIONING') causes.push({ code: 'NODE_DECOMMISSIONING', node });
   if (aside)
     causes.push({ code: 'NODE_SET_ASIDE', node, applications: [...blames.keys()], isProbing: aside.isProbing });
