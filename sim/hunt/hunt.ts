@@ -3,6 +3,7 @@ import { Books } from './checks/books.ts';
 import { broken, type Check } from './checks/check.ts';
 import { checkOutcome, unfinishedBusiness } from './checks/ending.ts';
 import { Reruns } from './checks/reruns.ts';
+import { Strays } from './checks/strays.ts';
 import { Faults } from './faults.ts';
 import { type Trace, Trial } from './trial.ts';
 import { type Job, submitJob } from './users.ts';
@@ -28,7 +29,7 @@ function play(trial: Trial): void {
   const jobs: Job[] = [];
   const reruns = new Reruns(trial, jobs);
   const faults = new Faults(trial, (containerIds) => reruns.poweredOff(containerIds));
-  watch(trial, [new Books(trial), new AcceptedJobs(jobs), reruns]);
+  watch(trial, [new Books(trial), new AcceptedJobs(jobs), reruns, new Strays(trial, faults)]);
 
   const stormMs = random.pick([1500, 6000, 12_000]);
   const sometime = (count: number, action: () => void) => {

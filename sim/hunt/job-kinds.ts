@@ -18,6 +18,8 @@ export interface DrawnJob {
 /** `settings` say where the job goes, and give it attempts enough to outlast any faults. */
 type JobKind = (trial: Trial, settings: Record<string, string>) => DrawnJob;
 
+/** Outlasts the loss and return of its node, so that a stale copy does not just end by itself. */
+const LONG_TASK_MS = 25_000;
 const FLAKY = 1;
 const BROKEN = 2;
 // With a launch that failed, and the signals.
@@ -27,6 +29,7 @@ const shellJob: JobKind = (trial, settings) => {
   const { random } = trial;
   const taskCount = random.integer(1, 10);
   const longestMs = random.pick([100, 2000, 2000, 8000]);
+  const longTasks = random.pick([0, 0, 1, 4]);
   const flakiness = random.pick([0, 0, 0.3]);
   const badNode = random.chance(0.2) ? random.pick(trial.layout.nodes).name : undefined;
   const broken = random.chance(0.15) ? random.integer(0, taskCount - 1) : undefined;
@@ -40,7 +43,7 @@ const shellJob: JobKind = (trial, settings) => {
       if (task === broken) return { durationMs: random.integer(1, longestMs), exitCode: BROKEN };
       const fails = !trial.isCalm && (node === badNode || random.chance(flakiness));
       if (fails) return { durationMs: random.integer(200, 1500), exitCode: FLAKY };
-      return { durationMs: random.integer(1, longestMs), exitCode: 0 };
+      return { durationMs: task < longTasks ? LONG_TASK_MS : random.integer(1, longestMs), exitCode: 0 };
     },
     status: broken === undefined ? 'SUCCEEDED' : 'FAILED',
     mustSucceed: broken === undefined || keepGoing ? sound : [],

@@ -115,3 +115,36 @@ test('a deposed ResourceManager does not dismiss an AppMaster that its successor
   cluster.clock.advance(65_000);
   expect(cluster.report(id)).toMatchObject({ finalStatus: 'SUCCEEDED', attempts: [{ exitStatus: 0 }] });
 });
+
+test('a task on a late node is not run again after both the ResourceManager and its AppMaster restarted', () => {
+  const cluster = clusterOf(['', '']);
+  const { id, starts } = submit(cluster, 1);
+  cluster.nodes.get('n2').crash();
+  cluster.startResourceManager();
+  cluster.masters.get(id).kill();
+  cluster.clock.advance(20_000);
+  cluster.nodes.get('n2').restart();
+  cluster.clock.advance(45_000);
+  expect([cluster.report(id).finalStatus, starts]).toEqual(['SUCCEEDED', ['n2']]);
+});
+
+test('unanswered starts on nodes that are then lost cost their task nothing, however many', () => {
+  const cluster = clusterOf([]);
+  cluster.addNode({ name: 'n1', resource: resource(1024, 1) });
+  const { id } = submit(cluster, 1);
+  const addNode = (name) => cluster.addNode({ name, resource: resource(2048, 2) });
+  for (const name of ['n2', 'n3', 'n4', 'n5', 'n6']) {
+    const node = addNode(name);
+    cluster.clock.afterStep = () => cluster.resourceManager.runtime.state.unstarted.size > 0 && node.crash();
+    cluster.clock.advance(0);
+    cluster.clock.afterStep = () => {};
+    cluster.clock.advance(35_000);
+  }
+  addNode('n7');
+  cluster.clock.advance(65_000);
+  const endings = cluster
+    .history(id)
+    .events.map(({ kind }) => kind)
+    .filter((kind) => kind.startsWith('ATTEMPT_'));
+  expect([cluster.report(id).finalStatus, endings]).toEqual(['SUCCEEDED', Array(5).fill('ATTEMPT_KILLED')]);
+});

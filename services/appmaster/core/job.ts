@@ -10,6 +10,7 @@ import type {
   JobProgress,
   Reason,
 } from '../../../lib/protocol/messages.ts';
+import { NEVER_STARTED_DIAGNOSTICS } from '../../../lib/protocol/never-started.ts';
 import { explain } from '../../../lib/reasons/reasons.ts';
 import { counted } from '../../../lib/reasons/wording.ts';
 import { Backlog } from './backlog.ts';
@@ -178,7 +179,8 @@ export class Job {
       this.onRefused(attempt, container, FREE_DISK_REFUSALS);
       return;
     }
-    if (attempt.refusal && container.startedMs === 0) {
+    // An unanswered start is a refusal only if its node lived to say so.
+    if (attempt.refusal && container.diagnostics === NEVER_STARTED_DIAGNOSTICS) {
       this.onRefused(attempt, attempt.refusal, FREE_REFUSED_LAUNCHES);
       return;
     }

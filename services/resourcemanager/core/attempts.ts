@@ -22,7 +22,7 @@ import { weighEnding } from './blame.ts';
 import { boundAttempts } from './bounds.ts';
 import { aborted, closeContainer, type Ending } from './containers.ts';
 import { offer } from './offer.ts';
-import { type Application, type Container, currentAttempt, isFinished, type State } from './state.ts';
+import { type Application, awaitsHistory, type Container, currentAttempt, isFinished, type State } from './state.ts';
 import { usableNodes } from './usable-nodes.ts';
 
 /** How long an AppMaster has to exit by itself once it has finished its job. */
@@ -63,6 +63,7 @@ export function masterWant(state: State, { submission, record }: Application, qu
 export function askForMaster(state: State, application: Application): void {
   const { tenant, live } = application;
   if (!tenant || currentAttempt(application).state !== 'SCHEDULED') return;
+  if (application.submission.keepContainers && awaitsHistory(state, application)) return;
   for (const container of live) if (container.isRevoked && state.unstarted.has(container)) return;
   const want = masterWant(state, application, tenant.queue.config);
   const avoided = nodesToAvoid(state, application, want);

@@ -17,9 +17,9 @@ import { labelOf } from './label-choice.ts';
 import { expectContainer } from './reconcile.ts';
 import {
   type Application,
+  awaitsHistory,
   currentAttempt,
   isFinished,
-  isRecovering,
   type MasterSession,
   recoveryWait,
   type State,
@@ -85,7 +85,7 @@ class Master {
     const { state, application } = this;
     const { record, submission } = application;
     // Its history is on nodes that have yet to report. It will try again.
-    if (wantsHistory && record.attempts.length > 1 && isRecovering(state)) throw new HeddleError(recoveryWait(state));
+    if (wantsHistory && awaitsHistory(state, application)) throw new HeddleError(recoveryWait(state));
     this.session.opening = undefined;
     this.noteRunning();
     record.state = 'RUNNING';

@@ -2,6 +2,7 @@
 import { parseContainerId } from '../../../lib/ids.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import { ContainerReport, type ContainerStatus, type Grant } from '../../../lib/protocol/messages.ts';
+import { NEVER_STARTED_DIAGNOSTICS } from '../../../lib/protocol/never-started.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { askForMaster, finishContainer, revoke, stopContainer } from './attempts.ts';
 import {
@@ -15,7 +16,7 @@ import {
 } from './containers.ts';
 import { type Application, type ClusterNode, currentAttempt, isFinished, type State, tellMaster } from './state.ts';
 
-const NEVER_STARTED = aborted('Container was taken back before it started');
+const NEVER_STARTED = aborted(NEVER_STARTED_DIAGNOSTICS);
 const UNKNOWN_TO_NODE = aborted('Container was unknown to its node after a restart');
 
 /** A container from before the restart. It is taken to be running until its node says otherwise, or is lost. */

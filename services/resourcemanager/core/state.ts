@@ -149,6 +149,10 @@ export const isInService = ({ state }: ClusterNode): boolean =>
 export const isRecovering = (state: State): boolean =>
   state.awaited.size > 0 && state.awake.now < state.settings.recoveryWaitMs;
 
+/** What earlier attempts started is known only to nodes, so a new one waits until each is back or lost. */
+export const awaitsHistory = (state: State, { record }: Application): boolean =>
+  state.awaited.size > 0 && record.attempts.length > 1;
+
 export function recoveryWait({ awaited }: State): Cause {
   return { code: 'RECOVERING', nodes: [...awaited].map(({ description }) => description.name) };
 }

@@ -3,7 +3,7 @@ import { auditCore } from '../../../services/resourcemanager/core/audit.ts';
 import { type Container, isFinished, type State } from '../../../services/resourcemanager/core/state.ts';
 import type { SimulatedResourceManager } from '../../cluster.ts';
 import type { Trial } from '../trial.ts';
-import { broken, type Check } from './check.ts';
+import { broken, type Check, isGivenUp } from './check.ts';
 
 /**
  * The books balance, and labels are as admins were told. After a restart, each container that still runs is charged
@@ -27,7 +27,9 @@ export class Books implements Check {
     if (this.state && this.state !== state) this.noteCharges(this.state);
     this.state = state;
     for (const [id, { node, charge }] of this.charges) {
-      if (!state.nodes.get(node)?.connected) continue;
+      const known = state.nodes.get(node);
+      if (known && isGivenUp(known)) this.charges.delete(id);
+      if (!known?.connected) continue;
       this.charges.delete(id);
       this.compare(state, id, node, charge);
     }
@@ -42,7 +44,7 @@ export class Books implements Check {
   private compare(state: State, id: string, node: string, before: string): void {
     const application = state.applications.get(parseContainerId(id).applicationId);
     const container = state.containers.get(id);
-    const isOver = !application || isFinished(application) || application.finished.has(id);
+    const isOver = !application || isFinished(application);
     if (!container && (isOver || !this.trial.cluster.nodes.get(node)?.running.includes(id))) return;
     const after = container ? chargeOf(container) : 'nothing';
     if (after !== before) broken(`${id} was charged as ${before} before the restart, and is as ${after} after it`);

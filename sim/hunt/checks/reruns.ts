@@ -1,10 +1,10 @@
 import { parseContainerId } from '../../../lib/ids.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
-import { isInService, isRecovering, type State } from '../../../services/resourcemanager/core/state.ts';
+import type { State } from '../../../services/resourcemanager/core/state.ts';
 import type { SimulatedResourceManager } from '../../cluster.ts';
 import type { Trial } from '../trial.ts';
 import type { Job, Run } from '../users.ts';
-import { broken, type Check } from './check.ts';
+import { broken, type Check, isGivenUp } from './check.ts';
 
 /**
  * A task starts again only if each earlier run failed by itself, died with its machine, was preempted, or was on a
@@ -39,7 +39,7 @@ export class Reruns implements Check {
 
   afterStep({ runtime: { state } }: SimulatedResourceManager): void {
     for (const [name, node] of state.nodes) {
-      if (isInService(node) || (state.awaited.has(node) && isRecovering(state))) continue;
+      if (!isGivenUp(node)) continue;
       if (node.state === 'LOST' && !this.trial.troubled.has(name)) broken(`${name} was lost, though it is sound`);
       this.givenUp.add(name);
       for (const { runs } of this.jobs)
