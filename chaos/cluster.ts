@@ -9,6 +9,7 @@ import { planCluster } from '../cli/local/plan.ts';
 import { readRecord, runningDaemons } from '../cli/local/record.ts';
 import { HeddleClient } from '../client/client.ts';
 import { EXECUTABLE, type LocalCluster, startCluster } from '../client/start-cluster.ts';
+import { fileKeys } from '../lib/config/keys/files.ts';
 import { resourceManagerKeys as keys } from '../lib/config/keys/resourcemanager.ts';
 import { findProcess, killProcess } from '../lib/system/processes.ts';
 import { processesIn } from './processes.ts';
@@ -35,6 +36,7 @@ export interface CommandResult {
 
 export class ChaosCluster {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'heddle-chaos-')));
+  readonly jobFiles = join(this.root, 'job-files');
   private readonly home = join(this.root, 'home');
   private readonly folder = join(this.root, 'cluster');
   private running: { cluster: LocalCluster; client: HeddleClient } | undefined;
@@ -46,7 +48,7 @@ export class ChaosCluster {
     const cluster = await startCluster({
       folder: this.folder,
       home: this.home,
-      settings: { ...SETTINGS, ...settings },
+      settings: { ...SETTINGS, [fileKeys.directory.name]: this.jobFiles, ...settings },
     });
     this.running = { cluster, client: new HeddleClient(cluster.connection) };
   }

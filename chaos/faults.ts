@@ -11,7 +11,9 @@ const APP_MASTER = 'an AppMaster';
 const TARGETS = [RESOURCE_MANAGER, RESOURCE_MANAGER, ...NODES, APP_MASTER, APP_MASTER];
 const FAULTS_IN_ROUND = [1, 1, 2, 2, 3, 4, 5];
 /** One round in so many keeps its first target away until it has expired. The second round is the first such. */
-const LONG_EVERY = 12;
+const LONG_EVERY = 8;
+/** Long rounds take these in turn, so that a short run has each. Only a node may be killed rather than paused. */
+const LONG_TARGETS = [NODES, [RESOURCE_MANAGER], NODES, [APP_MASTER]];
 
 interface Fault {
   target: string;
@@ -30,16 +32,18 @@ interface Round {
   restartAtMs: number;
 }
 
-function planRound(random: Random, isLong: boolean): Round {
+function planRound(random: Random, index: number): Round {
+  const isLong = index % LONG_EVERY === 1;
+  const longTargets = LONG_TARGETS[Math.floor(index / LONG_EVERY) % LONG_TARGETS.length] ?? NODES;
   const restartAtMs = isLong ? EXPIRY_MS + random.integer(500, 1500) : random.integer(0, 600);
-  const first = random.pick(isLong ? [...NODES, ...NODES, APP_MASTER] : TARGETS);
+  const first = random.pick(isLong ? longTargets : TARGETS);
   const others = Array.from({ length: random.pick(FAULTS_IN_ROUND) - 1 }, () => random.pick(TARGETS));
   const targets = [first, ...others].filter((name, index, all) => name === APP_MASTER || all.indexOf(name) === index);
   const areAtOnce = !isLong && random.chance(0.5);
   const faults = targets.map((target, index) => {
     // The others come late in a long round, around the moment of expiry.
     const atMs = index === 0 || areAtOnce ? 0 : random.integer(Math.max(restartAtMs - 1000, 0), restartAtMs);
-    const isKill = random.chance(0.6) && !(isLong && index === 0 && target === APP_MASTER);
+    const isKill = random.chance(0.6) && !(isLong && index === 0 && !NODES.includes(target));
     const resumeAtMs = isKill ? undefined : restartAtMs + random.integer(50, 800);
     return { target, choice: random.fraction(), atMs, resumeAtMs };
   });
@@ -60,7 +64,7 @@ export class Faults {
 
   async inflict(count: number, random: Random): Promise<void> {
     for (let index = 0; this.landed < count; index++) {
-      const round = planRound(random, index % LONG_EVERY === 1);
+      const round = planRound(random, index);
       await this.play({ ...round, faults: round.faults.slice(0, count - this.landed) });
     }
   }
@@ -85,7 +89,7 @@ export class Faults {
         return;
       }
       await pause(resumeAtMs - atMs, undefined, { signal }).finally(() => send(victim, 'SIGCONT'));
-      if (NODES.includes(target)) this.absences.add(target, hitMs, Date.now());
+      if (target !== APP_MASTER) this.absences.add(target, hitMs, Date.now());
     };
     const restart = async () => {
       await pause(restartAtMs, undefined, { signal });
@@ -103,7 +107,7 @@ export class Faults {
     for (const name of JSON.parse(stdout).started as string[]) {
       const hitMs = killedAtMs.get(name);
       if (hitMs === undefined) throw new Error(`${name} died without being hit`);
-      if (NODES.includes(name)) this.absences.add(name, hitMs, Date.now());
+      this.absences.add(name, hitMs, Date.now());
     }
   }
 

@@ -16,7 +16,7 @@ export interface Job {
 }
 
 export interface Evidence {
-  absences: Pick<Absences, 'stayedUp'>;
+  absences: Pick<Absences, 'stayedUp' | 'heardBy'>;
   /** Unset if the job was detached. */
   follower: (CommandResult & { endedMs: number }) | undefined;
 }

@@ -2,37 +2,66 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
+import { fileKeys } from '../lib/config/keys/files.ts';
 import { nodeManagerKeys } from '../lib/config/keys/nodemanager.ts';
+import { resourceManagerKeys } from '../lib/config/keys/resourcemanager.ts';
 import { findProcess } from '../lib/system/processes.ts';
 import { type ChaosCluster, NODES } from './cluster.ts';
 import { commandOf, processesIn } from './processes.ts';
 
 const TIDYING_MS = 15_000;
+/** Whole or partial, it is named by its checksum. */
+const JOB_FILE = /^[\da-f]{64}-/;
 
-/** Stops the cluster, and starts it once more. */
-export async function findLeftovers(cluster: ChaosCluster, signal: AbortSignal): Promise<string[]> {
-  const lasting = async (look: () => Promise<string[]> | string[]) => {
-    for (const deadlineMs = performance.now() + TIDYING_MS; ; await pause(100, undefined, { signal })) {
-      const found = await look();
-      if (found.length === 0 || performance.now() > deadlineMs) return found.map((what) => `left behind: ${what}`);
-    }
-  };
-  const nodes = NODES.map((name) => join(cluster.directory, 'nodes', name));
-  const inNodes = (path: string) => nodes.flatMap((node) => entriesOf(join(node, path)));
-  const whileUp = await lasting(async () => [
+/** With these, the daemons must know all that they have kept to be due. */
+const NO_RETENTION = {
+  [nodeManagerKeys.logRetentionSeconds.name]: '0',
+  [resourceManagerKeys.keptApplications.name]: '1',
+  [fileKeys.abandonedAfterMs.name]: '1000',
+  [fileKeys.cacheTargetMb.name]: '0',
+};
+
+export function findLeftovers(cluster: ChaosCluster, signal: AbortSignal): Promise<string[]> {
+  return lasting(signal, async () => [
     ...strayProcesses(cluster),
-    ...inNodes('disk1/local/usercache').flatMap((user) => entriesOf(join(user, 'appcache'))),
-    ...inNodes('state/running'),
+    ...inUserCaches(cluster, 'appcache'),
+    ...inNodes(cluster, 'state/running'),
     ...(await cluster.client.cluster.listNodes({})).nodes
       .filter(({ state, used }) => state !== 'RUNNING' || used?.memoryMb)
       .map(({ description, state, used }) => `${description?.name}, ${state} with ${used?.memoryMb} MB in use`),
   ]);
-  await cluster.stop();
-  const afterDown = await lasting(() => strayProcesses(cluster));
-  // Clients needed the logs until now. With no retention, each node must know every one of them to be due.
-  await cluster.start({ [nodeManagerKeys.logRetentionSeconds.name]: '0' });
-  return [...whileUp, ...afterDown, ...(await lasting(() => inNodes('disk1/logs')))];
 }
+
+/** Stops the cluster, and starts it once more. It then forgets its jobs, so judge them first. */
+export async function findKeptForEver(cluster: ChaosCluster, signal: AbortSignal): Promise<string[]> {
+  await cluster.stop();
+  const afterDown = await lasting(signal, () => strayProcesses(cluster));
+  await cluster.start(NO_RETENTION);
+  // The last job is always remembered, so let it be one without files.
+  const { status, stderr } = await cluster.heddle(['shell', '-shell_command', 'true'], signal);
+  if (status !== 0) return [...afterDown, `a job failed after the last start: ${stderr.trim()}`];
+  const kept = await lasting(signal, () => [
+    ...inNodes(cluster, 'disk1/logs'),
+    ...inUserCaches(cluster, 'filecache'),
+    ...readdirSync(cluster.jobFiles)
+      .filter((name) => JOB_FILE.test(name))
+      .map((name) => join(cluster.jobFiles, name)),
+  ]);
+  return [...afterDown, ...kept];
+}
+
+async function lasting(signal: AbortSignal, look: () => Promise<string[]> | string[]): Promise<string[]> {
+  for (const deadlineMs = performance.now() + TIDYING_MS; ; await pause(100, undefined, { signal })) {
+    const found = await look();
+    if (found.length === 0 || performance.now() > deadlineMs) return found.map((what) => `left behind: ${what}`);
+  }
+}
+
+const inNodes = (cluster: ChaosCluster, path: string): string[] =>
+  NODES.flatMap((name) => entriesOf(join(cluster.directory, 'nodes', name, path)));
+
+const inUserCaches = (cluster: ChaosCluster, cache: string): string[] =>
+  inNodes(cluster, 'disk1/local/usercache').flatMap((user) => entriesOf(join(user, cache)));
 
 /** All but the daemons, and the launcher that each NodeManager has as its child. */
 function strayProcesses(cluster: ChaosCluster): string[] {

@@ -10,7 +10,7 @@ import { Random } from '../sim/random.ts';
 import { ChaosCluster } from './cluster.ts';
 import { Faults } from './faults.ts';
 import { JobStream } from './job-stream.ts';
-import { findLeftovers } from './leftovers.ts';
+import { findKeptForEver, findLeftovers } from './leftovers.ts';
 import { shellJob } from './shell-job.ts';
 
 const JOB_KINDS = [shellJob];
@@ -46,7 +46,7 @@ async function run(cluster: ChaosCluster, count: number, seed: number, signal: A
     `${counted(jobs, 'job')} of ${counted(tasks, 'task')}, ${followed} followed by a client`,
     `${counted(faults.absences.longOnes, 'absence')} long enough to lose a node, ${counted(reruns, 'rerun')}`,
   );
-  return [...violations, ...leftovers];
+  return [...violations, ...leftovers, ...(await findKeptForEver(cluster, signal))];
 }
 
 const command = new Command('npm run chaos --')

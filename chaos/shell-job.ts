@@ -30,7 +30,7 @@ interface Run {
   attempt: number;
   node: string;
   startedMs: number;
-  hasEnded: boolean;
+  endedMs: number | undefined;
 }
 
 export const shellJob: JobKind = (folder, random) => {
@@ -59,17 +59,23 @@ export function judgeShellJob(folder: string, { tasks, lines }: Shape, evidence:
   const violations: string[] = [];
   for (let task = 0; task < tasks; task++) {
     const own = runs.filter((run) => run.task === task);
-    if (!own.at(-1)?.hasEnded) violations.push(`task ${task} did not run to its end`);
+    if (own.at(-1)?.endedMs === undefined) violations.push(`task ${task} did not run to its end`);
     for (const [index, run] of own.entries()) {
       const next = own[index + 1];
-      // A node that comes back may start a stale attempt after its replacement has begun.
-      if (next && evidence.absences.stayedUp(run.node, Math.min(run.startedMs, next.startedMs), next.startedMs)) {
+      if (next && !mayRunAgain(run, next, evidence)) {
         violations.push(`task ${task} ran again as attempt ${next.attempt}, though ${run.node} stayed up`);
       }
       violations.push(...judgeOutput(run, lines, next === undefined, evidence));
     }
   }
   return { tasks, reruns: runs.length - new Set(runs.map(({ task }) => task)).size, violations };
+}
+
+function mayRunAgain(run: Run, next: Run, { absences }: Evidence): boolean {
+  // A node that comes back may start a stale attempt after its replacement has begun.
+  const fromMs = Math.min(run.startedMs, next.startedMs);
+  const reportedMs = run.endedMs === undefined ? Number.POSITIVE_INFINITY : absences.heardBy(run.node, run.endedMs);
+  return !absences.stayedUp(run.node, fromMs, Math.min(next.startedMs, reportedMs));
 }
 
 function judgeOutput(run: Run, lines: number, isLast: boolean, { follower, absences }: Evidence): string[] {
@@ -90,12 +96,12 @@ function judgeOutput(run: Run, lines: number, isLast: boolean, { follower, absen
 
 /** In the order of their attempts. */
 function runsIn(folder: string): Run[] {
-  const files = readdirSync(folder);
-  const runs = files.flatMap((file) => {
+  const runs = readdirSync(folder).flatMap((file) => {
     const [, name = '', task, attempt, node] = /^started ((\d+) (\d+) (\S+) \d+)$/.exec(file) ?? [];
     if (node === undefined) return [];
-    const [startedMs, hasEnded] = [statSync(join(folder, file)).mtimeMs, files.includes(`ended ${name}`)];
-    return [{ name, task: Number(task), attempt: Number(attempt), node, startedMs, hasEnded }];
+    const startedMs = statSync(join(folder, file)).mtimeMs;
+    const endedMs = statSync(join(folder, `ended ${name}`), { throwIfNoEntry: false })?.mtimeMs;
+    return [{ name, task: Number(task), attempt: Number(attempt), node, startedMs, endedMs }];
   });
   return runs.sort((a, b) => a.attempt - b.attempt || a.startedMs - b.startedMs);
 }

@@ -8,6 +8,7 @@ import { Absences } from '../../chaos/absences.ts';
 import { EXPIRY_MS } from '../../chaos/cluster.ts';
 import { processesIn } from '../../chaos/processes.ts';
 import { judgeShellJob } from '../../chaos/shell-job.ts';
+import { RESOURCE_MANAGER } from '../../cli/local/record.ts';
 
 function startChaos(...args) {
   const child = spawn(process.execPath, ['--import', 'tsx', 'chaos/main.ts', ...args]);
@@ -45,7 +46,7 @@ describe('the judge of shell jobs', () => {
   const [FIRST, SECOND] = ['0 0 n1 100', '0 1 n2 101'];
 
   /** One task of two lines, whose runs start 10 s apart. `away` is when n1 was, counted from the first start. */
-  function judge({ runs = [FIRST], ended = runs, away, shown, warning = '' }) {
+  function judge({ runs = [FIRST], ended = runs, away, managerAway, shown, warning = '' }) {
     const folder = mkdtempSync(join(tmpdir(), 'heddle-judge-'));
     onTestFinished(() => rmSync(folder, { recursive: true }));
     for (const [index, run] of runs.entries()) {
@@ -53,20 +54,31 @@ describe('the judge of shell jobs', () => {
       writeFileSync(path, '');
       utimesSync(path, time, time);
     }
-    for (const run of ended) writeFileSync(join(folder, `ended ${run}`), '');
+    for (const run of ended) {
+      const [path, time] = [join(folder, `ended ${run}`), new Date(START_MS + runs.indexOf(run) * 10_000 + 500)];
+      writeFileSync(path, '');
+      utimesSync(path, time, time);
+    }
     const absences = new Absences();
     if (away) absences.add('n1', START_MS + away[0], START_MS + away[1]);
+    if (managerAway) absences.add(RESOURCE_MANAGER, START_MS + managerAway[0], START_MS + managerAway[1]);
     const stdout = shown?.map((line) => `run ${FIRST} line ${line}\n`).join('');
     const follower = shown && { status: 0, stdout, stderr: stdout + warning, endedMs: START_MS + 20_000 };
     return judgeShellJob(folder, { tasks: 1, lines: 2 }, { absences, follower }).violations.join('\n');
   }
 
   const LOST = [1000, 1000 + EXPIRY_MS];
+  const LOST_LATER = [4000, 4000 + EXPIRY_MS];
   const warning = 'Some output from n1 may be missing';
 
   test.each([
     ['one whole run', { shown: [0, 1] }],
     ['a rerun after its node was away until it expired', { runs: [FIRST, SECOND], ended: [SECOND], away: LOST }],
+    ['a rerun of a task that ended just before its node was lost', { runs: [FIRST, SECOND], away: LOST }],
+    [
+      'a rerun of a task whose end nobody could hear',
+      { runs: [FIRST, SECOND], away: LOST_LATER, managerAway: [0, 3500] },
+    ],
     ['output cut with a warning, by a lost node', { shown: [0], warning, away: LOST }],
   ])('accepts %s', (_name, facts) => {
     expect(judge(facts)).toBe('');
@@ -78,6 +90,11 @@ describe('the judge of shell jobs', () => {
     ['a rerun with no fault', { runs: [FIRST, SECOND] }, 'n1 stayed up'],
     ['a rerun after a quick restart', { runs: [FIRST, SECOND], away: [1000, 3000] }, 'n1 stayed up'],
     ['a rerun long after the node was lost', { runs: [FIRST, SECOND], away: [-20_000, -5000] }, 'n1 stayed up'],
+    [
+      'a rerun of a task that ended long before its node was lost',
+      { runs: [FIRST, SECOND], away: LOST_LATER },
+      'n1 stayed up',
+    ],
     ['a repeated line', { shown: [0, 0, 1] }, '[0,0,1]'],
     ['a missing line', { shown: [0] }, '[0]'],
     ['output cut in silence, by a lost node', { shown: [0], away: LOST }, '[0]'],
