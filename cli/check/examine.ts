@@ -107,13 +107,27 @@ function checkValues(reader: Reader, alreadyRead: ReadonlySet<string>): void {
   const scripts = reader.configuration.read(nodeManagerKeys.healthScripts);
   const ofScripts = ('value' in scripts ? scripts.value : []).flatMap((name) => Object.values(healthScriptKeys(name)));
   const ids = reader.attempt(clusterKeys.managerIds.name, () => managerIds(reader.configuration)) ?? [];
-  const keys: Key<unknown>[] = [...ALL_KEYS, ...resourceTypes, ...ofScripts, ...ids.flatMap(keysOfManager)];
+  const keys: Key<unknown>[] = [
+    ...ALL_KEYS,
+    ...resourceTypes,
+    ...ofScripts,
+    ...ids.flatMap((id) => keysToCheck(reader, id)),
+  ];
   for (const source of keys.filter(({ name }) => !alreadyRead.has(name))) {
     // Hadoop's daemons start whatever is in a job's keys, or in Heddle's own.
     const isForDaemons = source.name.startsWith('yarn.') && !source.name.startsWith('yarn.app.');
     reader.attempt(source.name, () => reader.get(source, isForDaemons ? 'error' : 'heddleError'));
   }
   for (const source of [jobKeys.labelExpression, jobKeys.masterLabelExpression]) readExpression(reader, source);
+}
+
+/** Without a host, the addresses that are not set have no default. Hadoop refuses that too. */
+function keysToCheck(reader: Reader, id: string): Key<unknown>[] {
+  const keys = keysOfManager(id);
+  const [host, ...addresses] = keys.map((each) => reader.configuration.has(each));
+  if (host || addresses.every(Boolean)) return keys;
+  reader.report('error', { code: 'MANAGER_WITHOUT_HOST', id }, clusterKeys.managerIds.name);
+  return keys.filter((each) => reader.configuration.has(each));
 }
 
 function textOf(reader: Reader, name: string): string {

@@ -13,7 +13,8 @@ import { counted, printable } from '../../lib/reasons/wording.ts';
 import { RpcChannel } from '../../lib/rpc/client.ts';
 import { writeBackup } from '../../services/resourcemanager/backup/file.ts';
 import { backupItems } from '../../services/resourcemanager/backup/items.ts';
-import { hasLocalStore, withStoppedCluster } from '../../services/resourcemanager/backup/stopped.ts';
+import { withStoppedCluster } from '../../services/resourcemanager/backup/stopped.ts';
+import { hasLocalStore } from '../../services/resourcemanager/store/traces.ts';
 import { parse } from '../arguments.ts';
 import { INTERRUPTED_STATUS, interruption } from '../interruption.ts';
 import { type StatePlace, stateCommand, statePlace } from '../local/state-place.ts';
@@ -94,6 +95,8 @@ async function* watched(items: AsyncIterable<BackupItem>, signal: AbortSignal): 
     signal.throwIfAborted();
     const lost = item.body?.$case === 'lostFile' && item.body.value.isNeeded && item.body.value.file;
     if (lost) say(`warning: ${explain({ code: 'BACKUP_LACKS_FILE', name: lost.name, user: lost.user }).message}`);
+    for (const applicationId of item.body?.$case === 'end' ? item.body.value.damagedHistories : [])
+      say(`warning: ${explain({ code: 'BACKUP_LACKS_HISTORY', applicationId }).message}`);
     yield item;
   }
 }

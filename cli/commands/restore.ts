@@ -5,6 +5,8 @@ import { stateCommand, statePlace } from '../local/state-place.ts';
 import { print, printJson } from '../output.ts';
 import type { SessionFlags } from '../session.ts';
 
+const shellWord = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
 export async function run(args: string[]): Promise<undefined> {
   const definition = stateCommand(
     'restore',
@@ -20,10 +22,15 @@ export async function run(args: string[]): Promise<undefined> {
     return;
   }
   const { applications, files, takenMs, place } = restored;
-  const start = isMadeByUp ? `heddle up${folder ? ` ${printable(folder)}` : ''}` : 'heddle resourcemanager';
+  const start = [
+    ...(isMadeByUp ? ['up'] : ['resourcemanager']),
+    ...(folder ? [folder] : []),
+    ...(flags.conf ? ['--conf', flags.conf] : []),
+    ...Object.entries(flags.define ?? {}).flatMap(([key, value]) => ['-D', `${key}=${value}`]),
+  ];
   print(
     `Restored ${counted(applications, 'application')} and ${counted(files, 'job file')}, ` +
       `as of ${new Date(takenMs).toISOString()}, into ${printable(place)}.`,
-    `Start the cluster with \`${start}\`.`,
+    `Start the cluster with \`heddle ${printable(start.map(shellWord).join(' '))}\`.`,
   );
 }

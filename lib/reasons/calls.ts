@@ -1,6 +1,11 @@
 // Reaching a service, and being let in.
 import { type Catalog, quoted } from './wording.ts';
 
+const howToReach = (address: string) =>
+  address.includes(',')
+    ? ' Check that `heddle resourcemanager` runs on those hosts, and that the addresses are right.'
+    : ' Start it with `heddle up`, or set HEDDLE_RM to where it runs.';
+
 export const callReasons = {
   INTERNAL_ERROR: (f: { detail: string }) => ({
     message: `Internal error: ${f.detail}. This is a bug in Heddle; the daemon's log has more.`,
@@ -8,11 +13,13 @@ export const callReasons = {
   UNREACHABLE: (f: { service: string; address: string; detail: string }) => ({
     message:
       `Cannot reach the ${f.service} at ${f.address} (${f.detail}).` +
-      (f.service === 'ResourceManager' ? ' Start it with `heddle up`, or set HEDDLE_RM to where it runs.' : ''),
+      (f.service === 'ResourceManager' ? howToReach(f.address) : ''),
     retryable: true,
   }),
-  STANDBY: (f: { address: string }) => ({
-    message: `The ResourceManager at ${f.address} is a standby. List all of them in HEDDLE_RM, with commas between; if you have, none is active just now.`,
+  STANDBY: (f: { address: string; problem?: string }) => ({
+    message: f.problem
+      ? `The ResourceManager at ${f.address} is a standby, and cannot take over. ${f.problem}`
+      : `The ResourceManager at ${f.address} is a standby. List all of them in HEDDLE_RM, with commas between; if you have, none is active just now.`,
     retryable: true,
   }),
   STALE_RESOURCEMANAGER: (f: { epoch: number; newest: number }) => ({

@@ -48,7 +48,7 @@ export const haReasons = {
     message: `The record ${printable(f.record)} has ${f.bytes} bytes, and one in etcd may have ${f.limitBytes}. Nothing was written.`,
   }),
   ETCD_HAS_LEADER: (f: { path: string }) => ({
-    message: `A ResourceManager leads the cluster in ${f.path}. Stop all of them first.`,
+    message: `A ResourceManager, a restore or a backup holds the cluster in ${f.path}. Stop all ResourceManagers, or let that command end. One that was killed holds it until its lease runs out.`,
   }),
   LEADERSHIP_LOST: (f: { detail: string }) => ({
     message: `This ResourceManager no longer leads: ${f.detail}.`,
@@ -64,5 +64,41 @@ export const haReasons = {
   FILES_DIRECTORY_NOT_SHARED: (f: { path: string; marker: string }) => ({
     message: `${printable(f.path)} is not the directory in which this cluster keeps jobs' files. Mount that one, or correct ${filesKey}. If it is gone for good, create an empty file ${f.marker} in the new one.`,
     key: filesKey,
+  }),
+  FILES_DIRECTORY_AWAY: (f: { fault: string }) => ({
+    message: `It waits for the directory of jobs' files to come back. ${f.fault}`,
+    key: filesKey,
+    retryable: true,
+  }),
+  FILES_DIRECTORY_TAKEN: (f: { path: string; marker: string }) => ({
+    message:
+      `${printable(f.path)} holds the job files of another cluster, or of this one before its store was emptied, and starting would remove them. ` +
+      `Give this cluster its own ${filesKey}, or run \`heddle restore\`, which takes the directory over. To give those files up, delete ${f.marker} there.`,
+    key: filesKey,
+  }),
+  ETCD_EMPTIED: (f: { path: string; trace: string }) => ({
+    message:
+      `This ResourceManager had a cluster in ${f.path}, and it is gone. Check ${endpointsKey}, or run \`heddle restore\` with a backup. ` +
+      `To start afresh, set a new yarn.resourcemanager.cluster-id and ${filesKey}, or delete ${printable(f.trace)} on each host.`,
+    key: endpointsKey,
+  }),
+  STORE_NOT_IN_ETCD: (f: { path: string; directory: string }) => ({
+    message:
+      `${printable(f.directory)} holds a cluster's store, and ${f.path} holds none, so its jobs would be hidden. ` +
+      'Run `heddle backup` with high availability off, then `heddle restore` with it on. To start afresh, move that directory away.',
+    key: 'yarn.resourcemanager.ha.enabled',
+  }),
+  STORE_IS_IN_ETCD: (f: { path: string; trace: string }) => ({
+    message:
+      `This ResourceManager's cluster is in ${printable(f.path)}, and high availability is off, so its jobs would be hidden. ` +
+      `Run \`heddle backup\` with it on, then \`heddle restore\` with it off. To do without those jobs, delete ${printable(f.trace)}.`,
+    key: 'yarn.resourcemanager.ha.enabled',
+  }),
+  MANAGER_WITHOUT_HOST: (f: { id: string }) => ({
+    message: `The ResourceManager ${quoted(f.id)} has no host. Set yarn.resourcemanager.hostname.${printable(f.id)}.`,
+    key: 'yarn.resourcemanager.ha.rm-ids',
+  }),
+  BACKUP_LACKS_HISTORY: (f: { applicationId: string }) => ({
+    message: `Some containers or events of the finished ${f.applicationId} are damaged in etcd, so the backup lacks them. Its outcome is saved.`,
   }),
 } satisfies Catalog;

@@ -43,7 +43,7 @@ export const storeReasons = {
     retryable: true,
   }),
   SUBMISSION_HELD: (f: { applicationId: string; stall: string }) => ({
-    message: `${f.stall} This job is held as ${f.applicationId}, and runs once it can be stored: look for it before you submit it again.`,
+    message: `${f.stall} This job is held as ${f.applicationId}, and runs once it can be stored, unless this ResourceManager stops or is replaced first: look for it before you submit it again.`,
     retryable: true,
   }),
 } satisfies Catalog;

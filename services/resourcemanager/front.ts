@@ -41,6 +41,7 @@ export class Front {
   web = '';
   private term: Term | undefined;
   private http: HttpServer | undefined;
+  private standbyProblem: () => string | undefined = () => undefined;
   private readonly allowsAnonymous: boolean;
 
   /** `id` is undefined without high availability. */
@@ -58,7 +59,8 @@ export class Front {
     this.standBy();
   }
 
-  async listen(standbyProblem: () => string | undefined = () => undefined): Promise<void> {
+  async listen(standbyProblem = this.standbyProblem): Promise<void> {
+    this.standbyProblem = standbyProblem;
     const [rpcKey, webKey] = [this.own(clusterKeys.resourceManagerAddress), this.own(keys.webAddress)];
     const advertised = (key: Key<Address>, port: number) => formatAddress({ ...this.configuration.get(key), port });
     this.rpc = advertised(rpcKey, await this.server.listen(this.endpointOf(rpcKey)));
@@ -96,7 +98,7 @@ export class Front {
 
   private authenticate(token: string | undefined): Principal {
     const term = this.activeTerm();
-    if (!term) throw new HeddleError({ code: 'STANDBY', address: this.rpc });
+    if (!term) throw new HeddleError({ code: 'STANDBY', address: this.rpc, problem: this.standbyProblem() ?? '' });
     if (token) return verifyToken(term.state.secret, token, systemClock.now());
     if (this.allowsAnonymous) return ANONYMOUS;
     throw new HeddleError({ code: 'NO_TOKEN' });

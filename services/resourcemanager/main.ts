@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Configuration } from '../../lib/config/configuration.ts';
+import { fileKeys } from '../../lib/config/keys/files.ts';
 import { resourceManagerKeys as keys } from '../../lib/config/keys/resourcemanager.ts';
 import { storeKeys } from '../../lib/config/keys/store.ts';
 import { formatProblem } from '../../lib/config/problems.ts';
@@ -8,9 +9,11 @@ import { schedulerConfigOf } from '../../lib/queues/scheduler-config.ts';
 import { HeddleError, messageOf } from '../../lib/reasons/reasons.ts';
 import { createStateDirectory, openCredentials } from '../../lib/system/credentials.ts';
 import { lockDirectory } from '../../lib/system/lock.ts';
+import { refuseOtherMarkers } from './files/markers.ts';
 import { Front } from './front.ts';
 import { ownManagerId } from './ha/own-id.ts';
 import { openLmdb } from './store/open-lmdb.ts';
+import { etcdTrace, etcdTraceFile } from './store/traces.ts';
 import { type Setup, setupOf, startTerm } from './term.ts';
 
 export interface ResourceManagerOptions {
@@ -79,6 +82,9 @@ export async function startResourceManager(options: ResourceManagerOptions): Pro
 async function serveAlone({ setup, front, cleanups, end, load, log, tokensWritten }: Daemon) {
   const { configuration } = setup;
   const directory = configuration.get(keys.stateDirectory);
+  const path = etcdTrace(directory);
+  if (path) throw new HeddleError({ code: 'STORE_IS_IN_ETCD', path, trace: etcdTraceFile(directory) });
+  refuseOtherMarkers(configuration.get(fileKeys.directory));
   const { secret } = openCredentials(directory);
   tokensWritten(directory);
   const store = await openLmdb(directory, { reserveBytes: configuration.get(storeKeys.reserveMb) * 2 ** 20, log });

@@ -40,6 +40,7 @@ export class Runtime {
   private readonly nodes: StreamServer<ToNode, FromNode>;
   private readonly masters: StreamServer<ToMaster, FromMaster>;
   private readonly watchers = new Map<string, Set<(change: ApplicationChange) => void>>();
+  private readonly stallWatchers = new Set<(stall: Reason) => void>();
   private writes: Write[] = [];
   private afterWrites: (() => void)[] = [];
   private committing = false;
@@ -120,6 +121,12 @@ export class Runtime {
       listeners.delete(listener);
       if (listeners.size === 0) this.watchers.delete(applicationId);
     };
+  }
+
+  /** Calls back each time that a write fails and is held. */
+  watchStalls(listener: (stall: Reason) => void): Cancel {
+    this.stallWatchers.add(listener);
+    return () => void this.stallWatchers.delete(listener);
   }
 
   stop(): void {
@@ -217,6 +224,7 @@ export class Runtime {
     if (!this.failure)
       this.ports.log.error({ reason: reason.message }, 'holding everything until the store takes writes');
     this.failure = reason;
+    for (const listener of this.stallWatchers) listener(reason);
     this.cancelRetry = this.ports.clock.after(RETRY_MS, retry);
   }
 }

@@ -161,3 +161,14 @@ describe('keys that nothing reads', () => {
     expect(problems.map(({ code }) => code)).toEqual(['NO_CONFIGURATION_FILES', 'MISNAMED_FILE']);
   });
 });
+
+test('a ResourceManager with no host is an error, for Hadoop too', () => {
+  const values = {
+    'yarn.resourcemanager.ha.enabled': true,
+    'yarn.resourcemanager.ha.rm-ids': 'rm1,rm2',
+    'yarn.resourcemanager.hostname.rm1': 'one',
+  };
+  const { stdout, stderr } = check(folderWith({ 'yarn-site.xml': xmlOf(values) }));
+  expect(stdout + stderr).toMatch(/"rm2" has no host/);
+  expect(stdout + stderr).toMatch(/Hadoop 3.4 would refuse it/);
+});

@@ -39,7 +39,7 @@ test('a full disk refuses new jobs, loses nothing, expires nobody, and is got ov
   // The store's writes fail, even with the reserve given up.
   limit(0);
   const submission = { ...shellSubmission({ command: 'true' }, new Configuration()), requestId: 'in-flight' };
-  const inFlight = cluster.client.applications.submit(submission);
+  await expect(cluster.client.applications.submit(submission)).rejects.toThrow(/Free some space.*is held as/);
   await expect.poll(health).toMatch(/Cannot write to the store in .*resourcemanager\/store .*Free some space/);
   const first = finishFirst();
   for (const args of [
@@ -59,7 +59,8 @@ test('a full disk refuses new jobs, loses nothing, expires nobody, and is got ov
   // There is room for the store, but not for its reserve.
   limit(4 * 2 ** 20);
   expect(await first).toMatchObject({ status: 0 });
-  expect(await cluster.client.waitFor((await inFlight).id)).toMatchObject({ state: 'FINISHED' });
+  const { id } = await cluster.client.applications.submit(submission);
+  expect(await cluster.client.waitFor(id)).toMatchObject({ state: 'FINISHED' });
   expect((await cluster.heddle('shell', '-shell_command', 'true')).stderr).toMatch(/store is full.*Free 32 MB/);
   expect(await finishSecond()).toMatchObject({ status: 0 });
 

@@ -30,7 +30,7 @@ test('a cluster moves from LMDB to etcd, is backed up running and stopped, and m
   // Its task prints the file that it was sent.
   await expect.poll(async () => (await sandbox.heddle('logs', '-applicationId', id)).stdout).toMatch(/^hello$/m);
   expect(await sandbox.json('backup', 'running')).toMatchObject(WHOLE);
-  expect(await refusal('restore', 'running')).toMatch(/A ResourceManager leads/);
+  expect(await refusal('restore', 'running')).toMatch(/A ResourceManager, a restore or a backup holds/);
 
   await sandbox.succeed('application', '-kill', id);
   await cluster.client.waitFor(id);
@@ -39,4 +39,20 @@ test('a cluster moves from LMDB to etcd, is backed up running and stopped, and m
   const local = new Sandbox();
   onTestFinished(() => local.stop());
   expect(await local.json('restore', join(sandbox.root, 'stopped'))).toMatchObject(WHOLE);
+});
+
+test('a backup leaves out damaged history of a finished application, and fails on other damage', async () => {
+  const { sandbox, etcd } = await planCluster(server);
+  await sandbox.succeed('restore', FROM_LMDB);
+  const damage = async (prefix) => {
+    const { kvs } = await etcd.call(({ kv }) => kv.range(etcd.range(`records/${prefix}`)));
+    await etcd.call(({ kv }) => kv.put({ key: kvs[0].key, value: Buffer.from('altered') }));
+  };
+  await damage('container/');
+  expect(await sandbox.heddle('backup', 'partial')).toMatchObject({
+    status: 0,
+    stderr: expect.stringMatching(/warning: .* finished application_\d+_0001 are damaged/),
+  });
+  await damage('submission/');
+  expect((await sandbox.heddle('backup', 'none')).stderr).toMatch(/submission.* fails its checksum/);
 });

@@ -40,6 +40,7 @@ test('a setting that is missing or wrong is named', async () => {
   expect(await sandbox.succeed('check', sandbox.folder)).not.toContain('ignores');
   expect(await sandbox.heddle('resourcemanager')).toMatchObject(refusal(/which of rm1, rm2 .*ha\.id/));
   expect(await start('yarn.resourcemanager.ha.id=rm3')).toMatchObject(refusal(/no ResourceManager "rm3"/));
+  expect(await sandbox.heddle('application', '-list')).toMatchObject(refusal(/runs on those hosts/));
   expect(await start('heddle.etcd.endpoints=,')).toMatchObject(refusal(/needs etcd/));
   expect(await start('heddle.etcd.endpoints=etcd')).toMatchObject(refusal(/host:port/));
   expect(await start('heddle.etcd.ca-file=missing.pem')).toMatchObject(refusal(/ENOENT.*heddle\.etcd\.ca-file/));

@@ -20,7 +20,9 @@ export interface BackupSource {
 }
 
 export async function* backupItems({ store, secret, fetch }: BackupSource): AsyncIterable<BackupItem> {
-  const entries = await store.scan('');
+  const damage = new Map<string, unknown>();
+  const entries = await store.scan('', (key, error) => damage.set(key, error));
+  const damagedHistories = historiesWith(damage, entries);
   yield { body: { $case: 'header', value: { formatVersion: FORMAT_VERSION, takenMs: Date.now(), secret } } };
   for (const batch of inBatches(entries)) yield { body: { $case: 'records', value: { records: batch } } };
   const { applications, uses } = survey(entries);
@@ -42,8 +44,26 @@ export async function* backupItems({ store, secret, fetch }: BackupSource): Asyn
       yield { body: { $case: 'lostFile', value: { file, isNeeded } } };
     }
   }
-  yield { body: { $case: 'end', value: { applications, files } } };
+  yield { body: { $case: 'end', value: { applications, files, damagedHistories } } };
 }
+
+/** The finished applications whose history has the damage. Any other damage is thrown: a restore would lose jobs. */
+function historiesWith(damage: ReadonlyMap<string, unknown>, entries: readonly Entry[]): string[] {
+  if (damage.size === 0) return [];
+  const finished = readNow(within(entries), records.applications.under()).filter(({ finishedMs }) => finishedMs > 0);
+  const ids = Array.from(damage, ([key, error]) => {
+    const owner = finished.find(({ id }) =>
+      [records.containers, records.events].some((table) => key.startsWith(table.keyOf(id))),
+    );
+    if (!owner) throw error;
+    return owner.id;
+  });
+  return [...new Set(ids)];
+}
+
+const within = (from: readonly Entry[]) => ({
+  scan: (prefix: string) => from.filter(({ key }) => key.startsWith(prefix)),
+});
 
 function* inBatches(entries: readonly Entry[]): Iterable<Entry[]> {
   let batch: Entry[] = [];
@@ -59,9 +79,6 @@ function* inBatches(entries: readonly Entry[]): Iterable<Entry[]> {
 }
 
 function survey(entries: readonly Entry[]) {
-  const within = (from: readonly Entry[]) => ({
-    scan: (prefix: string) => from.filter(({ key }) => key.startsWith(prefix)),
-  });
   const all = within(entries);
   const submissions = within(all.scan(records.submissions.keyOf()));
   const applications = readNow(all, records.applications.under());

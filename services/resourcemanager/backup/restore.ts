@@ -30,8 +30,9 @@ function epochAfter(backedUp: number, nowMs: number): number {
 export function restoreBackup(path: string, configuration: Configuration): Promise<Restored> {
   return withBackup(path, async (items) => {
     const { header, end, writes, cluster, lost } = await gather(items(), path);
-    return withStoppedCluster(configuration, async ({ store, files, place, setSecret }) => {
+    return withStoppedCluster(configuration, async ({ store, files, place, setSecret, claim }) => {
       if ((await store.scan('')).length > 0) throw new HeddleError({ code: 'RESTORE_OVER_CONTENT', place });
+      await claim();
       for await (const { body } of items()) {
         if (body?.$case !== 'chunk') continue;
         const { file, offset, data } = body.value;

@@ -1,6 +1,4 @@
 // The state of a cluster whose ResourceManager is not running, and cannot start meanwhile.
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Configuration } from '../../../lib/config/configuration.ts';
 import { fileKeys } from '../../../lib/config/keys/files.ts';
 import { resourceManagerKeys } from '../../../lib/config/keys/resourcemanager.ts';
@@ -9,9 +7,11 @@ import { silentLog } from '../../../lib/log.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { adoptSecret, createStateDirectory, readSecret } from '../../../lib/system/credentials.ts';
 import { lockDirectory } from '../../../lib/system/lock.ts';
+import { removeMarkers } from '../files/markers.ts';
 import { FileStore } from '../files/store.ts';
 import { openLmdb } from '../store/open-lmdb.ts';
 import type { Store } from '../store/store.ts';
+import { removeEtcdTrace } from '../store/traces.ts';
 
 interface StoppedCluster {
   /** Names it in messages. */
@@ -21,10 +21,9 @@ interface StoppedCluster {
   /** Undefined if no ResourceManager has ever run. */
   secret(): Promise<Uint8Array | undefined>;
   setSecret(secret: Uint8Array): Promise<void>;
+  /** Takes its directories over from whichever cluster had them. */
+  claim(): Promise<void>;
 }
-
-export const hasLocalStore = (stateDirectory: string): boolean =>
-  ['store', 'store-format'].some((name) => existsSync(join(stateDirectory, name)));
 
 type Work<Result> = (cluster: StoppedCluster) => Promise<Result>;
 
@@ -48,6 +47,10 @@ async function inLmdb<Result>(configuration: Configuration, work: Work<Result>):
       files,
       secret: async () => readSecret(directory),
       setSecret: async (secret) => adoptSecret(directory, Buffer.from(secret)),
+      async claim() {
+        removeMarkers(configuration.get(fileKeys.directory));
+        removeEtcdTrace(directory);
+      },
     }).finally(() => store.close());
   } finally {
     unlock();
@@ -57,9 +60,14 @@ async function inLmdb<Result>(configuration: Configuration, work: Work<Result>):
 async function inEtcd<Result>(configuration: Configuration, work: Work<Result>): Promise<Result> {
   // etcd's client is slow to load, and most clusters do without it.
   const { takeOver } = await import('../ha/take-over.ts');
-  const { path, store, secret, setSecret, close } = await takeOver(configuration);
+  const { path, store, secret, setSecret, markFiles, close } = await takeOver(configuration);
+  const claim = async () => {
+    if (!configuration.has(fileKeys.directory)) return;
+    removeMarkers(configuration.get(fileKeys.directory));
+    await markFiles(configuration.get(fileKeys.directory));
+  };
   try {
-    return await work({ place: path, store, files: filesOf(configuration), secret, setSecret });
+    return await work({ place: path, store, files: filesOf(configuration), secret, setSecret, claim });
   } finally {
     await close();
   }

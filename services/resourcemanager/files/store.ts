@@ -44,7 +44,8 @@ export class FileStore {
       mkdirSync(directory, { recursive: true, mode: 0o700 });
       for (const name of readdirSync(directory)) {
         const [, key, bytes, partial] = /^([\da-f]{64}-(\d+)-[\da-f]{32})(\.partial)?$/.exec(name) ?? [];
-        if (key === undefined) continue;
+        // A replaced ResourceManager may leave a partial file beside the stored one.
+        if (key === undefined || this.entries.get(key)?.isStored) continue;
         const sentMs = statSync(join(directory, name)).mtimeMs;
         this.entries.set(key, { key, bytes: Number(bytes), sentMs, isStored: !partial });
       }

@@ -28,6 +28,12 @@ import { readHostLists } from '../host-files.ts';
 import type { Queries } from '../queries.ts';
 import type { NodeRelay } from './node-relay.ts';
 
+/** These last until an admin acts. An outage of etcd is waited out. */
+const LASTING_STALLS = ['ETCD_FULL', 'STORE_WRITE_FAILED'];
+
+const held = (applicationId: string, stall: Reason) =>
+  new HeddleError({ code: 'SUBMISSION_HELD', applicationId, stall: stall.message });
+
 function refuseFor(reason: Reason | undefined): void {
   if (reason) throw new HeddleError(reason);
 }
@@ -100,15 +106,19 @@ function applicationHandlers(
       // A client that asks again about a job that was taken must not hear that it was refused.
       const taken = runtime.state.requests.get(requestKey(submission.user || principal.user, submission.requestId));
       if (!taken) refuseFor(runtime.refusal);
-      else if (runtime.stall)
-        throw new HeddleError({
-          code: 'SUBMISSION_HELD',
-          applicationId: taken.record.id,
-          stall: runtime.stall.message,
-        });
-      return call((state) => {
-        files.requireStored(principal, submission);
-        return applicationReport(state, submit(state, principal, submission));
+      else if (runtime.stall) throw held(taken.record.id, runtime.stall);
+      return new Promise((resolve, reject) => {
+        let stopWatching = () => {};
+        call((state) => {
+          files.requireStored(principal, submission);
+          const report = applicationReport(state, submit(state, principal, submission));
+          stopWatching = runtime.watchStalls((stall) => {
+            if (LASTING_STALLS.includes(stall.code)) reject(held(report.id, stall));
+          });
+          return report;
+        })
+          .then(resolve, reject)
+          .finally(() => stopWatching());
       });
     },
     getApplication: ({ applicationId }) =>

@@ -5,14 +5,15 @@ import { haKeys } from '../../../lib/config/keys/ha.ts';
 import { resourceManagerKeys } from '../../../lib/config/keys/resourcemanager.ts';
 import type { Log } from '../../../lib/log.ts';
 import type { Reason } from '../../../lib/protocol/messages.ts';
-import { hasCode, messageOf, reasonOf } from '../../../lib/reasons/reasons.ts';
+import { HeddleError, hasCode, messageOf, reasonOf } from '../../../lib/reasons/reasons.ts';
 import { systemClock } from '../../../lib/system/clock.ts';
 import { adoptSecret } from '../../../lib/system/credentials.ts';
-import { EtcdStore } from '../store/etcd-store.ts';
+import { EtcdStore, holdsCluster } from '../store/etcd-store.ts';
+import { etcdTrace, hasLocalStore, leaveEtcdTrace } from '../store/traces.ts';
 import type { Mandate, Term } from '../term.ts';
 import { Election, type Leadership } from './election.ts';
 import { Etcd } from './etcd.ts';
-import { requireSharedFiles, sharedSecret } from './shared.ts';
+import { requireNoPast, requireSharedFiles, sharedSecret } from './shared.ts';
 
 const POLL_MS = 200;
 
@@ -65,8 +66,8 @@ export class Candidate {
     let hasJoined = false;
     while (!signal.aborted) {
       try {
-        if (!hasJoined) await this.join();
-        hasJoined = true;
+        // Until the first leader has written the cluster's record, there is no trace of it to leave.
+        if (!hasJoined) hasJoined = (await this.join()).isFounded;
         this.leadership = await this.election.stand();
         if (this.leadership && !signal.aborted) await this.lead(this.leadership);
         else this.report(undefined);
@@ -82,26 +83,49 @@ export class Candidate {
     }
   }
 
-  /** Returns the cluster's secret. */
-  private async join(): Promise<Buffer> {
-    await requireSharedFiles(this.etcd, this.configuration);
+  /**
+   * Checks that etcd and the directory of files are this cluster's, and adopts its secret, which writes the token files.
+   * It runs at the start, after any fault, and before each term, since etcd's contents may have been replaced.
+   */
+  private async join(): Promise<{ secret: Buffer; isFounded: boolean }> {
     const directory = this.configuration.get(resourceManagerKeys.stateDirectory);
+    const isFounded = await holdsCluster(this.etcd);
+    if (!isFounded) requireNoPast(this.etcd, directory);
     const secret = await sharedSecret(this.etcd, directory);
+    await requireSharedFiles(this.etcd, this.configuration, secret).catch((error) => {
+      const isAway = hasCode(error, 'FILES_DIRECTORY_NOT_SHARED') || hasCode(error, 'FILES_DIRECTORY_UNUSABLE');
+      // It was there at the first join, so the fault is the mount's and not the configuration's.
+      throw isAway && this.secret ? new HeddleError({ code: 'FILES_DIRECTORY_AWAY', fault: messageOf(error) }) : error;
+    });
     // Only when it is news, so that a disk that has filled since cannot stop a takeover.
     if (!this.secret?.equals(secret)) {
       adoptSecret(directory, secret);
       this.duties.tokensWritten(directory);
     }
     this.secret = secret;
-    return secret;
+    if (isFounded) this.leaveTrace();
+    return { secret, isFounded };
+  }
+
+  /** A full disk must not stop a takeover. */
+  private leaveTrace(): void {
+    const directory = this.configuration.get(resourceManagerKeys.stateDirectory);
+    try {
+      if (!etcdTrace(directory) && hasLocalStore(directory))
+        this.duties.log.warn({ directory }, 'the local store is not used, since the cluster is in etcd');
+      leaveEtcdTrace(directory, this.etcd.path);
+    } catch (error) {
+      this.duties.log.warn({ reason: messageOf(error) }, 'could not note that the cluster is in etcd');
+    }
   }
 
   /** Throws what ended the term, unless that was `stop`. */
   private async lead(leadership: Leadership): Promise<void> {
     const { log, startTerm } = this.duties;
     const store = new EtcdStore(this.etcd, leadership);
-    const secret = await this.join();
+    const { secret } = await this.join();
     const term = await startTerm({ store, path: this.etcd.path, secret, isHeld: () => leadership.isHeld() });
+    this.leaveTrace();
     this.report(undefined);
     log.info({ epoch: term.state.epoch }, 'became the active ResourceManager');
     const compact = () =>

@@ -16,7 +16,6 @@ export function sealed({ key, value }: Entry): Buffer {
 export function unsealed({ key, value: stored }: { key: string; value: Buffer }, path: string): Entry {
   const value = stored.subarray(CHECKSUM_BYTES);
   const checksum = stored.length >= CHECKSUM_BYTES && stored.readUInt32BE();
-  // Format 1 also allows a checksum of the value alone.
-  if (checksum === crc32(value, crc32(key)) || checksum === crc32(value)) return { key, value };
+  if (checksum === crc32(value, crc32(key))) return { key, value };
   throw new HeddleError({ code: 'STORE_DAMAGED', path, detail: `the record ${key} fails its checksum` });
 }

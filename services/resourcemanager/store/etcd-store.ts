@@ -7,7 +7,8 @@ import type { Leadership } from '../ha/election.ts';
 import type { Etcd } from '../ha/etcd.ts';
 import { sealed, unsealed } from './checksum.ts';
 import { batchesOf, decodeBatch, encodeBatch } from './etcd-batches.ts';
-import type { Entry, Store, Write } from './store.ts';
+import { records } from './records.ts';
+import type { Entry, OnDamage, Store, Write } from './store.ts';
 
 const RECORDS = 'records/';
 const JOURNAL = 'journal/';
@@ -26,6 +27,10 @@ interface Piece {
   name: string;
   batch: Write[];
 }
+
+/** The journal is asked first, since a restore's cluster record may be on its way from there. */
+export const holdsCluster = async (etcd: Etcd): Promise<boolean> =>
+  Boolean((await etcd.get(COMMITTED)) ?? (await etcd.get(RECORDS + records.cluster.keyOf())));
 
 /** One commit at a time. Nothing is written before the first, so a store that is refused stays as it was. */
 export class EtcdStore implements Store {
@@ -47,14 +52,20 @@ export class EtcdStore implements Store {
     this.write(writes).then(() => done(), done);
   }
 
-  async scan(prefix: string): Promise<Entry[]> {
+  async scan(prefix: string, onDamage?: OnDamage): Promise<Entry[]> {
     const read = { earliest: this.nextCompaction };
     this.openReads.add(read);
     try {
       const { pairs, revision } = await this.readPages(RECORDS + prefix);
-      const entries = pairs.map((pair) => {
+      const entries = pairs.flatMap((pair) => {
         const key = this.etcd.nameOf(pair.key).slice(RECORDS.length);
-        return { key, value: this.payloadOf(pair) };
+        try {
+          return { key, value: this.payloadOf(pair) };
+        } catch (error) {
+          if (!onDamage) throw error;
+          onDamage(key, error);
+          return [];
+        }
       });
       if (revision >= this.appliedFrom) return entries;
       const pieces = await this.readJournal(revision);

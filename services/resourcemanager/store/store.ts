@@ -10,6 +10,9 @@ export interface Entry {
   value: Uint8Array;
 }
 
+/** Told of a record that fails its checksum, which is then left out. A store that is checked whole at its start ignores it. */
+export type OnDamage = (key: string, error: unknown) => void;
+
 /** An ordered key-value store. It takes callbacks so that the simulator can drive one without promises. */
 export interface Store {
   /** Set while it has room for the running jobs only. */
@@ -17,7 +20,7 @@ export interface Store {
   /** Applies all of the writes or none. `done` is called once they are durable. */
   commit(writes: readonly Write[], done: (error?: Error) => void): void;
   /** Every record whose key has this prefix, in key order, as they all stood between two commits. */
-  scan(prefix: string): Entry[] | Promise<Entry[]>;
+  scan(prefix: string, onDamage?: OnDamage): Entry[] | Promise<Entry[]>;
 }
 
 /** A store that is read without waiting. */

@@ -3,8 +3,12 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, truncateSync,
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
+import { silentLog } from '../../../lib/log.ts';
+import { FileStore, keyOf } from '../../../services/resourcemanager/files/store.ts';
+import { unsealed } from '../../../services/resourcemanager/store/checksum.ts';
 import { walkRecords } from '../../../services/resourcemanager/store/lmdb-file.ts';
 import { openLmdb } from '../../../services/resourcemanager/store/open-lmdb.ts';
 import { FORMAT_VERSION, records } from '../../../services/resourcemanager/store/records.ts';
@@ -127,4 +131,20 @@ test('the file levels off as records come and go, and passes its check after eve
     expect(keys).toHaveLength(20 * Math.min(job + 1, 10));
   }
   expect(sizes.at(-1)).toBeLessThan(1.5 * sizes[100]);
+});
+
+test('a checksum that leaves out the key is damage', () => {
+  const value = Buffer.from('....text');
+  value.writeUInt32BE(crc32('text'));
+  expect(() => unsealed({ key: 'label/x/', value }, 'here')).toThrow(/fails its checksum/);
+});
+
+test('a stray partial file does not hide the stored one', async () => {
+  const { directory } = await stateWith();
+  const file = { user: 'ann', name: 'a', bytes: 4, sha256: createHash('sha256').update('text').digest('hex') };
+  writeFileSync(join(directory, keyOf(file)), 'text');
+  writeFileSync(join(directory, `${keyOf(file)}.partial`), 'te');
+  const chunks = [];
+  for await (const chunk of new FileStore(directory, silentLog).read(file, 0)) chunks.push(chunk);
+  expect(chunks.join('')).toBe('text');
 });
