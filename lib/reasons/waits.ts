@@ -86,6 +86,11 @@ export const waitReasons = {
     key: 'yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms',
     retryable: true,
   }),
+  AWAITING_HISTORY: (f: { nodes: string[] }) => ({
+    message: `Its AppMaster and the ResourceManager have both restarted. Its tasks may still run on ${listed(f.nodes)}, so the next AppMaster starts once that is back or lost.`,
+    key: 'yarn.nm.liveness-monitor.expiry-interval-ms',
+    retryable: true,
+  }),
   NODES_SILENT: (f: { nodes: string[]; nodeExpiryMs: number }) => ({
     message: `No connection to ${listed(f.nodes)}. After ${f.nodeExpiryMs / 1000} s of silence a node is lost, and its work runs elsewhere.`,
     key: 'yarn.nm.liveness-monitor.expiry-interval-ms',

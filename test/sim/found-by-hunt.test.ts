@@ -123,6 +123,7 @@ test('a task on a late node is not run again after both the ResourceManager and 
   cluster.startResourceManager();
   cluster.masters.get(id).kill();
   cluster.clock.advance(20_000);
+  expect(cluster.report(id).reasons).toMatchObject([{ code: 'AWAITING_HISTORY' }]);
   cluster.nodes.get('n2').restart();
   cluster.clock.advance(45_000);
   expect([cluster.report(id).finalStatus, starts]).toEqual(['SUCCEEDED', ['n2']]);

@@ -17,6 +17,7 @@ import { labelOf } from './label-choice.ts';
 import { attributesOf, nodeWarnings, partitionOf, usedOn } from './offer.ts';
 import {
   type Application,
+  awaitsHistory,
   type ClusterNode,
   currentAttempt,
   isFinished,
@@ -107,6 +108,8 @@ function causesOf(state: State, application: Application): Cause[] {
       masterExpiryMs: state.settings.masterExpiryMs,
     });
   }
+  if (progress === 'SCHEDULED' && application.submission.keepContainers && awaitsHistory(state, application))
+    return [{ code: 'AWAITING_HISTORY', nodes: [...state.awaited].map(({ description }) => description.name) }];
   if (tenant.outstanding === 0) return silences;
   if (isRecovering(state)) return [recoveryWait(state)];
   if (state.scheduler.nodes.size === 0) return [{ code: 'NO_NODES', address: state.address }];
