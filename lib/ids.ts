@@ -66,21 +66,31 @@ function containerIdParts(text: string): ContainerIdParts {
   };
 }
 
+export type TaskType = 'm' | 'r';
+
 export interface TaskAttemptIdParts {
   applicationId: string;
+  /** A shell job's tasks count as maps. */
+  type?: TaskType;
   task: number;
   attempt: number;
 }
 
-export function formatTaskAttemptId({ applicationId, task, attempt }: TaskAttemptIdParts): string {
-  return `attempt_${stem(applicationId)}_m_${padded(task, 6)}_${attempt}`;
+export function formatTaskAttemptId({ applicationId, type = 'm', task, attempt }: TaskAttemptIdParts): string {
+  return `attempt_${stem(applicationId)}_${type}_${padded(task, 6)}_${attempt}`;
 }
 
 /** Undefined for any other text, such as the tag of another framework's container. */
-export function parseTaskAttemptId(text: string): TaskAttemptIdParts | undefined {
-  const match = /^attempt_(\d+)_(\d+)_m_(\d+)_(\d+)$/.exec(text);
+export function parseTaskAttemptId(text: string): Required<TaskAttemptIdParts> | undefined {
+  const match = /^attempt_(\d+)_(\d+)_([mr])_(\d+)_(\d+)$/.exec(text);
   if (!match) return undefined;
-  return { applicationId: applicationOf(match[1], match[2]), task: Number(match[3]), attempt: Number(match[4]) };
+  const [, clusterId, sequence, type, task, attempt] = match;
+  return {
+    applicationId: applicationOf(clusterId, sequence),
+    type: type as TaskType,
+    task: Number(task),
+    attempt: Number(attempt),
+  };
 }
 
 function applicationOf(clusterId: string | undefined, sequence: string | undefined): string {

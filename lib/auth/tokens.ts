@@ -6,13 +6,13 @@ import { HeddleError } from '../reasons/reasons.ts';
 import { formatResource, NOTHING } from '../resources.ts';
 import { hmac } from './hmac.ts';
 
-export type Role = 'admin' | 'user' | 'monitor' | 'node' | 'master';
+export type Role = 'admin' | 'user' | 'monitor' | 'node' | 'master' | 'task';
 
 export interface Principal {
   user: string;
   groups: readonly string[];
   role: Role;
-  /** The one node that a `node` token speaks for, or the attempt of a `master` token. */
+  /** The one node that a `node` token speaks for, the attempt of a `master` token, or the application of a `task` token. */
   subject?: string;
   expiresMs?: number;
 }

@@ -41,6 +41,8 @@ export function shellWork(job: ShellJob, files: JobFile[], configuration: Config
       },
       tag: '',
       files,
+      takesNotes: false,
+      silenceLimitMs: 0,
     }),
   };
 }

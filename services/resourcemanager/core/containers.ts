@@ -106,6 +106,7 @@ export function factsOfStatus(
     logDirectory: status.logDirectory,
     localStorage: status.localStorage,
     logStorage: status.logStorage,
+    note: status.note,
   };
 }
 

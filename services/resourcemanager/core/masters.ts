@@ -1,4 +1,5 @@
 // The ResourceManager's side of the Allocate stream.
+import { issueToken } from '../../../lib/auth/tokens.ts';
 import { parseApplicationId, parseAttemptId, parseContainerId } from '../../../lib/ids.ts';
 import { endedByCluster } from '../../../lib/protocol/exit-status.ts';
 import { MOST_EVENTS } from '../../../lib/protocol/limits.ts';
@@ -102,9 +103,10 @@ class Master {
       ...submission.job,
       configuration: { ...state.settings.jobDefaults, ...submission.job.configuration },
     };
+    const taskToken = issueToken(state.secret, { user: record.user, groups: [], role: 'task', subject: record.id });
     tellMaster(state, application, {
       $case: 'registered',
-      value: { user: record.user, queue: record.queue, job },
+      value: { user: record.user, queue: record.queue, job, taskToken },
     });
     for (const container of held) this.confirmHeld(container);
     for (const message of opening) if (!isFinished(application)) this.receive(message);
