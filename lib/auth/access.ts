@@ -31,6 +31,8 @@ const ROLES = new Map<string, readonly Role[]>([
   ['Backups/Take', ['admin']],
   ['ResourceTracker/Heartbeat', ['node']],
   ['Allocator/Allocate', ['master']],
+  ['Outputs/WatchOutputs', ['task']],
+  ['Shuffle/FetchMapOutputs', ['task']],
   ['NodeManager/StartContainers', ['master']],
   ['NodeManager/StopContainers', ['master']],
   ['NodeManager/ReadLogs', ['admin']],

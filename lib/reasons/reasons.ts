@@ -15,6 +15,7 @@ import { nodeReasons } from './nodes.ts';
 import { placementReasons } from './placement.ts';
 import { queueConfigReasons } from './queue-config.ts';
 import { requestReasons } from './requests.ts';
+import { shuffleReasons } from './shuffle.ts';
 import { storeReasons } from './store.ts';
 import { waitReasons } from './waits.ts';
 import type { Wording } from './wording.ts';
@@ -36,6 +37,7 @@ const catalog = {
   ...placementReasons,
   ...queueConfigReasons,
   ...requestReasons,
+  ...shuffleReasons,
   ...storeReasons,
   ...waitReasons,
   ...workloadReasons,

@@ -24,6 +24,7 @@ import type { Effect, Ending, Launch } from './core/effects.ts';
 import type { DiskPolicy, Reading } from './core/fullness.ts';
 import type { Registration } from './core/grants.ts';
 import { type Monitored, NodeCore } from './core/node.ts';
+import { NOTE_POLL_MS } from './core/notes.ts';
 import type { Outcome } from './core/outcome.ts';
 import type { NodeRecord } from './core/records.ts';
 import { DiskChecks, type DiskProbe } from './health/disk-checks.ts';
@@ -45,6 +46,10 @@ export interface ContainerHost {
   /** Adds a line to its stderr, and kills it with no grace. */
   sabotage(containerId: string, logDirectory: string, lastWords: string): void;
   remove(directories: readonly string[]): void;
+  /** The present note of a container that takes them. It is asked once more after `ended`. */
+  readNote?(containerId: string): Uint8Array | undefined;
+  /** Until that is over, its silence does not count. */
+  isFetchingFiles?(containerId: string): boolean;
 }
 
 /** Outlives the NodeManager. A Map is one. */
@@ -84,6 +89,7 @@ export class NodeRuntime {
   private outage: Reason | undefined;
   private onFarewell: (() => void) | undefined;
   private cancelWait: Cancel = () => {};
+  private cancelNotePoll: Cancel | undefined;
   private closed = false;
 
   constructor(private readonly options: NodeRuntimeOptions) {
@@ -102,6 +108,7 @@ export class NodeRuntime {
       },
     });
     this.apply(this.core.resume(clock.now()));
+    this.pollNotes();
   }
 
   connect(): void {
@@ -225,6 +232,7 @@ export class NodeRuntime {
   close(): void {
     this.closed = true;
     this.cancelWait();
+    this.cancelNotePoll?.();
     for (const cancel of this.reminders.values()) cancel();
     this.stream.close();
   }
@@ -313,10 +321,31 @@ export class NodeRuntime {
       if (isDiskError) this.diskChecks?.suspect([...applicationDirectories, ...logDirectories]);
       this.onEnded(containerId, ending);
     });
+    if (launch.start.spec?.takesNotes) this.pollNotes();
   }
 
-  private onEnded(containerId: string, ending: Ending): void {
+  /** The timer runs only while some container takes notes. */
+  private pollNotes(): void {
+    const { host, clock } = this.options;
+    if (this.cancelNotePoll || this.closed || this.core.notes.containerIds.length === 0) return;
+    this.cancelNotePoll = clock.after(NOTE_POLL_MS, () => {
+      this.cancelNotePoll = undefined;
+      for (const id of this.core.notes.containerIds) {
+        if (host.isFetchingFiles?.(id)) continue;
+        this.apply(this.core.noted(id, host.readNote?.(id), this.stream.connected, clock.now()));
+      }
+      this.pollNotes();
+    });
+  }
+
+  private onEnded(containerId: string, given: Ending): void {
     if (this.closed) return;
+    const { notes } = this.core;
+    const note =
+      notes.has(containerId) && (given.note ?? this.options.host.readNote?.(containerId) ?? notes.latest(containerId));
+    const ending = note ? { ...given, note } : given;
+    // Now, so that it cannot time out while the disks are checked.
+    notes.forget(containerId);
     if (this.core.isSuspect(containerId, ending)) this.checkDisks(() => this.conclude(containerId, ending));
     else this.conclude(containerId, ending);
   }

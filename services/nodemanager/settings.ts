@@ -161,13 +161,20 @@ export function nodeEnvironment(configuration: Configuration, node: NodeDescript
     return value === undefined || isSecret || !isVariableName(name) ? [] : [[name, value]];
   });
   const portOf = (address: string) => String(parseAddress(address)?.port ?? 0);
+  const program = (name: string) => fileURLToPath(new URL(name, import.meta.url));
+  const resourceManager = resourceManagerAddresses(configuration);
   return {
     inherited: { ...writableHome(), ...Object.fromEntries(inherited) },
     everyContainer: { NM_HOST: node.name, NM_PORT: portOf(node.address), NM_HTTP_PORT: portOf(node.httpAddress) },
     appMaster: {
       HEDDLE_NODE: process.execPath,
-      HEDDLE_APPMASTER: fileURLToPath(new URL('appmaster.js', import.meta.url)),
-      HEDDLE_RM: resourceManagerAddresses(configuration),
+      HEDDLE_APPMASTER: program('appmaster.js'),
+      HEDDLE_RM: resourceManager,
+    },
+    noteTaker: {
+      HEDDLE_NODE: process.execPath,
+      HEDDLE_MAPREDUCE: program('mapreduce.js'),
+      HEDDLE_RESOURCEMANAGER: resourceManager,
     },
   };
 }

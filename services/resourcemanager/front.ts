@@ -15,6 +15,7 @@ import {
   BackupsDefinition,
   ClusterDefinition,
   FilesDefinition,
+  OutputsDefinition,
   ResourceTrackerDefinition,
 } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
@@ -31,6 +32,7 @@ const SERVICES = [
   BackupsDefinition,
   ClusterDefinition,
   FilesDefinition,
+  OutputsDefinition,
   ResourceTrackerDefinition,
 ];
 

@@ -1,9 +1,10 @@
 // The runtime as front ends use it: with promises, and with history read from the store where memory no longer has it.
 import { formatContainerId, parseContainerId } from '../../lib/ids.ts';
 import { MOST_EVENTS } from '../../lib/protocol/limits.ts';
-import type { ApplicationUpdate, ContainerReport, JobEvent } from '../../lib/protocol/messages.ts';
+import type { ApplicationUpdate, ContainerReport, JobEvent, OutputUpdate } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { findApplication } from './core/applications.ts';
+import { OutputCursor } from './core/outputs.ts';
 import { applicationReport } from './core/reports.ts';
 import type { State } from './core/state.ts';
 import type { Runtime } from './runtime.ts';
@@ -14,6 +15,8 @@ import { read, type Store } from './store/store.ts';
 const ITEMS_PER_UPDATE = 200;
 // A reason can change with nothing happening to the application itself.
 const REASON_REFRESH_MS = 500;
+// No event announces a node's change to an application's watchers.
+const NODE_REFRESH_MS = 500;
 
 function byAge(a: ContainerReport, b: ContainerReport): number {
   const [first, second] = [parseContainerId(a.id), parseContainerId(b.id)];
@@ -112,6 +115,28 @@ export class Queries {
           await new Promise<void>((resolve) => {
             wake = resolve;
           });
+      }
+    } finally {
+      clearInterval(refresher);
+      stopWatching();
+    }
+  }
+
+  /** The first update comes at once, even if it is empty, so that the reader knows that it is heard. */
+  async *outputs(applicationId: string, cancelled: AbortSignal): AsyncIterable<OutputUpdate> {
+    const { state } = this.runtime;
+    const cursor = new OutputCursor(state, findApplication(state, applicationId));
+    let wake = () => {};
+    const stopWatching = this.runtime.watch(applicationId, ({ container }) => container?.exitStatus === 0 && wake());
+    const refresher = setInterval(() => wake(), NODE_REFRESH_MS);
+    try {
+      for (let isFirst = true; !cancelled.aborted; isFirst = false) {
+        const update = await this.call(() => cursor.next());
+        if (isFirst || update.nodes.length + update.outputs.length > 0) yield update;
+        if (cursor.isBehind) continue;
+        await new Promise<void>((resolve) => {
+          wake = resolve;
+        });
       }
     } finally {
       clearInterval(refresher);

@@ -8,6 +8,7 @@ import { nodeManagerKeys } from './nodemanager.ts';
 import { preemptionKeys } from './preemption.ts';
 import { resourceManagerKeys } from './resourcemanager.ts';
 import { schedulerKeys } from './scheduler.ts';
+import { shuffleKeys } from './shuffle.ts';
 import { storeKeys } from './store.ts';
 
 const groups: Record<string, Key<unknown>>[] = [
@@ -19,6 +20,7 @@ const groups: Record<string, Key<unknown>>[] = [
   preemptionKeys,
   resourceManagerKeys,
   schedulerKeys,
+  shuffleKeys,
   storeKeys,
   nodeManagerKeys,
 ];

@@ -43,7 +43,8 @@ export class ProcessHost implements ContainerHost {
       for (const directory of [...logDirectories, ...applicationDirectories, join(workDirectory, 'tmp')]) {
         mkdirSync(directory, { recursive: true, mode: 0o700 });
       }
-      files.writeScript(launchScript(launch, this.options.environment));
+      if (launch.start.spec?.takesNotes) files.makeNoteFolder();
+      files.writeScript(launchScript(launch, this.options.environment, files.noteFile));
       this.launcher ??= this.startLauncher();
       this.launcher.launch(containerId);
     } catch (error) {
@@ -69,6 +70,10 @@ export class ProcessHost implements ContainerHost {
   sabotage(containerId: string, logDirectory: string, lastWords: string): void {
     appendToStderr(logDirectory, lastWords);
     this.watchers.get(containerId)?.killOutright();
+  }
+
+  readNote(containerId: string): Uint8Array | undefined {
+    return new RunFiles(this.options.directory, containerId).readNote();
   }
 
   remove(directories: readonly string[]): void {

@@ -1,6 +1,20 @@
-import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import {
+  closeSync,
+  fstatSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { MOST_NOTE_BYTES } from '../../../lib/protocol/limits.ts';
 import { BOOT_ID, type ProcessFacts, parseProcess } from '../../../lib/system/processes.ts';
+import { READ_PLAIN_FILE } from './output.ts';
 
 export interface RunState {
   /** The container's first process. Unset until it has begun, and after a reboot. */
@@ -15,15 +29,18 @@ export interface RunState {
  * - `ID.sh`, the launch script;
  * - `ID.process`, created by the container before it runs anything, with the boot and its own description,
  *   to which the supervisor adds `exit CODE`;
- * - `ID.stopping`, which tells the supervisor to leave the rest of the group its time to end.
+ * - `ID.stopping`, which tells the supervisor to leave the rest of the group its time to end;
+ * - `ID.notes/note`, which a container that takes notes replaces. Here, no full or hung data disk can silence it.
  */
 export class RunFiles {
   readonly processFile: string;
+  readonly noteFile: string;
   private readonly stem: string;
 
   constructor(directory: string, containerId: string) {
     this.stem = join(directory, containerId);
     this.processFile = `${this.stem}.process`;
+    this.noteFile = `${this.stem}.notes/note`;
   }
 
   static removeAllBut(directory: string, isKept: (containerId: string) => boolean): void {
@@ -51,6 +68,26 @@ export class RunFiles {
     };
   }
 
+  makeNoteFolder(): void {
+    mkdirSync(dirname(this.noteFile), { recursive: true, mode: 0o700 });
+  }
+
+  /** Undefined unless it is a plain file of an allowed size. */
+  readNote(): Uint8Array | undefined {
+    return attempt(() => {
+      if (!lstatSync(dirname(this.noteFile), { throwIfNoEntry: false })?.isDirectory()) return undefined;
+      const descriptor = openSync(this.noteFile, READ_PLAIN_FILE);
+      try {
+        const stats = fstatSync(descriptor);
+        if (!stats.isFile() || stats.size > MOST_NOTE_BYTES) return undefined;
+        const note = Buffer.alloc(stats.size);
+        return note.subarray(0, readSync(descriptor, note));
+      } finally {
+        closeSync(descriptor);
+      }
+    });
+  }
+
   modifiedMs(): number | undefined {
     return attempt(() => Math.floor(statSync(this.processFile).mtimeMs));
   }
@@ -70,8 +107,8 @@ export class RunFiles {
 
   /** The script goes first: without it, a container that begins late runs nothing, and its supervisor tidies up. */
   remove(): void {
-    for (const ending of ['sh', 'stopping', 'process'])
-      attempt(() => rmSync(`${this.stem}.${ending}`, { force: true }));
+    for (const ending of ['sh', 'stopping', 'process', 'notes'])
+      attempt(() => rmSync(`${this.stem}.${ending}`, { force: true, recursive: true }));
   }
 }
 

@@ -11,6 +11,7 @@ export interface NodeEnvironment {
   inherited: Record<string, string>;
   everyContainer: Record<string, string>;
   appMaster: Record<string, string>;
+  noteTaker: Record<string, string>;
 }
 
 const RESERVED_BY_BASH = new Set(['BASHOPTS', 'BASH_VERSINFO', 'EUID', 'PPID', 'SHELLOPTS', 'UID']);
@@ -18,9 +19,9 @@ const RESERVED_BY_BASH = new Set(['BASHOPTS', 'BASH_VERSINFO', 'EUID', 'PPID', '
 export const isVariableName = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name) && !RESERVED_BY_BASH.has(name);
 
 /** It is sourced, with the path of bash as its argument. */
-export function launchScript(launch: Launch, node: NodeEnvironment): string {
+export function launchScript(launch: Launch, node: NodeEnvironment, noteFile: string): string {
   const { command } = launch.start.spec ?? LaunchSpec.create();
-  const variables = variablesOf(launch, node);
+  const variables = variablesOf(launch, node, noteFile);
   const badName = [...variables.keys()].find((name) => !isVariableName(name));
   if (badName !== undefined) throw new HeddleError({ code: 'VARIABLE_UNSETTABLE', name: badName });
   const shellText = launch.lastWords
@@ -38,20 +39,21 @@ export function launchScript(launch: Launch, node: NodeEnvironment): string {
   return script;
 }
 
-function variablesOf(launch: Launch, node: NodeEnvironment): Variables {
+function variablesOf(launch: Launch, node: NodeEnvironment, noteFile: string): Variables {
   const { environment, literalEnvironment } = launch.start.spec ?? LaunchSpec.create();
   const inherited = Object.entries({ HOME: launch.workDirectory, ...node.inherited });
-  const fixed = new Map(Object.entries(fixedVariables(launch, node)));
+  const fixed = new Map(Object.entries(fixedVariables(launch, node, noteFile)));
   const given = new Map(Object.entries(environment).filter(([name]) => !fixed.has(name)));
   const expanded = expandValues(given, launch.logDirectory, new Map([...inherited, ...fixed]));
   return new Map([...inherited, ...expanded, ...Object.entries(literalEnvironment), ...fixed]);
 }
 
-function fixedVariables(launch: Launch, node: NodeEnvironment): Record<string, string> {
+function fixedVariables(launch: Launch, node: NodeEnvironment, noteFile: string): Record<string, string> {
   const { user = '', isAppMaster = false } = launch.start.grant ?? {};
   return {
     ...node.everyContainer,
     ...(isAppMaster && node.appMaster),
+    ...(launch.start.spec?.takesNotes && { ...node.noteTaker, HEDDLE_NOTE: noteFile }),
     ...(launch.gpus && { CUDA_VISIBLE_DEVICES: launch.gpus.join(',') }),
     CONTAINER_ID: launch.containerId,
     USER: user,

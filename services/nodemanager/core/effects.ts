@@ -39,6 +39,8 @@ export interface Ending {
   stderrTail: string;
   outputBytes: number;
   finishedMs: number;
+  /** Its last. */
+  note?: Uint8Array | undefined;
 }
 
 /** To be carried out in order. */

@@ -20,7 +20,15 @@ import { Condition } from './condition.ts';
 import type { Effect, Ending } from './effects.ts';
 import type { DiskPolicy, Reading } from './fullness.ts';
 import { type Registration, requireCurrent, requireGenuine, requireOwnContainer } from './grants.ts';
-import { type Outcome, outcomeOf, STOPPED_BY_MASTER, STOPPED_WITH_APPLICATION, STOPPED_WITH_NODE } from './outcome.ts';
+import { Notes } from './notes.ts';
+import {
+  type Outcome,
+  outcomeOf,
+  STOPPED_BY_MASTER,
+  STOPPED_WITH_APPLICATION,
+  STOPPED_WITH_NODE,
+  timedOut,
+} from './outcome.ts';
 import { type Placed, Placer } from './placer.ts';
 import type { ContainerRecord, NodeRecord } from './records.ts';
 import { SpentIds } from './spent.ts';
@@ -53,6 +61,7 @@ export interface Monitored {
 /** One node's containers, from grant to forgetting. A refusal is a HeddleError, and changes nothing. */
 export class NodeCore {
   readonly condition: Condition;
+  readonly notes = new Notes();
   private readonly running = new Map<string, ContainerRecord>();
   private readonly complete = new Map<string, ContainerRecord>();
   private readonly spent: SpentIds;
@@ -106,7 +115,9 @@ export class NodeCore {
   /** Takes up what the last NodeManager left unfinished. */
   resume(nowMs: number): Effect[] {
     const effects = this.applications.finishedIds().flatMap((id) => this.finishApplication(id, nowMs));
-    for (const { id, status, stop } of this.running.values()) {
+    for (const record of this.running.values()) {
+      const { id, status, stop } = record;
+      this.notes.watch(record, nowMs);
       effects.push({ kind: 'adopt', containerId: id, logDirectory: status.logDirectory });
       if (stop) effects.push({ kind: 'kill', containerId: id });
     }
@@ -117,7 +128,7 @@ export class NodeCore {
     const containers = [...this.running.values(), ...this.complete.values()];
     return [
       { $case: 'describe', value: this.condition.description },
-      ...containers.map(({ status }): FromNode => ({ $case: 'status', value: status })),
+      ...containers.map((record): FromNode => ({ $case: 'status', value: this.statusOf(record) })),
       ...this.applications.activeIds().map((value): FromNode => ({ $case: 'holdsApplication', value })),
       { $case: 'synced', value: {} },
     ];
@@ -194,11 +205,22 @@ export class NodeCore {
     const record = { ...known, roots: placed.roots, status: Object.assign({ ...known.status }, placed.status) };
     const lastWords = grant.isAppMaster ? undefined : this.condition.lastWordsOfTasks;
     this.running.set(containerId, record);
+    this.notes.watch(record, nowMs);
     return [
       { kind: 'save', record },
       { kind: 'report', status: record.status },
       { kind: 'launch', launch: { containerId, start, gpus, lastWords, ...placed.directories } },
     ];
+  }
+
+  /** Without `canReport`, a change is kept for later, so that an outage queues up no stale notes. */
+  noted(containerId: string, note: Uint8Array | undefined, canReport: boolean, nowMs: number): Effect[] {
+    const record = this.running.get(containerId);
+    const limitMs = record?.notes?.silenceLimitMs ?? 0;
+    if (!record) return [];
+    const silentMs = this.notes.look(containerId, note, nowMs);
+    if (limitMs > 0 && silentMs > limitMs) return this.stop(containerId, timedOut(record.status.tag, limitMs));
+    return canReport && this.notes.takeNews(containerId) ? [{ kind: 'report', status: this.statusOf(record) }] : [];
   }
 
   recordDisks(readings: ReadonlyMap<string, Reading>, nowMs: number): Effect[] {
@@ -227,15 +249,15 @@ export class NodeCore {
     const record = this.running.get(containerId);
     if (!record) return [];
     this.running.delete(containerId);
-    const { outputBytes } = ending;
+    const { outputBytes, note } = ending;
     // A file's time comes from a coarser clock than ours.
     const finishedMs = Math.max(ending.finishedMs, record.status.startedMs);
     const problems: Reason[] = [];
     for (const { path, problem } of this.condition.directories)
       if (problem && record.roots?.includes(path)) problems.push(problem);
     if (record.lostRoot) problems.unshift(explain({ code: 'DISK_REPLACED', path: record.lostRoot }));
-    const { exitStatus, diagnostics } = outcomeOf(ending, record.stop, problems);
-    const effects = this.conclude(record, { exitStatus, diagnostics, outputBytes, finishedMs });
+    const { exitStatus, diagnostics } = outcomeOf(ending, record, problems);
+    const effects = this.conclude(record, { exitStatus, diagnostics, outputBytes, finishedMs, ...(note && { note }) });
     const { workDirectory } = record.status;
     if (this.retention.localMs === 0 && workDirectory) effects.push({ kind: 'remove', directories: [workDirectory] });
     return [...effects, ...this.tidy(record.applicationId, nowMs)];
@@ -277,6 +299,11 @@ export class NodeCore {
   drain(): Effect[] {
     this.draining = true;
     return [...this.running.keys()].flatMap((id) => this.stop(id, STOPPED_WITH_NODE));
+  }
+
+  private statusOf({ id, status }: ContainerRecord): ContainerStatus {
+    const note = this.notes.latest(id);
+    return note ? { ...status, note } : status;
   }
 
   private logDirectoriesOf(applicationId: string, containerId: string): string[] {
@@ -355,5 +382,6 @@ function newRecord({ spec }: ContainerStart, grant: Grant): ContainerRecord {
     status,
     gpus: [],
     roots: undefined,
+    notes: spec?.takesNotes ? { silenceLimitMs: spec.silenceLimitMs } : undefined,
   };
 }

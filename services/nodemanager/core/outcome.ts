@@ -1,8 +1,9 @@
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
-import type { ContainerStatus, ContainerStop, Reason } from '../../../lib/protocol/messages.ts';
+import type { ContainerStatus, Reason } from '../../../lib/protocol/messages.ts';
 import { explain } from '../../../lib/reasons/reasons.ts';
 import { isFull } from '../../../lib/storage.ts';
 import type { Ending } from './effects.ts';
+import type { ContainerRecord } from './records.ts';
 
 export type Outcome = Pick<ContainerStatus, 'exitStatus' | 'diagnostics'>;
 
@@ -21,13 +22,19 @@ export const STOPPED_WITH_NODE: Outcome = {
   diagnostics: explain({ code: 'STOPPED_WITH_NODE' }).message,
 };
 
+export const timedOut = (tag: string, limitMs: number): Outcome => ({
+  exitStatus: ExitStatus.KILLED_BY_APPMASTER,
+  diagnostics: explain({ code: 'TASK_TIMED_OUT', tag, limitMs }).message,
+});
+
 /** `problems` are those of the directories that the container was given. */
-export function outcomeOf(ending: Ending, stop: ContainerStop | undefined, problems: readonly Reason[]): Outcome {
+export function outcomeOf(ending: Ending, { stop, notes }: ContainerRecord, problems: readonly Reason[]): Outcome {
   if (stop) return { exitStatus: stop.exitStatus, diagnostics: stop.diagnostics };
   const own = ownOutcome(ending);
   if (own.exitStatus === ExitStatus.SUCCESS) return own;
-  // A task may have filled the disk itself, and would do so for ever if that cost it nothing.
-  const isExcused = problems.some((problem) => !isFull(problem) || ending.launchFailure);
+  // A command may have filled the disk itself, so it pays. One that takes notes is a framework's task: it spills
+  // where the node told it to, and its AppMaster bounds how often it may fail for free.
+  const isExcused = problems.some((problem) => !isFull(problem) || ending.launchFailure || notes);
   const failedFirst = problems.toSorted((a, b) => Number(isFull(a)) - Number(isFull(b)));
   return {
     exitStatus: isExcused ? ExitStatus.DISKS_FAILED : own.exitStatus,

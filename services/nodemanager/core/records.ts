@@ -12,6 +12,8 @@ export interface ContainerRecord {
   roots?: string[] | undefined;
   /** One of them that was moved, deleted or unmounted under it. */
   lostRoot?: string;
+  /** Set if it takes notes. */
+  notes?: { silenceLimitMs: number } | undefined;
   /** The first stop that it was given. */
   stop?: ContainerStop;
 }

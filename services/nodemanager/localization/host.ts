@@ -98,6 +98,14 @@ export class LocalizingHost implements ContainerHost {
     else this.host.sabotage(containerId, logDirectory, lastWords);
   }
 
+  readNote(containerId: string): Uint8Array | undefined {
+    return this.host.readNote?.(containerId);
+  }
+
+  isFetchingFiles(containerId: string): boolean {
+    return this.waiting.has(containerId);
+  }
+
   remove(directories: readonly string[]): void {
     this.host.remove(directories);
   }

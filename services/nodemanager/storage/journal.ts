@@ -10,6 +10,19 @@ const LEAST_LENGTH_TO_COMPACT = 2 ** 20;
 
 type Entry = NodeRecord | { kind: 'erased'; id: string };
 
+/** JSON has no bytes, so a note is kept in base64. */
+function toLine(entry: Entry): string {
+  if (entry.kind !== 'container' || !entry.status.note) return JSON.stringify(entry);
+  const note = Buffer.from(entry.status.note).toString('base64');
+  return JSON.stringify({ ...entry, status: { ...entry.status, note } });
+}
+
+function fromLine(line: string): Entry {
+  const entry = JSON.parse(line);
+  if (typeof entry.status?.note === 'string') entry.status.note = Buffer.from(entry.status.note, 'base64');
+  return entry;
+}
+
 /**
  * The node's records, as a file with one line of JSON for each change. Appends are not flushed: they outlive
  * the process, and a power cut that loses them ends the containers too.
@@ -51,7 +64,7 @@ export class Journal implements RecordStore {
 
   private replay(line: string): void {
     try {
-      const entry = JSON.parse(line) as Entry;
+      const entry = fromLine(line);
       if (entry.kind === 'erased') this.records.delete(entry.id);
       else this.records.set(entry.id, entry);
     } catch {
@@ -62,7 +75,7 @@ export class Journal implements RecordStore {
   private append(entry: Entry): void {
     const { descriptor } = this;
     try {
-      const line = `${JSON.stringify(entry)}\n`;
+      const line = `${toLine(entry)}\n`;
       this.room -= line.length;
       if (descriptor === undefined || this.room < 0) this.compact();
       else appendFileSync(descriptor, line);
@@ -77,7 +90,7 @@ export class Journal implements RecordStore {
 
   private compact(): void {
     this.close();
-    const lines = [HEADER, ...[...this.records.values()].map((record) => JSON.stringify(record))];
+    const lines = [HEADER, ...[...this.records.values()].map(toLine)];
     const text = `${lines.join('\n')}\n`;
     // One name for every draft, so that failures on a full disk leave no heap of them.
     writeFileSync(`${this.path}.new`, text, { mode: 0o600, flush: true });

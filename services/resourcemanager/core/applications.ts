@@ -98,6 +98,7 @@ function enter(state: State, { record, submission, containers, events }: StoredA
     finished: new Map(containers.sort((a, b) => a.finishedMs - b.finishedMs).map((report) => [report.id, report])),
     events: new Map(events.map((event) => [event.index, event])),
     nextEventIndex: (events.at(-1)?.index ?? -1) + 1,
+    forgottenCount: 0,
     nodeTokens: new Map(),
     lastContainerSequence: 0,
     masterHeardAwakeMs: state.awake.now,

@@ -1,4 +1,5 @@
 // Keeps every record well inside the mebibyte that etcd takes, whatever nodes and AppMasters say.
+import { MOST_NOTE_BYTES } from '../../../lib/protocol/limits.ts';
 import {
   type AttemptReport,
   type ContainerReport,
@@ -26,6 +27,10 @@ export function boundAttempts(attempts: readonly AttemptReport[]): void {
   const old = attempts.at(-ATTEMPTS_WITH_DIAGNOSTICS - 1);
   if (old) old.diagnostics = '';
 }
+
+/** A copy, since a decoded field keeps the whole frame that it came in alive. Part of a note would mean nothing. */
+export const boundedNote = (note: Uint8Array | undefined): Uint8Array | undefined =>
+  note && note.length <= MOST_NOTE_BYTES ? new Uint8Array(note) : undefined;
 
 export function boundContainer(report: ContainerReport): void {
   report.tag = report.tag.slice(0, MOST_TAG_CHARACTERS);

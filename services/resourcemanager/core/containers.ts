@@ -7,7 +7,7 @@ import { ContainerReport, type ContainerStatus, type Grant } from '../../../lib/
 import { NOTHING } from '../../../lib/resources.ts';
 import type { Allocation } from '../scheduler/model.ts';
 import { records } from '../store/records.ts';
-import { boundContainer } from './bounds.ts';
+import { boundContainer, boundedNote } from './bounds.ts';
 import { followNode } from './offer.ts';
 import { type Application, type ClusterNode, type Container, type State, tellMaster } from './state.ts';
 
@@ -106,13 +106,15 @@ export function factsOfStatus(
     logDirectory: status.logDirectory,
     localStorage: status.localStorage,
     logStorage: status.logStorage,
-    note: status.note,
+    note: boundedNote(status.note),
   };
 }
 
 /** A node says that it runs the container. After a restart, this is what puts it back on the books. */
 export function confirmRunning(state: State, container: Container, status: ContainerStatus, grant: Grant): void {
   const { tenant, record } = container.application;
+  const before = container.report;
+  const isKnown = container.allocation && before.state === 'RUNNING' && before.workDirectory === status.workDirectory;
   const { containerId, askId, priority, borrowed, isAppMaster: isMaster, resource: size = NOTHING } = grant;
   if (tenant && !container.allocation) {
     const placement = { containerId, size, askId, priority, isMaster, borrowed };
@@ -122,8 +124,18 @@ export function confirmRunning(state: State, container: Container, status: Conta
   container.start = undefined;
   state.unstarted.delete(container);
   container.report = Object.assign({ ...container.report }, factsOfStatus(status));
+  container.report.note ??= before.note;
   followNode(container);
-  state.outbox.announce({ applicationId: record.id, container: container.report });
+  if (status.note) passOnNote(state, container);
+  // Notes come twice a second from every task, and are for the AppMaster alone.
+  if (!isKnown || !status.note) state.outbox.announce({ applicationId: record.id, container: container.report });
+}
+
+/** None are queued for an AppMaster that is away. It gets the latest when it is back. */
+export function passOnNote(state: State, { application, report }: Container): void {
+  const { id: containerId, note, isAppMaster } = report;
+  if (note && !isAppMaster && application.isMasterConnected)
+    tellMaster(state, application, { $case: 'note', value: { containerId, note } });
 }
 
 /** Takes the container off the books, stores its ending and tells the AppMaster. */
@@ -134,6 +146,7 @@ export function closeContainer(state: State, container: Container, ending: Endin
   const report: ContainerReport = Object.assign({ ...container.report, finishedMs: state.now() }, ending);
   if (ending.exitStatus !== ExitStatus.SUCCESS) Object.assign(report, ordered);
   report.state = 'COMPLETE';
+  report.note ??= container.report.note;
   container.report = report;
   state.containers.delete(report.id);
   state.unstarted.delete(container);
@@ -157,6 +170,7 @@ export function recordFinished(state: State, application: Application, report: C
   if (finished.size <= MOST_FINISHED_CONTAINERS) return;
   const [oldest = ''] = finished.keys();
   finished.delete(oldest);
+  application.forgottenCount++;
   state.outbox.write(records.containers.delete(record.id, oldest));
 }
 

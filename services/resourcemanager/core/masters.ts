@@ -13,7 +13,7 @@ import { eventKey, records } from '../store/records.ts';
 import { endByMaster, revoke, save, stopContainer } from './attempts.ts';
 import { blame } from './blame.ts';
 import { boundedBlacklist, boundedEvent, boundedOutcome } from './bounds.ts';
-import { aborted } from './containers.ts';
+import { aborted, passOnNote } from './containers.ts';
 import { labelOf } from './label-choice.ts';
 import { expectContainer } from './reconcile.ts';
 import {
@@ -57,7 +57,9 @@ export function onMasterSession(state: State, attemptId: string): void {
 
 export function onMasterConnection(state: State, attemptId: string, connected: boolean): void {
   const application = state.applications.get(parseAttemptId(attemptId).applicationId);
-  if (application?.session?.attemptId === attemptId) application.isMasterConnected = connected;
+  if (application?.session?.attemptId !== attemptId) return;
+  application.isMasterConnected = connected;
+  for (const container of application.live) passOnNote(state, container);
 }
 
 export function onMasterMessages(state: State, attemptId: string, messages: readonly FromMaster[]): void {
@@ -109,6 +111,7 @@ class Master {
       value: { user: record.user, queue: record.queue, job, taskToken },
     });
     for (const container of held) this.confirmHeld(container);
+    for (const container of application.live) passOnNote(state, container);
     for (const message of opening) if (!isFinished(application)) this.receive(message);
   }
 

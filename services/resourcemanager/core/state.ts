@@ -102,6 +102,8 @@ export interface Application {
   live: Set<Container>;
   /** By id, oldest first, bounded. Once it is retired, this and `events` are only in the store. */
   finished: Map<string, ContainerReport>;
+  /** How many have been dropped from `finished` to keep it bounded. */
+  forgottenCount: number;
   /** By index, oldest first, bounded. */
   events: Map<number, JobEvent>;
   nextEventIndex: number;

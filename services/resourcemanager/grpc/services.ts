@@ -9,6 +9,7 @@ import {
   BackupsDefinition,
   ClusterDefinition,
   FilesDefinition,
+  OutputsDefinition,
   type Reason,
   ResourceTrackerDefinition,
 } from '../../../lib/protocol/messages.ts';
@@ -60,6 +61,9 @@ export function serveResourceManager(
     .serve(ResourceTrackerDefinition, { heartbeat: (wire, principal) => runtime.acceptNode(wire, principal) })
     .serve(AllocatorDefinition, { allocate: (wire, principal) => runtime.acceptMaster(wire, principal) })
     .serve(ApplicationsDefinition, applicationHandlers(queries, relay, files))
+    .serve(OutputsDefinition, {
+      watchOutputs: (_request, { subject = '' }, cancelled) => queries.outputs(subject, cancelled),
+    })
     .serve(FilesDefinition, {
       upload(chunk, principal) {
         refuseFor(runtime.refusal);
