@@ -9,6 +9,7 @@ import { preemptionKeys } from './preemption.ts';
 import { resourceManagerKeys } from './resourcemanager.ts';
 import { schedulerKeys } from './scheduler.ts';
 import { shuffleKeys } from './shuffle.ts';
+import { mapKeys, mapReduceMasterKeys, reduceKeys } from './stages.ts';
 import { storeKeys } from './store.ts';
 
 const groups: Record<string, Key<unknown>>[] = [
@@ -17,6 +18,9 @@ const groups: Record<string, Key<unknown>>[] = [
   fileKeys,
   haKeys,
   jobKeys,
+  mapKeys,
+  reduceKeys,
+  mapReduceMasterKeys,
   preemptionKeys,
   resourceManagerKeys,
   schedulerKeys,

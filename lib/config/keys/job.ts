@@ -1,7 +1,7 @@
 // Keys that belong to one job. The client reads them from its configuration and sends them with the job.
 import { storageType } from '../../storage.ts';
 import type { Configuration } from '../configuration.ts';
-import { boolean, integer, key, list, oneOf, text, type ValueType } from '../key.ts';
+import { boolean, integer, type Key, key, list, oneOf, text, type ValueType } from '../key.ts';
 
 const exitCodes: ValueType<number[]> = {
   expected: 'exit codes with commas between them',
@@ -100,9 +100,12 @@ export const jobKeys = {
 };
 
 /** The job keys that are set. Reading each here refuses a bad value before any job runs with it. */
-export function jobSettings(configuration: Configuration): Record<string, string> {
+export function jobSettings(
+  configuration: Configuration,
+  keys: Key<unknown>[] = Object.values(jobKeys),
+): Record<string, string> {
   const settings: Record<string, string> = {};
-  for (const key of Object.values(jobKeys)) {
+  for (const key of keys) {
     configuration.get<unknown>(key);
     const value = [key.name, ...key.oldNames]
       .map((name) => configuration.text(name))

@@ -1,0 +1,32 @@
+import type { Configuration } from '../lib/config/configuration.ts';
+import { jobKeys } from '../lib/config/keys/job.ts';
+import { jobStorage } from '../lib/job-storage.ts';
+import { type Resource, Submission } from '../lib/protocol/messages.ts';
+import { storageEnvironment } from '../lib/storage.ts';
+
+/** A NodeManager sets both variables for an AppMaster's container, from its own installation. */
+const MASTER_COMMAND = 'exec "$HEDDLE_NODE" "$HEDDLE_APPMASTER"';
+
+/** A submission for Heddle's own AppMaster: what the job keys say of any kind of job, and then `own`. */
+export function jobSubmission(
+  configuration: Configuration,
+  masterResource: Resource,
+  own: Partial<Submission>,
+): Submission {
+  const masterStorage = jobStorage(configuration, masterResource);
+  return Submission.create({
+    queue: configuration.get(jobKeys.queue),
+    labelExpression: configuration.get(jobKeys.labelExpression),
+    // In MapReduce a blank label for the AppMaster counts as none.
+    masterAsk: {
+      ...masterStorage,
+      resource: masterResource,
+      labelExpression: configuration.get(jobKeys.masterLabelExpression) || undefined,
+    },
+    masterSpec: { command: MASTER_COMMAND, tag: 'AppMaster', literalEnvironment: storageEnvironment(masterStorage) },
+    maxAttempts: configuration.get(jobKeys.masterAttempts),
+    startTimeoutMs: configuration.get(jobKeys.startTimeoutMs),
+    keepContainers: configuration.get(jobKeys.recovers),
+    ...own,
+  });
+}
