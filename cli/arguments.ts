@@ -1,5 +1,5 @@
 // Commander, taught `yarn`'s habit of taking every flag with one dash or two.
-import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { oneOf, type ValueType } from '../lib/config/key.ts';
 import { HeddleError } from '../lib/reasons/reasons.ts';
 
@@ -41,10 +41,32 @@ export function withDefinitions(target: Command): Command {
   return target.option('-D, --define <key=value>', 'set a configuration key; repeatable', define);
 }
 
-function define(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+export function define(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const equals = text.indexOf('=');
   if (equals < 1) throw new InvalidArgumentError('It must be key=value.');
   return { ...earlier, [text.slice(0, equals).trim()]: text.slice(equals + 1) };
+}
+
+/** Flags' values as configuration, without those that were left out. */
+export function givenSettings(values: Record<string, string | number | boolean | undefined>): Record<string, string> {
+  const given = Object.entries(values).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(given.map(([name, value]) => [name, String(value)]));
+}
+
+export const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+
+/** Adds hidden flags that are refused by name. `lacking` has them by the feature that they need. */
+export function refuseLacking(target: Command, lacking: Record<string, string[]>): void {
+  for (const [feature, flags] of Object.entries(lacking)) {
+    for (const flag of flags) {
+      const option = new Option(`--${flag}`).hideHelp();
+      target.addOption(option).on(`option:${option.name()}`, () => lacks(option.name(), feature));
+    }
+  }
+}
+
+export function lacks(flag: string, feature: string): never {
+  throw new HeddleError({ code: 'FLAG_UNSUPPORTED', flag: `-${flag}`, feature });
 }
 
 export function parse<Flags>(target: Command, args: readonly string[]): { flags: Flags; operands: string[] } {

@@ -5,6 +5,8 @@ export const COMMANDS = {
   env: 'print the exports that reach it',
   demo: 'show a feature on a throw-away cluster',
   shell: 'run a command in containers',
+  jar: 'run a built-in MapReduce job: wordcount or sleep',
+  streaming: 'run a MapReduce job written in any language',
   application: 'list, inspect, move or kill applications',
   explain: 'say why an application waits, or how it ended',
   container: "list or inspect an application's containers",

@@ -1,5 +1,5 @@
 import type { HeddleClient } from '../client/client.ts';
-import { parseApplicationId, parseAttemptId, parseContainerId } from '../lib/ids.ts';
+import { applicationIdIn, parseAttemptId, parseContainerId } from '../lib/ids.ts';
 import type { ContainerReport } from '../lib/protocol/messages.ts';
 
 /** An application, or one attempt of it. */
@@ -10,8 +10,7 @@ export interface Scope {
 
 export function scopeOf(id: string): Scope {
   if (id.startsWith('appattempt')) return parseAttemptId(id);
-  parseApplicationId(id);
-  return { applicationId: id };
+  return { applicationId: applicationIdIn(id) };
 }
 
 /** Oldest first, finished ones included. */

@@ -3,6 +3,8 @@ import type { HeddleClient, Patience } from './client.ts';
 import { OUTPUT_LIMITS, OutputFollower, type OutputSink } from './follow-output.ts';
 
 export interface JobListener extends OutputSink {
+  /** If false, no task's output is fetched. */
+  readonly wantsOutput?: boolean;
   report(application: ApplicationReport): void;
   /** Comes at each change of a container. */
   container?(container: ContainerReport): void;
@@ -28,13 +30,13 @@ export async function followJob(
     for await (const { application, containers, events } of client.watch(applicationId, patience)) {
       for (const container of containers) {
         listener.container?.(container);
-        output.update(container);
+        if (listener.wantsOutput !== false) output.update(container);
       }
+      if (application) listener.report(application);
       for (const event of events) {
         if (event.index >= nextEvent) listener.event(event);
         nextEvent = Math.max(nextEvent, event.index + 1);
       }
-      if (application) listener.report(application);
       last = application ?? last;
     }
     await output.drain();

@@ -41,6 +41,15 @@ export function parseApplicationId(text: string): ApplicationIdParts {
   return { clusterId: Number(clusterId), sequence: Number(sequence) };
 }
 
+export const jobIdOf = (applicationId: string): string => `job_${stem(applicationId)}`;
+
+/** The application that a user means by its id, or by its MapReduce job's. */
+export function applicationIdIn(text: string): string {
+  const applicationId = text.replace(/^job_(?=\d{1,15}_\d{1,9}$)/, 'application_');
+  parseApplicationId(applicationId);
+  return applicationId;
+}
+
 export function parseAttemptId(text: string): AttemptIdParts {
   const [, clusterId, sequence, attempt] =
     ATTEMPT.exec(text) ?? malformed(text, 'appattempt_1700000000000_0001_000001');

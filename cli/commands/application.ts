@@ -1,7 +1,7 @@
 import { Option } from 'commander';
 import { type HeddleClient, hasEnded } from '../../client/client.ts';
 import { integer, list } from '../../lib/config/key.ts';
-import { parseApplicationId } from '../../lib/ids.ts';
+import { applicationIdIn } from '../../lib/ids.ts';
 import {
   type ApplicationChangeRequest,
   type ApplicationReport,
@@ -58,8 +58,8 @@ export async function run(args: string[]): Promise<number | undefined> {
   const { flags } = parse<Flags>(command, args);
   const action = chosenAction(command, ACTIONS);
   const change = changeFrom(flags);
-  const { status, kill } = flags;
-  for (const id of kill ?? (status === undefined ? [] : [status])) parseApplicationId(id);
+  const kill = flags.kill?.map(applicationIdIn);
+  const status = flags.status === undefined ? undefined : applicationIdIn(flags.status);
   if (action === undefined) return 0;
   return withClient(flags, async (client) => {
     if (kill) return killAll(client, kill, flags);
@@ -77,10 +77,9 @@ function changeFrom(flags: Flags): ApplicationChangeRequest | undefined {
   if ((appId === undefined) !== ((changeQueue ?? priority) === undefined)) {
     throw refuse('-appId goes together with -changeQueue or -updatePriority');
   }
-  const applicationId = movetoqueue ?? appId;
-  if (applicationId === undefined) return undefined;
-  parseApplicationId(applicationId);
-  return { applicationId, queue: queue ?? changeQueue, priority };
+  const id = movetoqueue ?? appId;
+  if (id === undefined) return undefined;
+  return { applicationId: applicationIdIn(id), queue: queue ?? changeQueue, priority };
 }
 
 async function applyChange(client: HeddleClient, change: ApplicationChangeRequest, { json }: Flags): Promise<void> {

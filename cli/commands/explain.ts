@@ -1,5 +1,5 @@
 import { hasEnded } from '../../client/client.ts';
-import { parseApplicationId } from '../../lib/ids.ts';
+import { applicationIdIn } from '../../lib/ids.ts';
 import type { ApplicationReport, JobEvent } from '../../lib/protocol/messages.ts';
 import { counted, quoted } from '../../lib/reasons/wording.ts';
 import { parse } from '../arguments.ts';
@@ -8,26 +8,33 @@ import { describeHoldings, holdingsOf, labelLines, reasonLines, summaryOf } from
 import { type Entry, timelineLines, timelineOf } from '../explain/timeline.ts';
 import { print, printableLines, printJson } from '../output.ts';
 import { applicationJson } from '../reports/application.ts';
+import { type Counters, counterLines, countersJson, countersOf } from '../reports/counters.ts';
 import { clientCommand, type SessionFlags, withClient } from '../session.ts';
 
 export async function run(args: string[]): Promise<undefined> {
   const example = 'heddle explain application_1700000000000_0002';
   const command = clientCommand('explain', 'Says why an application waits, or how it ended.', example);
   const { flags, operands } = parse<SessionFlags>(command.argument('<application>', 'its id'), args);
-  const [applicationId = ''] = operands;
-  parseApplicationId(applicationId);
+  const applicationId = applicationIdIn(operands[0] ?? '');
   await withClient(flags, async (client) => {
     const application = await client.applications.getApplication({ applicationId });
     const holdings = holdingsOf(await containersIn(client, { applicationId }));
     const events: JobEvent[] = [];
     for await (const event of client.applications.listEvents({ applicationId })) events.push(event);
     const timeline = timelineOf(application, events);
-    if (flags.json) printJson({ ...applicationJson(application), summary: summaryOf(application), holdings, timeline });
-    else print(printableLines(explanation(application, holdings, timeline)));
+    const counters = countersOf(events.findLast(({ kind }) => kind === 'JOB_FINISHED'));
+    const details = { summary: summaryOf(application), holdings, timeline, counters: countersJson(counters) };
+    if (flags.json) printJson({ ...applicationJson(application), ...details });
+    else print(printableLines(explanation(application, holdings, timeline, counters)));
   });
 }
 
-function explanation(application: ApplicationReport, holdings: Record<string, number>, timeline: Entry[]): string {
+function explanation(
+  application: ApplicationReport,
+  holdings: Record<string, number>,
+  timeline: Entry[],
+  counters: Counters,
+): string {
   const { id, name, user, queue, reasons, preemptedContainers } = application;
   const head = [`${id}: ${quoted(name)}, of ${user} in ${queue}`, summaryOf(application)];
   if (Object.keys(holdings).length > 0)
@@ -39,6 +46,7 @@ function explanation(application: ApplicationReport, holdings: Record<string, nu
     failureLines(application),
     labelLines(application),
     ['Timeline:', ...timelineLines(timeline)],
+    counterLines(counters),
   ];
   return sections.flatMap((lines) => lines.join('\n') || []).join('\n\n');
 }

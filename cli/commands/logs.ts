@@ -1,6 +1,6 @@
 import { type HeddleClient, isOutage } from '../../client/client.ts';
 import { integer, list, type ValueType } from '../../lib/config/key.ts';
-import { parseApplicationId, parseAttemptId, parseContainerId } from '../../lib/ids.ts';
+import { applicationIdIn, parseAttemptId, parseContainerId } from '../../lib/ids.ts';
 import type { ContainerReport, LogChunk } from '../../lib/protocol/messages.ts';
 import { explain, HeddleError, hasCode, messageOf } from '../../lib/reasons/reasons.ts';
 import { parse, typed } from '../arguments.ts';
@@ -59,7 +59,7 @@ function scopeFrom({ applicationId, applicationAttemptId, containerId }: Flags):
   const scopes: Scope[] = [];
   if (containerId !== undefined) scopes.push(parseContainerId(containerId));
   if (applicationAttemptId !== undefined) scopes.push(parseAttemptId(applicationAttemptId));
-  if (applicationId !== undefined && parseApplicationId(applicationId)) scopes.push({ applicationId });
+  if (applicationId !== undefined) scopes.push({ applicationId: applicationIdIn(applicationId) });
   const [narrowest] = scopes;
   if (!narrowest) throw new HeddleError({ code: 'NO_LOG_TARGET' });
   const holdsIt = (scope: Scope) =>

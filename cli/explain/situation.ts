@@ -6,11 +6,12 @@ import type { ApplicationReport, ContainerReport, LabelChoice, Reason } from '..
 import { queueKey } from '../../lib/reasons/requests.ts';
 import { firstSentence } from '../../lib/reasons/waits.ts';
 import { counted, partitionName, quoted } from '../../lib/reasons/wording.ts';
-import { describeProgress } from '../job/job-view.ts';
+import { describePhases, describeProgress } from '../reports/progress.ts';
 
 export function summaryOf(application: ApplicationReport): string {
   const { state, finalStatus, progress, reasons, startedMs, finishedMs, pendingContainers } = application;
-  const tally = describeProgress(progress);
+  const phases = progress?.mapFraction === undefined || !progress.total ? '' : ` (${describePhases(progress)})`;
+  const tally = describeProgress(progress) + phases;
   const sentences = (first: string) => (tally ? `${first} ${tally}.` : first);
   if (hasEnded(application)) {
     const verb = { SUCCEEDED: 'succeeded', FAILED: 'failed', KILLED: 'was killed', UNDEFINED: 'ended' }[finalStatus];

@@ -22,7 +22,12 @@ export function timelineOf(application: ApplicationReport, events: readonly JobE
     entries.push({ timeMs, kind: 'MASTER_FAILED', node, message: describeMasterEnd(attempt) });
   }
   for (const event of events) {
-    entries.push({ timeMs: event.timeMs, kind: event.kind, node: event.node, message: describeEvent(event) });
+    entries.push({
+      timeMs: event.timeMs,
+      kind: event.kind,
+      node: event.node,
+      message: describeEvent(event, application.type),
+    });
   }
   if (finishedMs && !events.some(({ kind }) => kind === 'JOB_FINISHED')) {
     entries.push({ timeMs: finishedMs, kind: 'ENDED', node: '', message: `Ended as ${state}.` });

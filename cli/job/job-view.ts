@@ -6,15 +6,12 @@ import { ExitStatus } from '../../lib/protocol/exit-status.ts';
 import type { ApplicationReport, ContainerReport, JobEvent, JobProgress, Reason } from '../../lib/protocol/messages.ts';
 import { explain } from '../../lib/reasons/reasons.ts';
 import { firstSentence } from '../../lib/reasons/waits.ts';
-import { counted } from '../../lib/reasons/wording.ts';
 import { describeEvent, describeMasterEnd } from '../reports/events.ts';
 import { isFallback } from '../reports/storage.ts';
 import { type Destination, LineWriter, type Terminal } from './terminal.ts';
 
 /** A shorter wait is part of normal scheduling. */
 const NOTABLE_WAIT_MS = 500;
-const FIRST_PROGRESS_MS = 2000;
-const PROGRESS_EVERY_MS = 10_000;
 const TOLD_EVENTS = new Set<JobEvent['kind']>([
   'ATTEMPT_FAILED',
   'ATTEMPT_KILLED',
@@ -25,7 +22,20 @@ const TOLD_EVENTS = new Set<JobEvent['kind']>([
   'NODE_BLAMED',
 ]);
 
+export interface ProgressStyle {
+  /** Empty while there is nothing to say. */
+  describe(progress: JobProgress | undefined): string;
+  /** Where there is no terminal, when the first line may come, and how often another. */
+  firstMs: number;
+  everyMs: number;
+  /** Whether the final progress gets a line too. */
+  showsLast: boolean;
+}
+
 export interface ViewOptions {
+  progress: ProgressStyle;
+  /** Whether tasks' output is shown at all. */
+  showsOutput: boolean;
   /** Where tasks' stdout goes. */
   stdout: Destination;
   /** Whether a line for that destination begins with its task's index. */
@@ -33,6 +43,8 @@ export interface ViewOptions {
 }
 
 export class JobView implements JobListener {
+  /** The JOB_FINISHED event, once it has come. */
+  ending: JobEvent | undefined;
   private readonly writers = new Map<string, Record<OutputFile, LineWriter>>();
   private readonly nodesWithLoss = new Set<string>();
   private readonly toldFallbacks = new Set<string>();
@@ -48,7 +60,11 @@ export class JobView implements JobListener {
     private readonly options: ViewOptions,
     private readonly now: () => number,
   ) {
-    this.nextProgressMs = now() + FIRST_PROGRESS_MS;
+    this.nextProgressMs = now() + options.progress.firstMs;
+  }
+
+  get wantsOutput(): boolean {
+    return this.options.showsOutput;
   }
 
   report(application: ApplicationReport): void {
@@ -71,10 +87,12 @@ export class JobView implements JobListener {
   }
 
   event(event: JobEvent): void {
+    if (event.kind === 'JOB_FINISHED') this.ending = event;
     if (!TOLD_EVENTS.has(event.kind)) return;
     // The node names the disk first, and the description has only the task's last words.
     const [disk = '', ...rest] = event.exitStatus === ExitStatus.DISKS_FAILED ? event.message.trim().split('\n') : [];
-    this.terminal.say(rest.length > 0 ? `${describeEvent(event)}\n${disk}` : describeEvent(event));
+    const description = describeEvent(event, this.application?.type);
+    this.terminal.say(rest.length > 0 ? `${description}\n${disk}` : description);
   }
 
   output(container: ContainerReport, file: OutputFile, data: Buffer): Promise<void> {
@@ -98,13 +116,20 @@ export class JobView implements JobListener {
   refresh(): void {
     if (!this.application) return;
     this.tellReasons(this.application);
-    const progress = describeProgress(this.application.progress);
+    const progress = this.options.progress.describe(this.application.progress);
     if (this.terminal.error.isTTY) this.terminal.showStatus(progress || 'Starting');
     else if (progress !== this.toldProgress && progress !== '' && this.now() >= this.nextProgressMs) {
       this.terminal.say(progress);
       this.toldProgress = progress;
-      this.nextProgressMs = this.now() + PROGRESS_EVERY_MS;
+      this.nextProgressMs = this.now() + this.options.progress.everyMs;
     }
+  }
+
+  finish(): void {
+    this.terminal.showStatus('');
+    const { describe, showsLast } = this.options.progress;
+    const progress = describe(this.application?.progress);
+    if (showsLast && progress !== this.toldProgress) this.terminal.say(progress);
   }
 
   private tellReasons({ id, reasons }: ApplicationReport): void {
@@ -120,12 +145,4 @@ export class JobView implements JobListener {
     const prefix = this.options.isPrefixed(destination) ? `[${parseTaskAttemptId(tag)?.task ?? id}] ` : '';
     return new LineWriter(this.terminal, destination, prefix);
   }
-}
-
-/** Empty until the AppMaster has counted its tasks. */
-export function describeProgress(progress: JobProgress | undefined): string {
-  if (!progress?.total) return '';
-  const { succeeded, total, running, failed } = progress;
-  const others = [running > 0 ? `, ${running} running` : '', failed > 0 ? `, ${failed} failed` : ''];
-  return `${succeeded} of ${counted(total, 'task')} succeeded${others.join('')}`;
 }

@@ -1,20 +1,25 @@
 // Submits a job and stays with it, as a foreground process would.
 import { constants } from 'node:os';
 import { type HeddleClient, type Patience, patiently } from '../../client/client.ts';
+import { type LocalFile, uploadFiles } from '../../client/files.ts';
 import { followJob } from '../../client/follow.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import { clientKeys } from '../../lib/config/keys/client.ts';
-import type { ApplicationReport, Submission } from '../../lib/protocol/messages.ts';
+import type { ApplicationReport, JobFile, Submission } from '../../lib/protocol/messages.ts';
+import { megabytes } from '../../lib/reasons/files.ts';
 import { explain, HeddleError, reasonOf } from '../../lib/reasons/reasons.ts';
+import { printable } from '../../lib/reasons/wording.ts';
 import { print, printJson, say } from '../output.ts';
 import { applicationJson } from '../reports/application.ts';
-import { describeProgress, JobView } from './job-view.ts';
+import { type Counters, countersJson, countersOf } from '../reports/counters.ts';
+import { JobView, type ProgressStyle } from './job-view.ts';
 import { type Destination, Terminal } from './terminal.ts';
 
 const REFRESH_MS = 100;
 /** How long an interrupted command waits for the job's containers to go. */
 const KILL_PATIENCE_MS = 10_000;
-const JOB_FAILED = 2;
+/** Smaller files are sent before anyone could wonder. */
+const ANNOUNCED_BYTES = 32 * 2 ** 20;
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export interface RunFlags {
@@ -23,15 +28,32 @@ export interface RunFlags {
   prefix?: boolean;
 }
 
+/** What differs between kinds of job, in how they are shown. */
+export interface JobManner {
+  /** The code is that of the reason, if the AppMaster gave one. */
+  failedStatus(reasonCode: string | undefined): number;
+  showsOutput: boolean;
+  progress: ProgressStyle;
+  opening(applicationId: string): string[];
+  closing(application: ApplicationReport, counters: Counters): string[];
+}
+
+export interface Job {
+  submission: Submission;
+  files: LocalFile[];
+  manner: JobManner;
+}
+
 /** Resolves to the exit status. */
 export async function runJob(
   client: HeddleClient,
-  submission: Submission,
+  { submission, files, manner }: Job,
   configuration: Configuration,
   flags: RunFlags,
 ): Promise<number> {
   const waitMs = configuration.get(clientKeys.patienceMs);
-  const job = new ForegroundJob(client, flags, waitMs < 0 ? Number.POSITIVE_INFINITY : waitMs);
+  const job = new ForegroundJob(client, manner, flags, waitMs < 0 ? Number.POSITIVE_INFINITY : waitMs);
+  await job.send(files, submission.user);
   if (!flags.detach) return job.run(submission);
   const application = await job.submit(submission);
   if (flags.json) printJson(applicationJson(application));
@@ -48,11 +70,19 @@ class ForegroundJob {
 
   constructor(
     private readonly client: HeddleClient,
+    private readonly manner: JobManner,
     private readonly flags: RunFlags,
     patienceMs: number,
   ) {
     const notice = explain({ code: 'AWAITING_RESOURCEMANAGER', address: client.address, patienceMs });
     this.patience = { patienceMs, signal: this.givenUp.signal, onOutage: () => this.terminal.say(notice.message) };
+  }
+
+  send(files: LocalFile[], user: string): Promise<void> {
+    const onSend = ({ name, bytes }: JobFile) => {
+      if (bytes >= ANNOUNCED_BYTES) this.terminal.say(`Sending ${printable(name)} (${megabytes(bytes)})`);
+    };
+    return uploadFiles(this.client, files, { ...this.patience, user, onSend });
   }
 
   async submit(submission: Submission): Promise<ApplicationReport> {
@@ -70,12 +100,10 @@ class ForegroundJob {
     try {
       const { id } = await this.submit(submission);
       this.applicationId = id;
-      this.terminal.say(`Submitted application ${id}`);
+      for (const line of [`Submitted application ${id}`, ...this.manner.opening(id)]) this.terminal.say(line);
       if (this.interruption) this.kill(id);
-      const application = await this.follow(id, submission);
-      await this.conclude(application);
-      if (this.interruption) return statusAfter(this.interruption);
-      return application.finalStatus === 'SUCCEEDED' ? 0 : JOB_FAILED;
+      const status = await this.follow(id, submission);
+      return this.interruption ? statusAfter(this.interruption) : status;
     } catch (error) {
       await this.terminal.flushed();
       if (this.interruption) this.abandon(this.interruption);
@@ -87,31 +115,25 @@ class ForegroundJob {
     }
   }
 
-  private async follow(id: string, submission: Submission): Promise<ApplicationReport> {
-    const { terminal, flags } = this;
+  private async follow(id: string, submission: Submission): Promise<number> {
+    const { terminal, flags, manner } = this;
     const hasManyTasks = submission.job?.shell?.taskCount !== 1;
     const isPrefixed = (destination: Destination) => flags.prefix ?? (hasManyTasks && destination.isTTY === true);
     const stdout = flags.json ? terminal.error : terminal.out;
-    const view = new JobView(terminal, { stdout, isPrefixed }, () => performance.now());
+    const view = new JobView(terminal, { ...manner, stdout, isPrefixed }, () => performance.now());
     const refresher = setInterval(() => view.refresh(), REFRESH_MS);
-    try {
-      return await followJob(this.client, id, view, this.patience);
-    } finally {
+    const application = await followJob(this.client, id, view, this.patience).finally(() => {
       clearInterval(refresher);
-      terminal.showStatus('');
-    }
+      view.finish();
+    });
+    await this.conclude(application, countersOf(view.ending));
+    return application.finalStatus === 'SUCCEEDED' ? 0 : manner.failedStatus(view.ending?.reasonCode);
   }
 
-  private async conclude(application: ApplicationReport): Promise<void> {
-    const { id, progress, finalStatus, diagnostics, startedMs, finishedMs } = application;
-    const succeeded = finalStatus === 'SUCCEEDED';
-    const tally = describeProgress(progress && { ...progress, running: 0 });
-    if (!succeeded && diagnostics) this.terminal.say(diagnostics.trimEnd());
-    if (tally) this.terminal.say(`${tally}, in ${((finishedMs - startedMs) / 1000).toFixed(1)} s`);
-    if (!succeeded) this.terminal.say(`To run the tasks that did not succeed: heddle shell --rerun ${id}`);
-    this.terminal.say(succeeded ? 'Application completed successfully' : 'Application failed to complete successfully');
+  private async conclude(application: ApplicationReport, counters: Counters): Promise<void> {
+    for (const line of this.manner.closing(application, counters)) this.terminal.say(line);
     await this.terminal.flushed();
-    if (this.flags.json) printJson(applicationJson(application));
+    if (this.flags.json) printJson({ ...applicationJson(application), counters: countersJson(counters) });
   }
 
   /** A submission that is on its way is killed once its id is known. A second signal waits for nothing. */

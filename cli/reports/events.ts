@@ -3,8 +3,12 @@ import { parseTaskAttemptId } from '../../lib/ids.ts';
 import type { AttemptReport, JobEvent } from '../../lib/protocol/messages.ts';
 import { detailOf } from './diagnostics.ts';
 
-export function describeEvent({ kind, task, taskAttemptId, node, exitStatus, message }: JobEvent): string {
-  const attempt = `Task ${task}, attempt ${(parseTaskAttemptId(taskAttemptId)?.attempt ?? 0) + 1},`;
+export function describeEvent(event: JobEvent, applicationType?: string): string {
+  const { kind, taskAttemptId, node, exitStatus, message } = event;
+  const id = parseTaskAttemptId(taskAttemptId);
+  const isOfPhase = id && applicationType === 'MAPREDUCE';
+  const task = isOfPhase ? `${id.type === 'm' ? 'Map' : 'Reduce'} ${id.task}` : `Task ${event.task}`;
+  const attempt = `${task}, attempt ${(id?.attempt ?? 0) + 1},`;
   switch (kind) {
     case 'ATTEMPT_FAILED':
       return `${attempt} failed on ${node} with exit code ${exitStatus}${detailOf(message, exitStatus)}`;
@@ -13,7 +17,7 @@ export function describeEvent({ kind, task, taskAttemptId, node, exitStatus, mes
     case 'MASTER_STARTED':
       return `AppMaster: ${message}.`;
     case 'TASK_FAILED':
-      return `Task ${task} has no attempts left.`;
+      return `${task} has no attempts left.`;
     case 'JOB_FINISHED':
       return `The job ended as ${message}.`;
     default:

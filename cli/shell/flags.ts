@@ -6,7 +6,7 @@ import { indexRanges, MOST_TASKS } from '../../lib/index-ranges.ts';
 import type { StorageType } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { storageType } from '../../lib/storage.ts';
-import { parse, typed } from '../arguments.ts';
+import { lacks, parse, refuseLacking, repeated, typed } from '../arguments.ts';
 import type { RunFlags } from '../job/run-job.ts';
 import { clientCommand, type SessionFlags } from '../session.ts';
 import { type Amounts, resourceList } from './resource-list.ts';
@@ -170,18 +170,7 @@ function addHadoopFlags(shell: Command): void {
     .option('--container_type <type>', 'every container is GUARANTEED', containerType)
     .option('--enforce_execution_type', 'likewise')
     .option('--container_failures_validity_interval <ms>', 'only -1: every failure counts', typed(integer(-1)));
-  for (const [feature, flags] of Object.entries(LACKING)) {
-    for (const flag of flags) {
-      const option = new Option(`--${flag}`).hideHelp();
-      shell.addOption(option).on(`option:${option.name()}`, () => lacks(option.name(), feature));
-    }
-  }
-}
-
-const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
-
-function lacks(flag: string, feature: string): never {
-  throw new HeddleError({ code: 'FLAG_UNSUPPORTED', flag: `-${flag}`, feature });
+  refuseLacking(shell, LACKING);
 }
 
 /** As in Hadoop, a bare name sets an empty value. */

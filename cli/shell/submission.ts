@@ -7,6 +7,7 @@ import { formatIndexRanges } from '../../lib/index-ranges.ts';
 import { checkJobFiles, FILES_VARIABLE } from '../../lib/job-files.ts';
 import type { JobFile, JobSpec, ShellJob, Submission } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
+import { givenSettings } from '../arguments.ts';
 import type { ShellFiles } from './files.ts';
 import { MOST_ATTEMPTS, type ShellFlags } from './flags.ts';
 import { resized } from './resource-list.ts';
@@ -108,8 +109,7 @@ function settingsFrom(flags: ShellFlags): Record<string, string> {
     [jobKeys.ensuresLogStorage.name]: flags.ensureLogStorage,
     [jobKeys.recovers.name]: flags.keep_containers_across_application_attempts,
   };
-  const given = Object.entries(values).filter(([, value]) => value !== undefined);
-  return Object.fromEntries(given.map(([name, value]) => [name, String(value)]));
+  return givenSettings(values);
 }
 
 function attemptsFrom(flags: ShellFlags): number | undefined {

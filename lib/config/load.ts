@@ -24,6 +24,8 @@ const MOST_FILES = 200;
 export interface LoadOptions {
   /** A folder, or one XML file. */
   folder?: string;
+  /** More of either, each of which overrides what came before. */
+  additions?: readonly string[];
   /** These beat even what a file marks final. */
   overrides?: Record<string, string>;
   environment?: NodeJS.ProcessEnv;
@@ -37,12 +39,14 @@ export function loadConfiguration(options: LoadOptions = {}): Configuration {
 }
 
 /** Reads all that it can, and reports the rest. */
-export function readConfiguration({ folder, overrides = {}, environment = process.env }: LoadOptions): {
+export function readConfiguration({ folder, additions = [], overrides = {}, environment = process.env }: LoadOptions): {
   configuration: Configuration;
   problems: Problem[];
 } {
   const reader = new FileReader();
-  const properties = filesIn(folder).flatMap((file) => reader.read(file, { file: '', line: 0 }, []));
+  const properties = [folder, ...additions]
+    .flatMap(filesIn)
+    .flatMap((file) => reader.read(file, { file: '', line: 0 }, []));
   const defaults = {
     [clusterKeys.home.name]: environment.HEDDLE_HOME || join(homedir(), '.heddle'),
     'hadoop.tmp.dir': '/tmp/hadoop-${user.name}',

@@ -17,6 +17,7 @@ import { queueConfigReasons } from './queue-config.ts';
 import { requestReasons } from './requests.ts';
 import { shuffleReasons } from './shuffle.ts';
 import { storeReasons } from './store.ts';
+import { submittingReasons } from './submitting.ts';
 import { waitReasons } from './waits.ts';
 import type { Wording } from './wording.ts';
 import { workloadReasons } from './workloads.ts';
@@ -39,6 +40,7 @@ const catalog = {
   ...requestReasons,
   ...shuffleReasons,
   ...storeReasons,
+  ...submittingReasons,
   ...waitReasons,
   ...workloadReasons,
 };

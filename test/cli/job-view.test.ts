@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { JobView } from '../../cli/job/job-view.ts';
 import { Terminal } from '../../cli/job/terminal.ts';
+import { shellManner } from '../../cli/shell/manner.ts';
 import { ApplicationReport, ContainerReport } from '../../lib/protocol/messages.ts';
 
 function recorder(isTTY) {
@@ -20,7 +21,7 @@ function setUp({ prefix = false, isTTY = false } = {}) {
   const [out, error] = [recorder(false), recorder(isTTY)];
   const terminal = new Terminal(out, error);
   let nowMs = 0;
-  const view = new JobView(terminal, { stdout: out, isPrefixed: () => prefix }, () => nowMs);
+  const view = new JobView(terminal, { ...shellManner, stdout: out, isPrefixed: () => prefix }, () => nowMs);
   const show = (fields, forMs) => {
     view.report(ApplicationReport.create({ id: 'app', ...fields }));
     nowMs += forMs;

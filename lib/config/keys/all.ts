@@ -4,6 +4,7 @@ import { clusterKeys } from './cluster.ts';
 import { fileKeys } from './files.ts';
 import { haKeys } from './ha.ts';
 import { jobKeys } from './job.ts';
+import { jobClientKeys } from './job-client.ts';
 import { nodeManagerKeys } from './nodemanager.ts';
 import { preemptionKeys } from './preemption.ts';
 import { resourceManagerKeys } from './resourcemanager.ts';
@@ -18,6 +19,7 @@ const groups: Record<string, Key<unknown>>[] = [
   fileKeys,
   haKeys,
   jobKeys,
+  jobClientKeys,
   mapKeys,
   reduceKeys,
   mapReduceMasterKeys,
