@@ -18,6 +18,8 @@ export interface FetchOptions {
   token: string;
   configuration: Configuration;
   mapCount: number;
+  /** Maps that have failed for good, and are not waited for. */
+  skippedMaps?: readonly number[];
   partition: number;
   /** A path for a new file, in a folder that exists. */
   place(attemptId: string): string;
@@ -49,6 +51,7 @@ class Fetcher {
   private readonly closed = new AbortController();
   private readonly segments: Segment[] = [];
   private readonly lastComplaints = new Map<string, string>();
+  private maps = 0;
   private bytes = 0;
   private failures = 0;
   private reported = '';
@@ -56,12 +59,13 @@ class Fetcher {
   private wake = () => {};
 
   constructor(private readonly options: FetchOptions) {
-    const { configuration, mapCount, resourceManager } = options;
-    this.plan = new FetchPlan(mapCount, {
+    const { configuration, mapCount, skippedMaps, resourceManager } = options;
+    const limits = {
       parallelCopies: configuration.get(shuffleKeys.parallelCopies),
       stallMs: configuration.get(shuffleKeys.stallMs),
       patienceMs: configuration.get(shuffleKeys.patienceMs),
-    });
+    };
+    this.plan = new FetchPlan(mapCount, limits, skippedMaps);
     this.resourceManager = new RpcChannel('ResourceManager', resourceManager);
   }
 
@@ -102,11 +106,11 @@ class Fetcher {
   }
 
   private report(): void {
-    const { plan, options, bytes, failures } = this;
+    const { plan, options, maps, bytes, failures } = this;
     const { unfetchable } = plan;
     if (unfetchable.join() !== this.reported) options.unfetchable(unfetchable);
     this.reported = unfetchable.join();
-    options.progress({ maps: plan.fetchedCount, bytes, failures });
+    options.progress({ maps, bytes, failures });
   }
 
   private async watch(): Promise<void> {
@@ -173,6 +177,7 @@ class Fetcher {
     if (end && file.matches(end)) {
       const segment = file.keep();
       if (segment) this.segments.push(segment);
+      this.maps++;
       this.bytes += end.bytes;
       this.plan.fetched(fetch, attemptId);
       return;

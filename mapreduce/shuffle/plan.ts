@@ -60,7 +60,8 @@ export class FetchPlan {
   private readonly attemptsByMap = new Map<number, Attempt[]>();
   private readonly calls = new Map<Fetch, Call>();
   private readonly claimedMaps = new Set<number>();
-  private readonly fetchedMaps = new Set<number>();
+  /** Those that the job does without count among them. */
+  private readonly fetchedMaps: Set<number>;
   private readonly givenUp = new Set<Attempt>();
   /** Unset while the ResourceManager is away. */
   private informedSinceMs: number | undefined;
@@ -68,10 +69,9 @@ export class FetchPlan {
   constructor(
     private readonly mapCount: number,
     private readonly limits: Limits,
-  ) {}
-
-  get fetchedCount(): number {
-    return this.fetchedMaps.size;
+    skippedMaps: readonly number[] = [],
+  ) {
+    this.fetchedMaps = new Set(skippedMaps.filter((map) => map < mapCount));
   }
 
   get isComplete(): boolean {
@@ -168,9 +168,8 @@ export class FetchPlan {
     backOff(source, nowMs);
     if (this.informedSinceMs === undefined || source.failures < LEAST_FAILURES) return;
     const sinceMs = Math.max(source.failingSinceMs, this.informedSinceMs);
-    const patienceMs = isGone(source.node) ? 0 : this.limits.patienceMs;
     for (const attempt of source.attempts) {
-      if (nowMs - Math.max(sinceMs, attempt.knownSinceMs) >= patienceMs) this.givenUp.add(attempt);
+      if (nowMs - Math.max(sinceMs, attempt.knownSinceMs) >= this.limits.patienceMs) this.givenUp.add(attempt);
     }
   }
 

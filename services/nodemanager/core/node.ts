@@ -14,7 +14,7 @@ import {
 } from '../../../lib/protocol/messages.ts';
 import { explain, HeddleError } from '../../../lib/reasons/reasons.ts';
 import { NOTHING, namedAmount } from '../../../lib/resources.ts';
-import { type StorageNeeds, storageNeedsIn } from '../../../lib/storage.ts';
+import { isFull, type StorageNeeds, storageNeedsIn } from '../../../lib/storage.ts';
 import { Applications, type Retention } from './applications.ts';
 import { Condition } from './condition.ts';
 import type { Effect, Ending } from './effects.ts';
@@ -235,6 +235,11 @@ export class NodeCore {
         effects.push({ kind: 'save', record });
       }
     }
+    for (const { path, problem } of this.condition.directories) {
+      if (!problem || !isFull(problem)) continue;
+      for (const known of this.running.values())
+        if (known.notes && known.roots?.includes(path)) this.running.set(known.id, { ...known, fullness: problem });
+    }
     if (hadFailed.every((path) => disks.failedPaths.includes(path))) return effects;
     return [...effects, ...this.applications.finishedIds().flatMap((id) => this.tidy(id, nowMs))];
   }
@@ -255,6 +260,7 @@ export class NodeCore {
     const problems: Reason[] = [];
     for (const { path, problem } of this.condition.directories)
       if (problem && record.roots?.includes(path)) problems.push(problem);
+    if (record.fullness && problems.length === 0) problems.push(record.fullness);
     if (record.lostRoot) problems.unshift(explain({ code: 'DISK_REPLACED', path: record.lostRoot }));
     const { exitStatus, diagnostics } = outcomeOf(ending, record, problems);
     const effects = this.conclude(record, { exitStatus, diagnostics, outputBytes, finishedMs, ...(note && { note }) });

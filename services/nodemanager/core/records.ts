@@ -1,5 +1,5 @@
 // What a node remembers across restarts. Each record replaces the one before it with the same id.
-import type { ContainerStatus, ContainerStop } from '../../../lib/protocol/messages.ts';
+import type { ContainerStatus, ContainerStop, Reason } from '../../../lib/protocol/messages.ts';
 
 /** A container from its start until the ResourceManager says to forget it. */
 export interface ContainerRecord {
@@ -12,6 +12,8 @@ export interface ContainerRecord {
   roots?: string[] | undefined;
   /** One of them that was moved, deleted or unmounted under it. */
   lostRoot?: string;
+  /** Why one of them was last found full. Another container's ending may free the space before this one's is judged. */
+  fullness?: Reason;
   /** Set if it takes notes. */
   notes?: { silenceLimitMs: number } | undefined;
   /** The first stop that it was given. */

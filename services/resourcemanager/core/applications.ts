@@ -13,7 +13,7 @@ import { checkAsk, checkExpression, compileAsk } from '../scheduler/wants.ts';
 import { records } from '../store/records.ts';
 import type { StoredApplication } from '../store/snapshot.ts';
 import { askForMaster, endFor, masterAskOf, masterWant, requestKey, save, startAttempt } from './attempts.ts';
-import { addUsage } from './containers.ts';
+import { addUsage, nodeTokenFor } from './containers.ts';
 import { labelOf, masterLabelOf } from './label-choice.ts';
 import { expectContainer } from './reconcile.ts';
 import { type Application, currentAttempt, isFinished, type State } from './state.ts';
@@ -107,6 +107,11 @@ function enter(state: State, { record, submission, containers, events }: StoredA
   };
   state.applications.set(record.id, application);
   if (submission.requestId !== '') state.requests.set(requestKey(record.user, submission.requestId), application);
+  for (const { node: name, exitStatus } of containers) {
+    // Its AppMaster must hear if a node that holds a task's output never comes back.
+    const node = exitStatus === 0 && state.nodes.get(name);
+    if (node) nodeTokenFor(application, node);
+  }
   (isFinished(application) ? state.retired : state.unfinished).add(application);
   return application;
 }

@@ -112,6 +112,7 @@ class Master {
     });
     for (const container of held) this.confirmHeld(container);
     for (const container of application.live) passOnNote(state, container);
+    this.tellOfUnusableNodes();
     for (const message of opening) if (!isFinished(application)) this.receive(message);
   }
 
@@ -176,6 +177,15 @@ class Master {
         adopts && !container.stop && parseContainerId(report.id).attempt < application.record.attempts.length;
       if (isInherited) tellMaster(state, application, { $case: 'pastContainer', value: report });
       else stopContainer(state, container, RELEASED);
+    }
+  }
+
+  /** They may hold its tasks' output, and may have gone while it had no session. */
+  private tellOfUnusableNodes(): void {
+    for (const node of this.application.nodeTokens.keys()) {
+      const state = this.state.nodes.get(node)?.state;
+      if (state === undefined || state === 'NEW' || state === 'RUNNING') continue;
+      tellMaster(this.state, this.application, { $case: 'node', value: { node, state } });
     }
   }
 
