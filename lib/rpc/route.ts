@@ -17,6 +17,8 @@ const CLIENT_OPTIONS: grpc.ChannelOptions = {
   'grpc.service_config_disable_resolution': 1,
   'grpc.dns_min_time_between_resolutions_ms': 1000,
   'grpc.use_local_subchannel_pool': 1,
+  // With HTTP/2's own 64 KiB, a large transfer spends its time waiting for the window to open.
+  'grpc-node.flow_control_window': 2 ** 20,
 };
 
 /** With somewhere else to go, it pays to give up on a silent server sooner. */

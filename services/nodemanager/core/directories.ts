@@ -1,6 +1,7 @@
 // Where a container's files go, in YARN's layout.
 import type { Candidate, DirectoryAllocator } from '../../../lib/directory-allocator.ts';
-import type { StorageNeed } from '../../../lib/protocol/messages.ts';
+import type { NodeDescription, StorageNeed } from '../../../lib/protocol/messages.ts';
+import type { ContainerRecord } from './records.ts';
 
 export const USER_CACHE = 'usercache';
 
@@ -8,6 +9,14 @@ export const userPath = (user: string): string => `${USER_CACHE}/${user}`;
 
 export const applicationPath = (user: string, applicationId: string): string =>
   `${userPath(user)}/appcache/${applicationId}`;
+
+/** What goes when a container ends. A framework's task may spill under its own id on every disk that it was given. */
+export function ownDirectories(record: ContainerRecord, { localDirectories }: NodeDescription): string[] {
+  const { id, applicationId, status, roots, notes } = record;
+  if (!notes) return status.workDirectory ? [status.workDirectory] : [];
+  const below = `${applicationPath(status.grant?.user ?? '', applicationId)}/${id}`;
+  return localDirectories.filter(({ path }) => roots?.includes(path)).map(({ path }) => `${path}/${below}`);
+}
 
 export const isInside = (path: string, root: string): boolean => path.startsWith(`${root}/`);
 

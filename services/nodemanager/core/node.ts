@@ -1,10 +1,10 @@
 import type { Principal } from '../../../lib/auth/tokens.ts';
-import { isUserName, parseContainerId } from '../../../lib/ids.ts';
+import { isUserName } from '../../../lib/ids.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import {
   type ContainerStart,
   ContainerState,
-  ContainerStatus,
+  type ContainerStatus,
   type ContainerStop,
   type Fault,
   type FromNode,
@@ -17,6 +17,7 @@ import { NOTHING, namedAmount } from '../../../lib/resources.ts';
 import { isFull, type StorageNeeds, storageNeedsIn } from '../../../lib/storage.ts';
 import { Applications, type Retention } from './applications.ts';
 import { Condition } from './condition.ts';
+import { ownDirectories } from './directories.ts';
 import type { Effect, Ending } from './effects.ts';
 import type { DiskPolicy, Reading } from './fullness.ts';
 import { type Registration, requireCurrent, requireGenuine, requireOwnContainer } from './grants.ts';
@@ -30,7 +31,7 @@ import {
   timedOut,
 } from './outcome.ts';
 import { type Placed, Placer } from './placer.ts';
-import type { ContainerRecord, NodeRecord } from './records.ts';
+import { type ContainerRecord, type NodeRecord, newRecord } from './records.ts';
 import { SpentIds } from './spent.ts';
 
 export const GPU = 'gpu';
@@ -264,8 +265,8 @@ export class NodeCore {
     if (record.lostRoot) problems.unshift(explain({ code: 'DISK_REPLACED', path: record.lostRoot }));
     const { exitStatus, diagnostics } = outcomeOf(ending, record, problems);
     const effects = this.conclude(record, { exitStatus, diagnostics, outputBytes, finishedMs, ...(note && { note }) });
-    const { workDirectory } = record.status;
-    if (this.retention.localMs === 0 && workDirectory) effects.push({ kind: 'remove', directories: [workDirectory] });
+    const directories = this.retention.localMs === 0 ? ownDirectories(record, this.description) : [];
+    if (directories.length > 0) effects.push({ kind: 'remove', directories });
     return [...effects, ...this.tidy(record.applicationId, nowMs)];
   }
 
@@ -372,22 +373,4 @@ export class NodeCore {
       { kind: 'report', status: record.status },
     ];
   }
-}
-
-function newRecord({ spec }: ContainerStart, grant: Grant): ContainerRecord {
-  const id = grant.containerId;
-  const status = ContainerStatus.create({
-    grant: { ...grant, nodeToken: '' },
-    tag: spec?.tag,
-    exitStatus: ExitStatus.INVALID,
-  });
-  return {
-    kind: 'container',
-    id,
-    applicationId: parseContainerId(id).applicationId,
-    status,
-    gpus: [],
-    roots: undefined,
-    notes: spec?.takesNotes ? { silenceLimitMs: spec.silenceLimitMs } : undefined,
-  };
 }

@@ -1,5 +1,13 @@
 // What a node remembers across restarts. Each record replaces the one before it with the same id.
-import type { ContainerStatus, ContainerStop, Reason } from '../../../lib/protocol/messages.ts';
+import { parseContainerId } from '../../../lib/ids.ts';
+import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
+import {
+  type ContainerStart,
+  ContainerStatus,
+  type ContainerStop,
+  type Grant,
+  type Reason,
+} from '../../../lib/protocol/messages.ts';
 
 /** A container from its start until the ResourceManager says to forget it. */
 export interface ContainerRecord {
@@ -37,3 +45,21 @@ export interface ApplicationRecord {
 }
 
 export type NodeRecord = ContainerRecord | SpentRecord | ApplicationRecord;
+
+export function newRecord({ spec }: ContainerStart, grant: Grant): ContainerRecord {
+  const id = grant.containerId;
+  const status = ContainerStatus.create({
+    grant: { ...grant, nodeToken: '' },
+    tag: spec?.tag,
+    exitStatus: ExitStatus.INVALID,
+  });
+  return {
+    kind: 'container',
+    id,
+    applicationId: parseContainerId(id).applicationId,
+    status,
+    gpus: [],
+    roots: undefined,
+    notes: spec?.takesNotes ? { silenceLimitMs: spec.silenceLimitMs } : undefined,
+  };
+}

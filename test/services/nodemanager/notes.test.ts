@@ -59,6 +59,13 @@ test('a silent container times out, and one that keeps changing its note does no
   expect(silent.diagnostics).toMatch(/^AttemptID:attempt_1 Timed out after 1.5 secs\n/);
 });
 
+test('its scratch files go from every disk, and what it leaves for others stays', async () => {
+  const rig = await runningRig({ 'yarn.nodemanager.local-dirs': '${heddle.home}/a,${heddle.home}/b' });
+  const command = 'IFS=,; for each in $LOCAL_DIRS; do mkdir -p "$each"/{output,$CONTAINER_ID/x}; echo "$each"; done';
+  const directories = (await rig.run(taking(command))).stdout.trim().split('\n');
+  await expect.poll(() => directories.map((each) => readdirSync(each))).toEqual([['output'], ['output']]);
+});
+
 function coreRunning(...specs) {
   const directories = { localDirectories: [{ path: '/a' }], logDirectories: [{ path: '/logs' }] };
   const description = NodeDescription.create({ name: 'n1', ...directories });
