@@ -22,4 +22,11 @@ await build({
   entryPoints: { heddle: 'cli/main.ts', appmaster: 'services/appmaster/main.ts' },
   splitting: true,
 });
+// A task has a bundle of its own, in which only a reducer loads gRPC.
+await build({
+  ...options,
+  entryPoints: { mapreduce: 'mapreduce/main.ts' },
+  splitting: true,
+  chunkNames: 'mapreduce-[name]-[hash]',
+});
 chmodSync('dist/heddle.js', 0o755);

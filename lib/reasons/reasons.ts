@@ -18,6 +18,7 @@ import { requestReasons } from './requests.ts';
 import { shuffleReasons } from './shuffle.ts';
 import { storeReasons } from './store.ts';
 import { submittingReasons } from './submitting.ts';
+import { taskReasons } from './tasks.ts';
 import { waitReasons } from './waits.ts';
 import type { Wording } from './wording.ts';
 import { workloadReasons } from './workloads.ts';
@@ -40,6 +41,7 @@ const catalog = {
   ...requestReasons,
   ...shuffleReasons,
   ...storeReasons,
+  ...taskReasons,
   ...submittingReasons,
   ...waitReasons,
   ...workloadReasons,

@@ -12,6 +12,7 @@ import { schedulerKeys } from './scheduler.ts';
 import { shuffleKeys } from './shuffle.ts';
 import { mapKeys, mapReduceMasterKeys, reduceKeys } from './stages.ts';
 import { storeKeys } from './store.ts';
+import { taskKeys } from './task.ts';
 
 const groups: Record<string, Key<unknown>>[] = [
   clientKeys,
@@ -28,6 +29,7 @@ const groups: Record<string, Key<unknown>>[] = [
   schedulerKeys,
   shuffleKeys,
   storeKeys,
+  taskKeys,
   nodeManagerKeys,
 ];
 
