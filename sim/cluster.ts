@@ -38,6 +38,7 @@ import { Network } from './network.ts';
 import { SimulatedNode } from './node.ts';
 import { SimulatedProcess } from './process.ts';
 import type { ScriptedMaster } from './scripted-master.ts';
+import { SharedFiles } from './shared-files.ts';
 import { MemoryDisk } from './store.ts';
 
 const SECRET = new Uint8Array(32);
@@ -90,6 +91,8 @@ export class SimulatedCluster {
   readonly clock = new VirtualClock();
   readonly network = new Network(this.clock);
   readonly disk = new MemoryDisk();
+  /** The file system that every node mounts. */
+  readonly files = new SharedFiles();
   readonly nodes = new Map<string, SimulatedNode>();
   /** The running AppMasters, by application id. */
   readonly masters = new Map<string, SimulatedProcess>();
@@ -265,7 +268,9 @@ export class SimulatedCluster {
       process,
     );
     const ports: Ports = {
+      node,
       clock: process,
+      file: (step, done) => this.files.serve(process, step, done),
       dial: program.editsAsk ? editingAsks(dial, program.editsAsk) : dial,
       launch: (grant, spec, refused) =>
         process.acts() && this.launch(node, { grant, spec }, (reason) => process.deliver(() => refused(reason))),

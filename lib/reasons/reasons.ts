@@ -12,6 +12,7 @@ import { haReasons } from './ha.ts';
 import { jobReasons } from './jobs.ts';
 import { localClusterReasons } from './local-cluster.ts';
 import { nodeReasons } from './nodes.ts';
+import { outputReasons } from './output.ts';
 import { placementReasons } from './placement.ts';
 import { queueConfigReasons } from './queue-config.ts';
 import { requestReasons } from './requests.ts';
@@ -36,6 +37,7 @@ const catalog = {
   ...jobReasons,
   ...localClusterReasons,
   ...nodeReasons,
+  ...outputReasons,
   ...placementReasons,
   ...queueConfigReasons,
   ...requestReasons,

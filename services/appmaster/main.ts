@@ -6,21 +6,24 @@ import { formatAttemptId, parseContainerId } from '../../lib/ids.ts';
 import { AllocatorDefinition } from '../../lib/protocol/messages.ts';
 import { RpcChannel } from '../../lib/rpc/client.ts';
 import { systemClock } from '../../lib/system/clock.ts';
+import { runFileStep } from './files.ts';
 import { MasterRuntime } from './runtime.ts';
 import { formatLogLine } from './syslog.ts';
 
-const { CONTAINER_ID = '', HEDDLE_RM = '', HEDDLE_TOKEN, LOG_DIRS = '' } = process.env;
+const { CONTAINER_ID = '', HEDDLE_RM = '', HEDDLE_TOKEN, LOG_DIRS = '', NM_HOST = '' } = process.env;
 const [logDirectory = ''] = LOG_DIRS.split(',');
 const syslog = openSync(join(logDirectory, 'syslog'), 'a');
 const launcher = new NodeLauncher();
 
 new MasterRuntime(formatAttemptId(parseContainerId(CONTAINER_ID)), {
+  node: NM_HOST,
   clock: systemClock,
   dial: new RpcChannel('ResourceManager', HEDDLE_RM).stub(AllocatorDefinition, HEDDLE_TOKEN).allocate,
   async launch(grant, spec, refused) {
     const reason = await launcher.start(grant, spec);
     if (reason) refused(reason);
   },
+  file: (step, done) => void runFileStep(step).then(done),
   log(line) {
     try {
       writeSync(syslog, formatLogLine(line, systemClock.now()));

@@ -3,21 +3,23 @@ import { type Cancel, type Clock, coalesced } from '../../lib/clock.ts';
 import { Configuration } from '../../lib/config/configuration.ts';
 import { jobKeys } from '../../lib/config/keys/job.ts';
 import { parseAttemptId } from '../../lib/ids.ts';
-import type { FromMaster, Grant, JobSpec, LaunchSpec, Reason, ToMaster } from '../../lib/protocol/messages.ts';
+import { type FromMaster, type Grant, JobSpec, type LaunchSpec, type MasterRegistered, type Reason, type ToMaster } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import type { Dial } from '../../lib/stream/wire.ts';
-import { chooseBlacklist } from './core/blacklist/choose.ts';
-import { blacklistRulesOf } from './core/blacklist/policy.ts';
 import { type Effect, LOGGERS, type LogLine } from './core/effects.ts';
-import { Job } from './core/job.ts';
+import type { FileResult, FileStep } from './core/files.ts';
+import type { Briefing, Job } from './core/job.ts';
+import { MapReduceJob } from './core/mapreduce/mapreduce-job.ts';
 import { Outbox } from './core/outbox.ts';
-import { shellWork } from './core/shell-work.ts';
-import { retryRulesOf } from './core/work.ts';
+import { ShellJob } from './core/shell-job.ts';
 
 export interface Ports {
+  /** The one that it runs on. */
+  node: string;
   clock: Clock;
   dial: Dial<FromMaster, ToMaster>;
   launch(grant: Grant, spec: LaunchSpec, refused: (reason: Reason) => void): void;
+  file(step: FileStep, done: (result: FileResult) => void): void;
   log(line: LogLine): void;
   exit(code: number): void;
 }
@@ -44,7 +46,7 @@ export class MasterRuntime {
       for (const effect of this.job?.plan() ?? []) this.carryOut(effect);
     });
     this.client = new MasterClient(attemptId, ports.dial, ports.clock, {
-      registered: ({ job }, inheritance) => this.begin(job, inheritance),
+      registered: (registration, inheritance) => this.begin(registration, inheritance),
       news: (news) => {
         this.job?.onNews(news);
         this.planSoon();
@@ -53,8 +55,7 @@ export class MasterRuntime {
         if (downMs === 0) this.warn(reason);
         if (downMs > this.configuration.get(jobKeys.resourceManagerWaitMs)) this.end(reason);
       },
-      // An outcome whose acknowledgement was lost is answered by a refusal.
-      ended: (reason) => this.end(this.isFinishing ? undefined : reason),
+      ended: (reason) => this.onEnded(reason),
     });
     this.client.connect();
   }
@@ -65,22 +66,19 @@ export class MasterRuntime {
     this.client.close();
   }
 
-  private begin(spec: JobSpec | undefined, inheritance: Inheritance): void {
+  private begin(registration: MasterRegistered, inheritance: Inheritance): void {
     try {
-      if (!spec?.shell) throw new HeddleError({ code: 'BAD_JOB', detail: 'it is of no kind that this version knows' });
+      const { job: spec = JobSpec.create() } = registration;
       this.configuration = Configuration.of(spec.configuration, 'the job');
-      const kept = this.configuration.get(jobKeys.recovers) ? inheritance : { containers: [], events: [] };
-      const id = parseAttemptId(this.attemptId);
-      const outbox = new Outbox(this.ports.clock.now);
-      const blacklist = chooseBlacklist(blacklistRulesOf(id.applicationId, this.configuration), outbox);
-      this.job = new Job(
-        id,
-        shellWork(spec.shell, spec.files, this.configuration),
-        retryRulesOf(this.configuration),
-        blacklist,
-        kept,
-        outbox,
-      );
+      this.job = jobOf(spec, {
+        id: parseAttemptId(this.attemptId),
+        node: this.ports.node,
+        configuration: this.configuration,
+        files: spec.files,
+        registration,
+        inheritance,
+        outbox: new Outbox(this.ports.clock.now),
+      });
       this.planSoon();
     } catch (error) {
       if (!(error instanceof HeddleError)) throw error;
@@ -121,6 +119,12 @@ export class MasterRuntime {
       case 'log':
         ports.log(effect.line);
         return;
+      case 'file':
+        ports.file(effect.step, (result) => {
+          effect.resume(result);
+          this.planSoon();
+        });
+        return;
       case 'wake':
         if (effect.atMs >= this.wakeMs) return;
         this.wakeMs = effect.atMs;
@@ -134,6 +138,15 @@ export class MasterRuntime {
     }
   }
 
+  private onEnded(reason: Reason | undefined): void {
+    // An outcome whose acknowledgement was lost is answered by a refusal.
+    if (this.isFinishing) this.end(undefined);
+    else if (this.job && reason?.facts.isLast === 'true') {
+      this.job.abandon(() => this.end(reason));
+      this.planSoon();
+    } else this.end(reason);
+  }
+
   private end(reason: Reason | undefined): void {
     if (reason) this.warn(reason);
     this.stop();
@@ -143,4 +156,10 @@ export class MasterRuntime {
   private warn({ message }: Reason): void {
     this.ports.log({ level: 'WARN', logger: LOGGERS.master, text: message });
   }
+}
+
+function jobOf({ shell, mapReduce }: JobSpec, briefing: Briefing): Job {
+  if (shell) return new ShellJob(shell, briefing);
+  if (mapReduce) return new MapReduceJob(mapReduce, briefing);
+  throw new HeddleError({ code: 'BAD_JOB', detail: 'it is of no kind that this version knows' });
 }

@@ -2,7 +2,17 @@ import type { Ask } from '../../../lib/protocol/messages.ts';
 import { ANYWHERE, type Order, type Steering } from './blacklist/policy.ts';
 import type { Task } from './task.ts';
 
+// Ids here count a stage's own asks. `AskPlan.askIds` spreads them out, so that stages share none.
 const BULK_ASK_ID = 0;
+
+export interface AskPlan {
+  /** For a first attempt. Its id and count are set here. */
+  ask: Ask;
+  retryPriority: number;
+  askIds: { first: number; step: number };
+  /** Be told which nodes could run the tasks, even if the blacklist has no need of it. */
+  listsNodes: boolean;
+}
 
 interface OpenOrder {
   order: Order;
@@ -15,6 +25,7 @@ const accepts = ({ avoided, preferred, onlyPreferred }: Steering, node: string) 
 
 /** The tasks that wait for a container, and the asks that stand for them. */
 export class Backlog {
+  unstarted: readonly Task[] = [];
   private next = 0;
   private readonly retries = new Set<Task>();
   /** By ask id. */
@@ -22,13 +33,27 @@ export class Backlog {
   /** An order that stays the same keeps its id, and with it its place in line. */
   private ids = new Map<string, number>();
 
-  constructor(
-    private readonly unstarted: readonly Task[],
-    private readonly template: Ask,
-  ) {}
+  constructor(private readonly plan: AskPlan) {}
 
   get firstAttempts(): number {
     return this.unstarted.length - this.next;
+  }
+
+  owns(askId: number): boolean {
+    const { first, step } = this.plan.askIds;
+    return askId % step === first;
+  }
+
+  /** How many containers are asked for: in all, or for retries. */
+  asked(only?: 'retries'): number {
+    let count = 0;
+    for (const { order, left } of this.open.values()) if (!only || only in order) count += left;
+    return count;
+  }
+
+  /** Whether a container on this node would be taken. */
+  accepts(node: string): boolean {
+    return [...this.open.values()].some(({ order, left }) => left > 0 && accepts(order.steering, node));
   }
 
   addRetry(task: Task): void {
@@ -47,7 +72,7 @@ export class Backlog {
 
   /** The orders may have changed since this container was granted, so it goes to any task that its node suits. */
   take(askId: number, node: string): Task | undefined {
-    for (const open of [this.open.get(askId), ...this.open.values()]) {
+    for (const open of [this.open.get(Math.floor(askId / this.plan.askIds.step)), ...this.open.values()]) {
       if (!open || open.left === 0 || !accepts(open.order.steering, node)) continue;
       const task = this.takeFor(open.order);
       if (!task) continue;
@@ -86,17 +111,17 @@ export class Backlog {
     listsNodes: boolean,
   ): Ask {
     const isBulk = id === BULK_ASK_ID;
-    const priority = this.template.priority - (isBulk ? 0 : 1);
+    const { ask, askIds, retryPriority } = this.plan;
     return {
-      ...this.template,
-      id,
+      ...ask,
+      id: askIds.first + id * askIds.step,
       count,
-      priority,
+      priority: isBulk ? ask.priority : retryPriority,
       avoidedNodes: [...avoided],
       preferredNodes: [...preferred],
       onlyPreferred,
       isPrecious,
-      listsNodes: listsNodes && isBulk,
+      listsNodes: (listsNodes || this.plan.listsNodes) && isBulk,
     };
   }
 

@@ -7,6 +7,7 @@ import type {
   JobProgress,
   LaunchSpec,
 } from '../../../lib/protocol/messages.ts';
+import type { FileResult, FileStep } from './files.ts';
 
 /** A line of the AppMaster's syslog. People search it with habits from Hadoop, so it keeps Hadoop's loggers and words. */
 export interface LogLine {
@@ -31,6 +32,8 @@ export type Effect =
   | { kind: 'progress'; progress: JobProgress }
   | { kind: 'event'; event: JobEvent }
   | { kind: 'log'; line: LogLine }
+  /** Give the result to `resume`, then call `plan`. */
+  | { kind: 'file'; step: FileStep; resume(result: FileResult): void }
   /** Call `plan` again by then, even if there is no news. It holds until the next plan. */
   | { kind: 'wake'; atMs: number }
   | { kind: 'finish'; outcome: JobOutcome };

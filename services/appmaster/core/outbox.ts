@@ -1,5 +1,6 @@
 import { JobEvent } from '../../../lib/protocol/messages.ts';
 import type { Effect, LogLine } from './effects.ts';
+import type { FileResult, Files } from './files.ts';
 
 /** Gathers what a job and its blacklist want done. */
 export class Outbox {
@@ -32,6 +33,16 @@ export class Outbox {
 
   record(event: Partial<JobEvent>): void {
     this.add({ kind: 'event', event: JobEvent.create({ ...event, timeMs: this.now() }) });
+  }
+
+  /** Has the procedure's steps carried out, one after another. */
+  perform<Result>(procedure: Files<Result>, done: (result: Result) => void): void {
+    const resume = (result: FileResult) => {
+      const next = procedure.next(result);
+      if (next.done) done(next.value);
+      else this.add({ kind: 'file', step: next.value, resume });
+    };
+    resume({});
   }
 
   take(): Effect[] {

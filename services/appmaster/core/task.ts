@@ -1,3 +1,5 @@
+import type { TaskType } from '../../../lib/ids.ts';
+
 export interface Failure {
   node: string;
   exitStatus: number;
@@ -5,8 +7,11 @@ export interface Failure {
 }
 
 export interface Task {
+  type: TaskType;
   index: number;
   state: 'waiting' | 'running' | 'succeeded' | 'failed';
+  /** It stays set while a map whose output is gone runs again. */
+  hasSucceeded: boolean;
   /** Attempts that this AppMaster has started. */
   started: number;
   /** Where each counted failure happened, in order. */
@@ -27,6 +32,6 @@ export interface Attempt {
   refusal?: Failure;
 }
 
-export function newTask(index: number): Task {
-  return { index, state: 'waiting', started: 0, failedOn: [], refusedLaunches: 0, notBeforeMs: 0 };
+export function newTask(type: TaskType, index: number): Task {
+  return { type, index, state: 'waiting', hasSucceeded: false, started: 0, failedOn: [], refusedLaunches: 0, notBeforeMs: 0 };
 }

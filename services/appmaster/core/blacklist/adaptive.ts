@@ -1,9 +1,10 @@
-// Heddle's blacklist. listings.ts judges nodes; this decides what to ask for, given those verdicts.
+// Heddle's blacklist. listings.ts judges nodes; this decides what one stage asks for, given those verdicts.
 import type { News } from '../../../../client/master/master-client.ts';
+import type { TaskType } from '../../../../lib/ids.ts';
 import { explain } from '../../../../lib/reasons/reasons.ts';
 import type { Outbox } from '../outbox.ts';
 import type { Attempt, Task } from '../task.ts';
-import { Listings } from './listings.ts';
+import type { Listings } from './listings.ts';
 import {
   ANYWHERE,
   type BlacklistPolicy,
@@ -11,7 +12,6 @@ import {
   note,
   type Order,
   type Steering,
-  sendChange,
   unsteered,
   type Waiting,
 } from './policy.ts';
@@ -23,11 +23,6 @@ const only = (node: string): Steering => ({ ...ANYWHERE, preferred: [node], only
 
 export class AdaptiveBlacklist implements BlacklistPolicy {
   readonly remembers = true;
-  /** A job that has attempts to spare and meets no failure costs the ResourceManager nothing. */
-  needsNodes: boolean;
-  private readonly listings: Listings;
-  /** The list as the ResourceManager has it. */
-  private sent: ReadonlySet<string> = new Set();
   private readonly heldSinceMs = new Map<Task, number>();
   /** While no usable node is open: the one task that may run, and where. */
   private trial: { task: Task | undefined; node: string } | undefined;
@@ -42,15 +37,18 @@ export class AdaptiveBlacklist implements BlacklistPolicy {
   };
 
   constructor(
-    private readonly rules: BlacklistRules,
+    private readonly rules: BlacklistRules & { type: TaskType; taskAttempts: number },
+    private readonly listings: Listings,
     private readonly outbox: Outbox,
-  ) {
-    this.listings = new Listings(rules, outbox);
-    this.needsNodes = rules.taskAttempts === 1;
+  ) {}
+
+  /** A job that has attempts to spare and meets no failure costs the ResourceManager nothing. */
+  get needsNodes(): boolean {
+    return this.rules.taskAttempts === 1 || this.listings.hasFailures;
   }
 
   onNews(news: News): void {
-    if (news.$case === 'askNodes') this.listings.setUsable(news.value.nodes);
+    if (news.$case === 'askNodes') this.listings.setUsable(this.rules.type, news.value.nodes);
   }
 
   onSucceeded(attempt: Attempt): void {
@@ -60,7 +58,6 @@ export class AdaptiveBlacklist implements BlacklistPolicy {
   }
 
   onFailed(attempt: Attempt): void {
-    this.needsNodes = true;
     this.heldSinceMs.delete(attempt.task);
     this.listings.onFailed(attempt);
   }
@@ -78,19 +75,22 @@ export class AdaptiveBlacklist implements BlacklistPolicy {
     this.wakeAt(this.listings.review(waiting.running.values()));
     const orders = this.ordersFor(waiting);
     this.sendList();
-    return orders;
+    return this.aroundTrials(orders);
   }
 
   conclude(): string[] | undefined {
-    const { usable = [] } = this.listings;
+    const { type } = this.rules;
+    const usable = this.listings.usable.get(type) ?? [];
     this.trial = undefined;
     this.sendList();
-    return usable.length > 0 && this.listings.usableIn('open').length === 0 ? [...usable] : this.allFailed;
+    return usable.length > 0 && this.listings.usableIn(type, 'open').length === 0 ? [...usable] : this.allFailed;
   }
 
   private ordersFor(waiting: Waiting): Order[] {
     const { listings } = this;
-    const { usable, version } = listings;
+    const { version } = listings;
+    const { type } = this.rules;
+    const usable = listings.usable.get(type);
     const { firstAttempts } = waiting;
     const bulk = { ...ANYWHERE, isPrecious: this.rules.taskAttempts === 1 };
     // With no usable node at all, the ResourceManager says why the job waits.
@@ -100,8 +100,8 @@ export class AdaptiveBlacklist implements BlacklistPolicy {
     if (this.known.version !== version) {
       this.known = {
         version,
-        open: listings.usableIn('open'),
-        onProbation: listings.usableIn('probation'),
+        open: listings.usableIn(type, 'open'),
+        onProbation: listings.usableIn(type, 'probation'),
         choices: new Map(),
       };
     }
@@ -225,13 +225,19 @@ export class AdaptiveBlacklist implements BlacklistPolicy {
   }
 
   private sendList(): void {
-    const { sent } = this;
-    const listed = new Set([...this.listings.troubled].map(({ name }) => name).filter((name) => this.shuns(name)));
-    this.sent = listed;
-    const change = {
-      additions: [...listed].filter((name) => !sent.has(name)),
-      removals: [...sent].filter((name) => !listed.has(name)),
-    };
-    sendChange(this.outbox, this.rules.applicationId, change);
+    const { listings, trial, rules } = this;
+    if (trial) listings.onTrial.set(rules.type, trial.node);
+    else listings.onTrial.delete(rules.type);
+    listings.send();
+  }
+
+  /** Another stage's trial takes its node off the job's list, so this stage's asks must avoid it by name. */
+  private aroundTrials(orders: Order[]): Order[] {
+    const shunned = [...this.listings.onTrial.values()].filter((node) => this.shuns(node));
+    if (shunned.length === 0) return orders;
+    return orders.map((order) => ({
+      ...order,
+      steering: { ...order.steering, avoided: [...new Set([...order.steering.avoided, ...shunned])] },
+    }));
   }
 }

@@ -1,10 +1,11 @@
 // The adaptive policy's verdicts on nodes: listed, on probation, cleared, and blamed to the ResourceManager.
+import type { TaskType } from '../../../../lib/ids.ts';
 import type { JobEvent } from '../../../../lib/protocol/messages.ts';
 import { type Cause, explain } from '../../../../lib/reasons/reasons.ts';
 import type { Outbox } from '../outbox.ts';
-import type { Attempt } from '../task.ts';
+import type { Attempt, Task } from '../task.ts';
 import { Evidence, type NodeRecord } from './evidence.ts';
-import { type BlacklistRules, note } from './policy.ts';
+import { type BlacklistRules, note, sendChange } from './policy.ts';
 
 // A listing doubles each time, up to this many times the first.
 const LONGEST_LISTING = 64;
@@ -15,7 +16,13 @@ export class Listings {
   readonly troubled = new Set<NodeRecord>();
   /** Rises whenever a retry might be steered differently. */
   version = 0;
-  private names: readonly string[] | undefined;
+  hasFailures = false;
+  /** The nodes that each stage's tasks could run on, once the ResourceManager has named them. */
+  readonly usable = new Map<TaskType, readonly string[]>();
+  /** The listed node, if any, on which each stage tries one task because it has no other. */
+  readonly onTrial = new Map<TaskType, string>();
+  /** The list as the ResourceManager has it. */
+  private sent: ReadonlySet<string> = new Set();
   /** The job has been found to fail everywhere, so failures say nothing of nodes until a task succeeds. */
   private isSuspended = false;
 
@@ -24,23 +31,32 @@ export class Listings {
     private readonly outbox: Outbox,
   ) {}
 
-  /** The nodes that the job's tasks could run on. Undefined until the ResourceManager has named them. */
-  get usable(): readonly string[] | undefined {
-    return this.names;
-  }
-
-  setUsable(names: readonly string[]): void {
-    this.names = names;
+  setUsable(type: TaskType, names: readonly string[]): void {
+    this.usable.set(type, names);
     this.version++;
   }
 
-  usableIn(state: NodeRecord['state']): string[] {
-    return (this.names ?? []).filter((name) => (this.evidence.records.get(name)?.state ?? 'open') === state);
+  usableIn(type: TaskType, state: NodeRecord['state']): string[] {
+    return (this.usable.get(type) ?? []).filter((name) => (this.evidence.records.get(name)?.state ?? 'open') === state);
+  }
+
+  /** Tells the ResourceManager of any change. */
+  send(): void {
+    const { sent } = this;
+    const listed = new Set([...this.troubled].filter(({ state }) => state === 'listed').map(({ name }) => name));
+    for (const name of this.onTrial.values()) listed.delete(name);
+    this.sent = listed;
+    const change = {
+      additions: [...listed].filter((name) => !sent.has(name)),
+      removals: [...sent].filter((name) => !listed.has(name)),
+    };
+    sendChange(this.outbox, this.rules.applicationId, change);
   }
 
   onFailed({ task, node: name, startedMs }: Attempt): void {
     this.expire();
     const node = this.evidence.of(name);
+    this.hasFailures = true;
     node.failures++;
     node.lastSucceeded = false;
     node.slowestFailureMs = Math.max(node.slowestFailureMs, this.outbox.now() - startedMs);
@@ -98,9 +114,9 @@ export class Listings {
   }
 
   /** An attempt from before a listing does not undo it, unless the job has nowhere else to run. */
-  private vouchesFor({ startedMs }: Attempt, node: NodeRecord): boolean {
+  private vouchesFor({ startedMs, task: { type } }: Attempt, node: NodeRecord): boolean {
     if (node.state === 'open') return false;
-    return startedMs > node.listedAtMs || (this.names !== undefined && this.usableIn('open').length === 0);
+    return startedMs > node.listedAtMs || (this.usable.has(type) && this.usableIn(type, 'open').length === 0);
   }
 
   /** If every node was out, the trouble was probably common to all and is over, so the others get their chance now. */
@@ -136,7 +152,8 @@ export class Listings {
     const isEnough =
       node.state === 'probation' ? believed.length > 0 : believed.length >= failuresPerNode && isConfirmed;
     if (!isEnough) return;
-    const isLastGood = node.successes >= node.failures && this.usableIn('open').every((name) => name === node.name);
+    const isLastFor = ({ type }: Task) => this.usableIn(type, 'open').every((name) => name === node.name);
+    const isLastGood = node.successes >= node.failures && believed.some(isLastFor);
     if (!isLastGood) this.list(node, believed.length);
   }
 

@@ -27,7 +27,7 @@ export interface Waiting {
   running: ReadonlyMap<string, Attempt>;
 }
 
-/** What a job learns about nodes from its tasks' endings, and does about it. It is told of no ending that the cluster caused. */
+/** What a stage learns about nodes from its tasks' endings, and does about it. It is told of no ending that the cluster caused. */
 export interface BlacklistPolicy {
   /** Whether a new AppMaster's policy should be told what happened under the old one. */
   readonly remembers: boolean;
@@ -55,7 +55,6 @@ export interface BlacklistRules {
   expiryMs: number;
   lastAttemptWaitMs: number;
   steeringWaitMs: number;
-  taskAttempts: number;
 }
 
 export function blacklistRulesOf(applicationId: string, configuration: Configuration): BlacklistRules {
@@ -68,7 +67,6 @@ export function blacklistRulesOf(applicationId: string, configuration: Configura
     expiryMs: configuration.get(jobKeys.blacklistExpiryMs),
     lastAttemptWaitMs: configuration.get(jobKeys.lastAttemptWaitMs),
     steeringWaitMs: configuration.get(jobKeys.steeringWaitMs),
-    taskAttempts: configuration.get(jobKeys.taskAttempts),
   };
 }
 

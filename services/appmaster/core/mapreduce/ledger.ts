@@ -1,0 +1,102 @@
+import type { TaskType } from '../../../../lib/ids.ts';
+import { JOB_COUNTERS } from '../../../../lib/job-counters.ts';
+import { isPeakCounter } from '../../../../lib/mapreduce-counters.ts';
+import { type Resource, TaskNote } from '../../../../lib/protocol/messages.ts';
+import type { Outbox } from '../outbox.ts';
+import type { Fate, Stage } from '../stage.ts';
+import type { Attempt, Task } from '../task.ts';
+
+/** A task's own process writes its note, so it may be anything. */
+export function noteIn(bytes: Uint8Array | undefined): TaskNote | undefined {
+  try {
+    return bytes && TaskNote.decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+export interface Running {
+  partition: string;
+  note?: TaskNote | undefined;
+}
+
+/** What one stage's attempts have reported and left. */
+export class Ledger {
+  /** By container id. */
+  readonly running = new Map<string, Running>();
+  /** Each task's latest success, which stays while the task runs again. */
+  readonly results = new Map<Task, { attempt: Attempt; note: Uint8Array | undefined }>();
+  /** Where its containers have been. */
+  readonly partitions = new Set<string>();
+  /** As granted, once any has been. */
+  size: Resource;
+  private readonly counts = { launched: 0, succeeded: 0, failed: 0, killed: 0 };
+  private spentMs = 0;
+
+  constructor(
+    private readonly type: TaskType,
+    asked: Resource,
+    private readonly outbox: Outbox,
+    private readonly onCounters: (names: string[]) => void,
+  ) {
+    this.size = asked;
+  }
+
+  onStarted({ containerId }: Attempt, { partition, resource }: { partition: string; resource?: Resource | undefined }) {
+    this.counts.launched++;
+    this.running.set(containerId, { partition });
+    this.partitions.add(partition);
+    if (resource?.memoryMb) this.size = resource;
+  }
+
+  onEnded(attempt: Attempt, fate: Fate, note: Uint8Array | undefined): void {
+    this.counts[fate]++;
+    if (this.running.delete(attempt.containerId) && attempt.startedMs > 0)
+      this.spentMs += Math.max(this.outbox.now() - attempt.startedMs, 0);
+    if (fate !== 'succeeded') return;
+    // A copy, or the note would keep the whole frame that it came in alive.
+    this.results.set(attempt.task, { attempt, note: note && Uint8Array.from(note) });
+    this.onCounters(Object.keys(noteIn(note)?.counters ?? {}));
+  }
+
+  /** In thousandths, so that it is not reported at every note. */
+  fractionOf({ tasks, succeeded, failed }: Stage): number {
+    let done = succeeded + failed;
+    for (const { note } of this.running.values()) done += Math.min(Math.max(note?.progress || 0, 0), 1);
+    return tasks.length === 0 ? 1 : Math.floor((1000 * done) / tasks.length + 1e-9) / 1000;
+  }
+
+  /** The attempt that stands for each task that has not failed. */
+  chosen(): { attempt: Attempt; note: Uint8Array | undefined }[] {
+    return [...this.results.values()].filter(({ attempt }) => attempt.task.state !== 'failed');
+  }
+
+  addTaskCounters(totals: Map<string, number>): void {
+    for (const { note } of this.chosen()) {
+      for (const [name, value] of Object.entries(noteIn(note)?.counters ?? {})) {
+        const total = totals.get(name) ?? 0;
+        const next = isPeakCounter(name) ? Math.max(total, value) : total + value;
+        totals.set(name, Math.max(Math.min(next, Number.MAX_SAFE_INTEGER), Number.MIN_SAFE_INTEGER));
+      }
+    }
+  }
+
+  /** As in Hadoop, those that are zero are left out. */
+  jobCounters(): [name: string, value: number][] {
+    const { counts, size } = this;
+    const names = JOB_COUNTERS[this.type];
+    const spentMs = Math.round(this.spentMs);
+    const all: [string, number][] = [
+      [names.failed, counts.failed],
+      [names.killed, counts.killed],
+      [names.launched, counts.launched],
+      [names.ms, spentMs],
+      [names.vcoreMs, spentMs * size.vcores],
+      [names.megabyteMs, Math.min(spentMs * size.memoryMb, Number.MAX_SAFE_INTEGER)],
+    ];
+    return all.filter(([, value]) => value > 0);
+  }
+}
+
+/** One that has said nothing yet has fetched nothing. */
+export const isShuffling = ({ note }: Running): boolean => !note || note.isShuffling || note.progress === 0;

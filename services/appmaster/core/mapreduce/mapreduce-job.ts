@@ -1,0 +1,219 @@
+import type { News } from '../../../../client/master/master-client.ts';
+import { mapKeys, mapReduceMasterKeys, reduceKeys } from '../../../../lib/config/keys/stages.ts';
+import { taskKeys } from '../../../../lib/config/keys/task.ts';
+import { parseTaskAttemptId, type TaskType } from '../../../../lib/ids.ts';
+import { formatIndexRanges } from '../../../../lib/index-ranges.ts';
+import { TASK_COUNTERS } from '../../../../lib/mapreduce-counters.ts';
+import { ExitStatus } from '../../../../lib/protocol/exit-status.ts';
+import type { Grant, JobProgress, MapReduceJob as Shape, Reason } from '../../../../lib/protocol/messages.ts';
+import { type Cause, explain } from '../../../../lib/reasons/reasons.ts';
+import { NOTHING } from '../../../../lib/resources.ts';
+import { chooseBlacklist } from '../blacklist/choose.ts';
+import { type Briefing, Job, keptOf } from '../job.ts';
+import { Stage } from '../stage.ts';
+import { type Claim, Committer, type OutputRules } from './committer.ts';
+import { isShuffling, Ledger, noteIn } from './ledger.ts';
+import { MapOutputs, undoneMaps } from './map-outputs.ts';
+import { Room, type Side } from './room.ts';
+import { stageWork } from './stage-work.ts';
+
+const BUILT_IN_COUNTERS: ReadonlySet<string> = new Set(Object.values(TASK_COUNTERS));
+// The counters travel in one event, which the ResourceManager takes up to 256 KiB.
+const MOST_COUNTER_BYTES = 200_000;
+const BYTES_BESIDE_NAME = 20;
+
+/** Maps, then reduces, then the commit of their output. */
+export class MapReduceJob extends Job {
+  protected readonly stages: readonly Stage[];
+  private readonly maps: Side & { mostFailed: number };
+  private readonly reduces: Side & { mostFailed: number };
+  /** The stage whose tasks write the output. */
+  private readonly last: Side & { mostFailed: number };
+  private readonly outputs: MapOutputs;
+  private readonly room: Room;
+  private readonly committer: Committer | undefined;
+  private claim: Claim | undefined;
+  /** The tasks' own. */
+  private readonly counterNames = new Set<string>();
+  private counterBytes = 0;
+  private readonly mostCounters: number;
+  /** The maps that running reducers were told not to wait for. */
+  private skipped = { count: 0, indices: '' };
+  private hasSucceeded = false;
+
+  constructor(shape: Shape, briefing: Briefing) {
+    super(briefing.outbox);
+    const { id, configuration, outbox } = briefing;
+    const blacklistFor = chooseBlacklist(id.applicationId, configuration, outbox);
+    const sideOf = (type: TaskType) => {
+      const work = stageWork(type, shape, briefing, () => this.skipped.indices);
+      const ledger = new Ledger(type, work.ask.resource ?? NOTHING, outbox, (names) => this.onCounters(names));
+      const stage = new Stage(id, { ...work, observer: ledger }, blacklistFor(type, work.attempts), outbox);
+      const percent = configuration.get((type === 'm' ? mapKeys : reduceKeys).failuresPercent);
+      return { stage, ledger, mostFailed: Math.floor((percent * stage.tasks.length) / 100) };
+    };
+    this.mostCounters = configuration.get(taskKeys.COUNTERSKEY);
+    this.maps = sideOf('m');
+    this.reduces = sideOf('r');
+    this.last = shape.reduceCount > 0 ? this.reduces : this.maps;
+    this.stages = [this.maps.stage, this.reduces.stage];
+    this.outputs = new MapOutputs(this.maps.stage, this.maps.ledger);
+    this.room = new Room(this.maps, this.reduces, configuration, outbox);
+    this.inherit(briefing);
+    this.committer = shape.outputDirectory ? new Committer(this.outputRules(shape, briefing)) : undefined;
+    if (!this.committer) this.claim = 'open';
+    else
+      outbox.perform(this.committer.claim(), (claim) => {
+        this.claim = claim;
+      });
+  }
+
+  override onNews(news: News): void {
+    if (this.isDecided) return;
+    if (news.$case === 'note') this.onNote(news.value.containerId, news.value.note);
+    if (news.$case === 'node') this.outputs.onNode(news.value.node, news.value.state);
+    this.room.onNews(news);
+    super.onNews(news);
+  }
+
+  override abandon(done: () => void): void {
+    this.isDecided = true;
+    if (this.committer) this.outbox.perform(this.committer.abort(), done);
+    else done();
+  }
+
+  /** A map may have lost its place since this reducer was asked for, and would only take it back. */
+  protected override onGrant(grant: Grant): void {
+    const { backlog, running } = this.reduces.stage;
+    if (backlog.owns(grant.askId) && running.size >= this.room.mostReducers())
+      this.outbox.add({ kind: 'release', containerId: grant.containerId });
+    else super.onGrant(grant);
+  }
+
+  protected decide(): void {
+    const { maps, reduces, claim } = this;
+    if (claim === undefined) return;
+    const needsMaps = this.last === maps || reduces.stage.waiting > 0 || [...reduces.ledger.running.values()].some(isShuffling);
+    if (needsMaps && this.last === reduces) this.outputs.rerun();
+    const failure = claim === 'committing' ? undefined : this.failure(claim);
+    if (failure || claim === 'committing' || this.last.stage.isDone) {
+      this.conclude(failure);
+      return;
+    }
+    this.skipFailedMaps();
+    maps.stage.ask(needsMaps ? undefined : 0);
+    if (this.last === reduces) {
+      this.room.giveWay();
+      reduces.stage.ask(this.room.mostReducers());
+    }
+    this.reportProgress();
+  }
+
+  protected conclude(failure: Reason | undefined): void {
+    const { committer, outbox } = this;
+    this.isDecided = true;
+    // Withdraws the asks, as a commit can take a while.
+    for (const { backlog } of this.stages) for (const ask of backlog.asks([], 0, false)) outbox.add({ kind: 'ask', ask });
+    const end = (reason: Reason | undefined) => {
+      this.hasSucceeded = !reason;
+      this.finish(reason, { counters: this.counters() });
+    };
+    if (!committer) end(failure);
+    else if (failure) outbox.perform(committer.abort(), () => end(failure));
+    else {
+      const attemptIds = this.last.ledger.chosen().map(({ attempt }) => attempt.id);
+      outbox.perform(committer.commit(attemptIds), (cause) => (cause ? this.conclude(explain(cause)) : end(undefined)));
+    }
+  }
+
+  protected override progress(): JobProgress {
+    const { maps, reduces, hasSucceeded } = this;
+    const counts = super.progress();
+    const mapFraction = hasSucceeded ? 1 : maps.ledger.fractionOf(maps.stage);
+    const reduceFraction = this.last === maps ? 0 : hasSucceeded ? 1 : reduces.ledger.fractionOf(reduces.stage);
+    return {
+      ...counts,
+      // A map that was running again when the last reducer ended has done its work.
+      succeeded: hasSucceeded ? counts.total - counts.failed : counts.succeeded,
+      fraction: this.last === maps ? mapFraction : (mapFraction + reduceFraction) / 2,
+      mapFraction,
+      reduceFraction,
+    };
+  }
+
+  private inherit(briefing: Briefing): void {
+    const kept = keptOf(briefing);
+    this.maps.stage.begin(kept.containers, undoneMaps(kept));
+    this.reduces.stage.begin(kept.containers);
+    for (const { id, state, note } of kept.containers) if (state !== 'COMPLETE' && note) this.onNote(id, note);
+    this.announce(briefing.id.attempt, kept.containers);
+  }
+
+  private outputRules({ outputDirectory }: Shape, { id, node, configuration, inheritance }: Briefing): OutputRules {
+    const { stage, mostFailed } = this.last;
+    const attempts = inheritance.containers.flatMap(({ tag, exitStatus }) => {
+      const parts = parseTaskAttemptId(tag);
+      return parts ? [{ ...parts, exitStatus }] : [];
+    });
+    const written = attempts.filter(({ type, exitStatus }) => type === stage.work.type && exitStatus === ExitStatus.SUCCESS);
+    const isComplete = new Set(written.map(({ task }) => task)).size >= stage.tasks.length - mostFailed;
+    return {
+      directory: outputDirectory,
+      applicationId: id.applicationId,
+      masterAttempt: id.attempt,
+      node,
+      marksSuccess: configuration.get(mapReduceMasterKeys.marksSuccess),
+      past: attempts.length === 0 ? 'nothing' : isComplete ? 'complete' : 'ran',
+    };
+  }
+
+  private onNote(containerId: string, bytes: Uint8Array): void {
+    const report = this.maps.ledger.running.get(containerId) ?? this.reduces.ledger.running.get(containerId);
+    const note = noteIn(bytes);
+    if (!report || !note) return;
+    report.note = note;
+    const reducer = this.reduces.stage.running.get(containerId);
+    if (reducer) this.outputs.onUnfetchable(note.unfetchable, reducer);
+  }
+
+  private onCounters(names: readonly string[]): void {
+    for (const name of names) {
+      if (BUILT_IN_COUNTERS.has(name) || this.counterNames.has(name)) continue;
+      this.counterNames.add(name);
+      this.counterBytes += new TextEncoder().encode(name).length + BYTES_BESIDE_NAME;
+    }
+  }
+
+  private get hasTooManyCounters(): boolean {
+    return this.counterNames.size > this.mostCounters || this.counterBytes > MOST_COUNTER_BYTES;
+  }
+
+  /** The tasks' come first: an earlier AppMaster that saw them fail has removed the staging folder. */
+  private failure(claim: 'open' | Cause): Reason | undefined {
+    const failed = [this.maps, this.reduces].find(({ stage, mostFailed }) => stage.failed > mostFailed);
+    if (failed) return this.failureOf(failed.stage);
+    if (this.hasTooManyCounters)
+      return explain({ code: 'TOO_MANY_JOB_COUNTERS', count: this.counterNames.size, most: this.mostCounters });
+    return claim === 'open' ? undefined : explain(claim);
+  }
+
+  /** A reducer learns only as it starts which maps will never have output, so those that wait for one start again. */
+  private skipFailedMaps(): void {
+    const { tasks, failed } = this.maps.stage;
+    if (failed === this.skipped.count) return;
+    const indices = tasks.filter(({ state }) => state === 'failed').map(({ index }) => index);
+    this.skipped = { count: failed, indices: formatIndexRanges(indices) };
+    const { stage, ledger } = this.reduces;
+    for (const [containerId, report] of [...ledger.running]) {
+      const reducer = stage.running.get(containerId);
+      if (reducer && isShuffling(report)) stage.kill(reducer, explain({ code: 'REDUCER_RESTARTED' }).message);
+    }
+  }
+
+  private counters(): Record<string, number> {
+    const ledgers = [this.maps.ledger, this.reduces.ledger];
+    const totals = new Map(ledgers.flatMap((ledger) => ledger.jobCounters()));
+    if (!this.hasTooManyCounters) for (const ledger of ledgers) ledger.addTaskCounters(totals);
+    return Object.fromEntries(totals);
+  }
+}
