@@ -54,7 +54,7 @@ export const jobReasons = {
       `Task failed ${f.taskId}: task ${f.task} failed ${counted(f.attempts, 'time')} on ${listed(f.nodes)}, ` +
       `last with ${f.exitStatus === 0 ? 'output that could not be fetched' : `exit code ${f.exitStatus}`} on ${f.node}.\n${f.diagnostics.trimEnd()}\n` +
       `Job failed as tasks failed. failedMaps:${f.failedMaps} failedReduces:${f.failedReduces ?? 0}` +
-(f.failedReduces === undefined ? '' : ' killedMaps:0 killedReduces: 0'),
+      (f.failedReduces === undefined ? '' : ' killedMaps:0 killedReduces: 0'),
     key: `mapreduce.${f.isReduce ? 'reduce' : 'map'}.maxattempts`,
   }),
   BAD_JOB: (f: { detail: string }) => ({

@@ -2,9 +2,6 @@
 import { type Catalog, printable } from './wording.ts';
 
 export const outputReasons = {
-  OUTPUT_EXISTS: (f: { path: string }) => ({
-    message: `Output directory ${printable(f.path)} already exists. Remove it, or name another.`,
-  }),
   OUTPUT_UNSEEN: (f: { path: string; parent: string; node: string }) => ({
     message:
       `The AppMaster cannot make the output directory ${printable(f.path)}, since its node ${f.node} cannot see ` +

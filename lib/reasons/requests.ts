@@ -30,7 +30,8 @@ export const requestReasons = {
     message: `The logs of ${f.containerId} are on ${f.node}, which is ${f.mayReturn ? 'not connected' : 'down'}. Start that node to read them.`,
     retryable: f.mayReturn,
   }),
-  ATTEMPT_OVER: (f: { attemptId: string }) => ({
+  /** `isLast` if the application ends with it. */
+  ATTEMPT_OVER: (f: { attemptId: string; isLast?: boolean }) => ({
     message: `The attempt ${f.attemptId} is over, so its AppMaster must stop.`,
   }),
   NODE_EXCLUDED: (f: { node: string }) => ({

@@ -160,6 +160,13 @@ export const waitReasons = {
     key: f.isOwnFault ? MASTER_LABEL_KEY : queueKey(f.queue, 'maximum-am-resource-percent', f.label),
     retryable: true,
   }),
+  NEVER_FIT_TOGETHER: (f: { queue: string; label: string; master: string; task: string }) => ({
+    message:
+      `Its AppMaster of ${f.master} and one task of ${f.task} can never run together in what ${f.queue} may use of ` +
+      `${partitionName(f.label)}. Ask for less, add a node, or put AppMasters elsewhere with ${MASTER_LABEL_KEY}.`,
+    key: MASTER_LABEL_KEY,
+    retryable: true,
+  }),
   NO_ROOM_FOR_TASKS: (f: Crowding) => ({
     message:
       `AppMasters in ${partitionName(f.label)} would leave no room for its task of ${amountOfType(f.asked, f.type)}.${heldBy(f.holders, f.type)} ` +

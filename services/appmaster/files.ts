@@ -19,7 +19,8 @@ async function perform(step: FileStep): Promise<FileResult> {
     return { entries: entries.map((entry) => ({ name: entry.name, isFolder: entry.isDirectory() })) };
   }
   if (step.kind === 'exists') await lstat(path);
-  if (step.kind === 'makeFolder' || step.kind === 'makeTree') await mkdir(path, { recursive: step.kind === 'makeTree' });
+  if (step.kind === 'makeFolder' || step.kind === 'makeTree')
+    await mkdir(path, { recursive: step.kind === 'makeTree' });
   if (step.kind === 'removeTree') await rm(path, { recursive: true, force: true, maxRetries: 3 });
   if (step.kind === 'rename') await rename(path, step.to);
   if (step.kind === 'sync') await flush(path);

@@ -10,12 +10,15 @@ import { runFileStep } from './files.ts';
 import { MasterRuntime } from './runtime.ts';
 import { formatLogLine } from './syslog.ts';
 
+const EXIT_CODE_OF_SIGTERM = 143;
+const LAST_WORD_MS = 1000;
+
 const { CONTAINER_ID = '', HEDDLE_RM = '', HEDDLE_TOKEN, LOG_DIRS = '', NM_HOST = '' } = process.env;
 const [logDirectory = ''] = LOG_DIRS.split(',');
 const syslog = openSync(join(logDirectory, 'syslog'), 'a');
 const launcher = new NodeLauncher();
 
-new MasterRuntime(formatAttemptId(parseContainerId(CONTAINER_ID)), {
+const runtime = new MasterRuntime(formatAttemptId(parseContainerId(CONTAINER_ID)), {
   node: NM_HOST,
   clock: systemClock,
   dial: new RpcChannel('ResourceManager', HEDDLE_RM).stub(AllocatorDefinition, HEDDLE_TOKEN).allocate,
@@ -33,3 +36,8 @@ new MasterRuntime(formatAttemptId(parseContainerId(CONTAINER_ID)), {
   },
   exit: (code) => process.exit(code),
 });
+
+// Only the ResourceManager knows whether a successor will need the staged output, and its word may trail the signal.
+process.on('SIGTERM', () =>
+  setTimeout(() => process.exit(EXIT_CODE_OF_SIGTERM), runtime.hasStaging ? LAST_WORD_MS : 0),
+);

@@ -3,7 +3,15 @@ import { type Cancel, type Clock, coalesced } from '../../lib/clock.ts';
 import { Configuration } from '../../lib/config/configuration.ts';
 import { jobKeys } from '../../lib/config/keys/job.ts';
 import { parseAttemptId } from '../../lib/ids.ts';
-import { type FromMaster, type Grant, JobSpec, type LaunchSpec, type MasterRegistered, type Reason, type ToMaster } from '../../lib/protocol/messages.ts';
+import {
+  type FromMaster,
+  type Grant,
+  JobSpec,
+  type LaunchSpec,
+  type MasterRegistered,
+  type Reason,
+  type ToMaster,
+} from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import type { Dial } from '../../lib/stream/wire.ts';
 import { type Effect, LOGGERS, type LogLine } from './core/effects.ts';
@@ -58,6 +66,11 @@ export class MasterRuntime {
       ended: (reason) => this.onEnded(reason),
     });
     this.client.connect();
+  }
+
+  /** Whether it would have files to remove, were the job killed. */
+  get hasStaging(): boolean {
+    return this.job instanceof MapReduceJob && !this.isFinishing;
   }
 
   stop(): void {

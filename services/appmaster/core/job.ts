@@ -1,8 +1,15 @@
+import type { Inheritance, News } from '../../../client/master/master-client.ts';
 import type { Configuration } from '../../../lib/config/configuration.ts';
 import { jobKeys } from '../../../lib/config/keys/job.ts';
 import type { AttemptIdParts } from '../../../lib/ids.ts';
-import type { Inheritance, News } from '../../../client/master/master-client.ts';
-import type { ContainerReport, Grant, JobFile, JobProgress, MasterRegistered, Reason } from '../../../lib/protocol/messages.ts';
+import type {
+  ContainerReport,
+  Grant,
+  JobFile,
+  JobProgress,
+  MasterRegistered,
+  Reason,
+} from '../../../lib/protocol/messages.ts';
 import { explain } from '../../../lib/reasons/reasons.ts';
 import { counted } from '../../../lib/reasons/wording.ts';
 import { type Effect, LOGGERS } from './effects.ts';

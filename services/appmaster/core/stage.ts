@@ -105,7 +105,8 @@ export class Stage {
   onGrant(grant: Grant): void {
     const { containerId, node } = grant;
     const isShunned = this.blacklist.shuns(node);
-    if (isShunned) this.log(`Got allocated container on a blacklisted  host ${node}. Releasing container ${containerId}`);
+    if (isShunned)
+      this.log(`Got allocated container on a blacklisted  host ${node}. Releasing container ${containerId}`);
     const task = isShunned ? undefined : this.backlog.take(grant.askId, node);
     if (!task) {
       this.outbox.add({ kind: 'release', containerId });

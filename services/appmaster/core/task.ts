@@ -33,5 +33,14 @@ export interface Attempt {
 }
 
 export function newTask(type: TaskType, index: number): Task {
-  return { type, index, state: 'waiting', hasSucceeded: false, started: 0, failedOn: [], refusedLaunches: 0, notBeforeMs: 0 };
+  return {
+    type,
+    index,
+    state: 'waiting',
+    hasSucceeded: false,
+    started: 0,
+    failedOn: [],
+    refusedLaunches: 0,
+    notBeforeMs: 0,
+  };
 }

@@ -174,16 +174,20 @@ export function revoke(state: State, container: Container): void {
   state.outbox.toNode(container.report.node, { $case: 'revoke', value: container.report.id });
 }
 
-function endSession(state: State, application: Application): void {
+function endSession(state: State, application: Application, isLast = false): void {
   const attemptId = currentAttempt(application).id;
   application.session = undefined;
-  state.outbox.add({ kind: 'endMasterSession', attemptId, reason: explain({ code: 'ATTEMPT_OVER', attemptId }) });
+  state.outbox.add({
+    kind: 'endMasterSession',
+    attemptId,
+    reason: explain({ code: 'ATTEMPT_OVER', attemptId, isLast }),
+  });
 }
 
 /** Ends the application from outside, AppMaster and all. */
 export function endFor(state: State, application: Application, status: 'FAILED' | 'KILLED', cause: Cause): void {
   if (isFinished(application)) return;
-  endSession(state, application);
+  endSession(state, application, true);
   end(state, application, status, JobOutcome.create({ status, diagnostics: explain(cause).message }));
 }
 

@@ -17,6 +17,7 @@ import { type Bar, competingUsers, masterBar, parallelBar, visitingBar } from '.
 import { applicationsHolding, mastersHolding } from './holders.ts';
 import { roomBesideMasters, usedBy, userJudge } from './limits.ts';
 import type { Account, Node, Partition, Request, Tenant, Want } from './model.ts';
+import { neverFits } from './never-fits.ts';
 import { accountOf, chainOf } from './partitions.ts';
 import { fitsBesideMasters } from './placement.ts';
 import { isSurplus } from './preemption/victims.ts';
@@ -29,12 +30,15 @@ const MOST_REQUESTS = 10;
 
 export function diagnose(scheduler: Scheduler, tenant: Tenant): Cause[] {
   scheduler.prepare();
-  return [...tenant.requests.values()]
+  const causes = [...tenant.requests.values()]
     .sort((a, b) => a.want.priority - b.want.priority)
     .slice(0, MOST_REQUESTS)
     .flatMap((request) =>
       request.want.targets.flatMap((target) => new Inquiry(scheduler, request, target).cause() ?? []),
     );
+  // Once the task is asked for, its own wait says as much.
+  const doom = causes.some(({ code }) => code === 'CROWDED_BY_MASTERS') ? undefined : neverFits(scheduler, tenant);
+  return doom ? [doom, ...causes] : causes;
 }
 
 /** One request in one partition. The checks run from what is hardest to cure to what cures itself. */

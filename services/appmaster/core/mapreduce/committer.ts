@@ -84,7 +84,8 @@ export class Committer {
       if (!(yield* this.isSealed())) return this.lost(error.path);
     }
     yield* this.removeStaging();
-    if (this.rules.marksSuccess) yield* tolerating(['ENOENT'], { kind: 'rename', path: seal, to: `${path}/${SUCCESS}` });
+    if (this.rules.marksSuccess)
+      yield* tolerating(['ENOENT'], { kind: 'rename', path: seal, to: `${path}/${SUCCESS}` });
     else yield* must({ kind: 'removeTree', path: seal });
     yield* must({ kind: 'sync', path });
     return undefined;

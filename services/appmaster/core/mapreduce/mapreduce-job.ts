@@ -5,7 +5,7 @@ import { parseTaskAttemptId, type TaskType } from '../../../../lib/ids.ts';
 import { formatIndexRanges } from '../../../../lib/index-ranges.ts';
 import { TASK_COUNTERS } from '../../../../lib/mapreduce-counters.ts';
 import { ExitStatus } from '../../../../lib/protocol/exit-status.ts';
-import type { Grant, JobProgress, MapReduceJob as Shape, Reason } from '../../../../lib/protocol/messages.ts';
+import type { Grant, JobProgress, Reason, MapReduceJob as Shape } from '../../../../lib/protocol/messages.ts';
 import { type Cause, explain } from '../../../../lib/reasons/reasons.ts';
 import { NOTHING } from '../../../../lib/resources.ts';
 import { chooseBlacklist } from '../blacklist/choose.ts';
@@ -52,7 +52,7 @@ export class MapReduceJob extends Job {
       const percent = configuration.get((type === 'm' ? mapKeys : reduceKeys).failuresPercent);
       return { stage, ledger, mostFailed: Math.floor((percent * stage.tasks.length) / 100) };
     };
-    this.mostCounters = configuration.get(taskKeys.COUNTERSKEY);
+    this.mostCounters = configuration.get(taskKeys.mostCounters);
     this.maps = sideOf('m');
     this.reduces = sideOf('r');
     this.last = shape.reduceCount > 0 ? this.reduces : this.maps;
@@ -93,7 +93,8 @@ export class MapReduceJob extends Job {
   protected decide(): void {
     const { maps, reduces, claim } = this;
     if (claim === undefined) return;
-    const needsMaps = this.last === maps || reduces.stage.waiting > 0 || [...reduces.ledger.running.values()].some(isShuffling);
+    const needsMaps =
+      this.last === maps || reduces.stage.waiting > 0 || [...reduces.ledger.running.values()].some(isShuffling);
     if (needsMaps && this.last === reduces) this.outputs.rerun();
     const failure = claim === 'committing' ? undefined : this.failure(claim);
     if (failure || claim === 'committing' || this.last.stage.isDone) {
@@ -113,7 +114,8 @@ export class MapReduceJob extends Job {
     const { committer, outbox } = this;
     this.isDecided = true;
     // Withdraws the asks, as a commit can take a while.
-    for (const { backlog } of this.stages) for (const ask of backlog.asks([], 0, false)) outbox.add({ kind: 'ask', ask });
+    for (const { backlog } of this.stages)
+      for (const ask of backlog.asks([], 0, false)) outbox.add({ kind: 'ask', ask });
     const end = (reason: Reason | undefined) => {
       this.hasSucceeded = !reason;
       this.finish(reason, { counters: this.counters() });
@@ -155,7 +157,9 @@ export class MapReduceJob extends Job {
       const parts = parseTaskAttemptId(tag);
       return parts ? [{ ...parts, exitStatus }] : [];
     });
-    const written = attempts.filter(({ type, exitStatus }) => type === stage.work.type && exitStatus === ExitStatus.SUCCESS);
+    const written = attempts.filter(
+      ({ type, exitStatus }) => type === stage.work.type && exitStatus === ExitStatus.SUCCESS,
+    );
     const isComplete = new Set(written.map(({ task }) => task)).size >= stage.tasks.length - mostFailed;
     return {
       directory: outputDirectory,

@@ -127,7 +127,8 @@ export class Room {
     const reducers = [...this.reduces.stage.running.values()]
       .filter(({ containerId }) => isShuffling(reports.get(containerId) ?? { partition: '' }))
       .sort((a, b) => progressOf(a) - progressOf(b) || b.startedMs - a.startedMs);
-    const suits = (node: string) => this.mapNodes.has(node) && !stage.blacklist.shuns(node) && stage.backlog.accepts(node);
+    const suits = (node: string) =>
+      this.mapNodes.has(node) && !stage.blacklist.shuns(node) && stage.backlog.accepts(node);
     if (places <= 0 || ![...this.mapNodes].some(suits)) return [];
 
     const wanted = Math.ceil((places * ledger.size.memoryMb) / size.memoryMb);
@@ -142,7 +143,9 @@ export class Room {
     if (largest) return largest;
     // On a node that maps cannot use, a reducer is in the way only by what it takes of the queue's or user's limit.
     const lackingMb = ledger.size.memoryMb - this.headroomMb();
-    return reducers.filter((reducer) => this.isAmongMaps(reducer)).slice(0, Math.max(Math.ceil(lackingMb / size.memoryMb), 0));
+    return reducers
+      .filter((reducer) => this.isAmongMaps(reducer))
+      .slice(0, Math.max(Math.ceil(lackingMb / size.memoryMb), 0));
   }
 
   private competes(): boolean {
@@ -167,7 +170,9 @@ export class Room {
   private totalMb(): number {
     const { maps, reduces } = this;
     const reducers = [...reduces.stage.running.values()].filter((reducer) => this.isAmongMaps(reducer)).length;
-    return this.headroomMb() + maps.stage.running.size * maps.ledger.size.memoryMb + reducers * reduces.ledger.size.memoryMb;
+    return (
+      this.headroomMb() + maps.stage.running.size * maps.ledger.size.memoryMb + reducers * reduces.ledger.size.memoryMb
+    );
   }
 }
 
