@@ -47,7 +47,8 @@ export async function run(args: string[]): Promise<number> {
   const scope = scopeFrom(flags);
   return withClient(flags, async (client) => {
     const containers = await chosenContainers(client, scope, flags);
-    const printer = flags.json ? new JsonLogs() : new FramedLogs();
+    const { type } = await client.applications.getApplication({ applicationId: scope.applicationId });
+    const printer = flags.json ? new JsonLogs() : new FramedLogs(type === 'MAPREDUCE');
     const failures = await copyAll(client, containers, flags, printer);
     printer.finish();
     if (failures === 0 && printer.fileCount === 0) throw new HeddleError({ code: 'NO_LOGS', id: scope.applicationId });

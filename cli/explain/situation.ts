@@ -47,18 +47,19 @@ export function reasonLines({ code, message }: Reason): string[] {
   return lines;
 }
 
-export function labelLines({ labels, queue }: ApplicationReport): string[] {
-  const lines = labels.map((choice) => {
+export function labelLines(application: ApplicationReport): string[] {
+  const lines = application.labels.map((choice) => {
     const where = choice.expression === '' ? partitionName('') : quoted(choice.expression);
-    return `  ${choice.isAppMaster ? 'AppMaster:' : 'Tasks:    '} ${where}, ${originOf(choice, queue)}`;
+    return `  ${choice.isAppMaster ? 'AppMaster:' : 'Tasks:    '} ${where}, ${originOf(choice, application)}`;
   });
   return ['Labels:', ...new Set(lines)];
 }
 
-function originOf({ source, isAppMaster }: LabelChoice, queue: string): string {
+function originOf({ source, isAppMaster }: LabelChoice, { queue, type }: ApplicationReport): string {
   switch (source) {
     case 'ASK':
-      return `from its own request${isAppMaster ? ` (${jobKeys.masterLabelExpression.name})` : ''}`;
+      if (isAppMaster) return `from its own request (${jobKeys.masterLabelExpression.name})`;
+      return `from its own request${type === 'MAPREDUCE' ? ' (mapreduce.{map,reduce}.node-label-expression)' : ''}`;
     case 'APPLICATION':
       return `from the application (-node_label_expression or ${jobKeys.labelExpression.name})`;
     case 'QUEUE':

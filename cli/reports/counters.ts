@@ -1,4 +1,5 @@
 // A MapReduce job's counters, in Hadoop's block.
+import { JOB_COUNTERS } from '../../lib/job-counters.ts';
 import { TASK_COUNTERS } from '../../lib/mapreduce-counters.ts';
 import type { JobEvent } from '../../lib/protocol/messages.ts';
 import { printable } from '../../lib/reasons/wording.ts';
@@ -6,7 +7,8 @@ import { printable } from '../../lib/reasons/wording.ts';
 /** By group, then by name, in the order in which they are shown. */
 export type Counters = Map<string, Map<string, number>>;
 
-const KNOWN: string[] = Object.values(TASK_COUNTERS);
+const [OF_MAPS, OF_REDUCES] = [Object.values(JOB_COUNTERS.m), Object.values(JOB_COUNTERS.r)];
+const KNOWN = [...OF_MAPS.flatMap((name, at) => [name, OF_REDUCES[at]]), ...Object.values(TASK_COUNTERS)];
 const FIRST_GROUPS = ['File System Counters', 'Job Counters', 'Map-Reduce Framework'];
 const LAST_GROUPS = ['File Input Format Counters', 'File Output Format Counters'];
 

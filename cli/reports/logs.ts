@@ -1,4 +1,5 @@
 // Log files in Hadoop's frames, or as JSON.
+import { parseTaskAttemptId } from '../../lib/ids.ts';
 import type { ContainerReport, LogChunk } from '../../lib/protocol/messages.ts';
 import { printable } from '../../lib/reasons/wording.ts';
 import { print, printJson } from '../output.ts';
@@ -14,13 +15,17 @@ export class FramedLogs implements LogPrinter {
   fileCount = 0;
   private open: { id: string; file: string } | undefined;
 
-  async add({ id, node }: ContainerReport, { file, data, fileBytes, modifiedMs }: LogChunk): Promise<void> {
+  /** Only a MapReduce job's frames get a line that Hadoop's lack: without it, maps and reduces look alike. */
+  constructor(private readonly namesTasks: boolean) {}
+
+  async add({ id, node, tag }: ContainerReport, { file, data, fileBytes, modifiedMs }: LogChunk): Promise<void> {
     if (this.open?.id !== id || this.open.file !== file) {
       this.finish();
       this.open = { id, file };
       this.fileCount++;
       const title = `Container: ${id} on ${node}`;
-      print(title, 'LogAggregationType: LOCAL', '='.repeat(title.length), `LogType:${printable(file)}`);
+      print(title, ...(this.namesTasks && parseTaskAttemptId(tag) ? [`Task attempt: ${tag}`] : []));
+      print('LogAggregationType: LOCAL', '='.repeat(title.length), `LogType:${printable(file)}`);
       print(`LogLastModifiedTime:${hadoopDate(modifiedMs)}`, `LogLength:${fileBytes}`, 'LogContents:');
     }
     await new Promise((resolve) => process.stdout.write(data, resolve));

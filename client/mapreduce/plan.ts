@@ -3,6 +3,7 @@ import { BUILT_IN, type Configuration } from '../../lib/config/configuration.ts'
 import { jobClientKeys } from '../../lib/config/keys/job-client.ts';
 import { SCHEDULER } from '../../lib/config/keys/scheduler.ts';
 import { shuffleKeys } from '../../lib/config/keys/shuffle.ts';
+import { taskKeys } from '../../lib/config/keys/task.ts';
 import { checkJobFiles } from '../../lib/job-files.ts';
 import { PLAN_FILE } from '../../lib/mapreduce-layout.ts';
 import { type MapReduceJob, MapReducePlan, type Submission } from '../../lib/protocol/messages.ts';
@@ -30,7 +31,7 @@ export interface PreparedJob {
 /** Checks all that can be checked without a cluster, and writes nothing. */
 export async function prepareJob(request: JobRequest, configuration: Configuration): Promise<PreparedJob> {
   // Otherwise only the tasks would find a bad value, four times over.
-  for (const key of Object.values(shuffleKeys)) configuration.get<unknown>(key);
+  for (const key of [...Object.values(taskKeys), ...Object.values(shuffleKeys)]) configuration.get<unknown>(key);
   const plan = await planOf(request, configuration);
   const planFile = await localFile(Buffer.from(MapReducePlan.encode(plan).finish()), PLAN_FILE);
   // The same file twice, as two flags may give it, is no clash.
