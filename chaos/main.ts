@@ -11,9 +11,10 @@ import { ChaosCluster } from './cluster.ts';
 import { Faults } from './faults.ts';
 import { JobStream } from './job-stream.ts';
 import { findKeptForEver, findLeftovers } from './leftovers.ts';
+import { mapReduceJob } from './mapreduce-job.ts';
 import { shellJob } from './shell-job.ts';
 
-const JOB_KINDS = [shellJob];
+const JOB_KINDS = [shellJob, shellJob, mapReduceJob];
 /** How long jobs may take to end after the last fault. */
 const SETTLING_MS = 60_000;
 
@@ -43,7 +44,7 @@ async function run(cluster: ChaosCluster, count: number, seed: number, signal: A
   const kinds = [...faults.tally].sort().map(([kind, times]) => `${kind} ${times}`);
   print(
     `${counted(count, 'fault')}: ${kinds.join(', ')}`,
-    `${counted(jobs, 'job')} of ${counted(tasks, 'task')}, ${followed} followed by a client`,
+    `${counted(jobs, 'job')}, ${followed} followed by a client, with ${counted(tasks, 'shell task')}`,
     `${counted(faults.absences.longOnes, 'absence')} long enough to lose a node, ${counted(reruns, 'rerun')}`,
   );
   return [...violations, ...leftovers, ...(await findKeptForEver(cluster, signal))];

@@ -6,8 +6,10 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Absences } from '../../chaos/absences.ts';
 import { EXPIRY_MS } from '../../chaos/cluster.ts';
+import { judgeMapReduceJob } from '../../chaos/mapreduce-job.ts';
 import { processesIn } from '../../chaos/processes.ts';
 import { judgeShellJob } from '../../chaos/shell-job.ts';
+import { expectedOutput } from '../../chaos/word-count.ts';
 import { RESOURCE_MANAGER } from '../../cli/local/record.ts';
 
 function startChaos(...args) {
@@ -39,6 +41,26 @@ test('Ctrl-C in the middle of a run leaves nothing behind', async () => {
   run.child.kill('SIGINT');
   expect(await run.status, run.output).toBe(130);
   expectNothingLeft(run);
+});
+
+test("the judge of MapReduce jobs knows Hadoop's partitions, and finds each flaw of an output", () => {
+  const expected = expectedOutput(['hello a\nHadoop \xc3\xa9 a'], 10);
+  expect(expected).toMatchObject({
+    'part-r-00008': 'a\t2\n',
+    'part-r-00003': 'hello\t1\n',
+    'part-r-00006': 'Hadoop\t1\n',
+    'part-r-00001': '\xc3\xa9\t1\n',
+  });
+  const folder = mkdtempSync(join(tmpdir(), 'heddle-judge-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const { _SUCCESS, ...flawed } = { ...expected, 'part-r-00008': 'a\t4\n', _temporary: '' };
+  for (const [name, text] of Object.entries(flawed)) writeFileSync(join(folder, name), text, 'latin1');
+  expect(judgeMapReduceJob(folder, expected, { follower: { stderr: 'Reduce output records=8' } }).violations).toEqual([
+    'its output lacks _SUCCESS',
+    'its part-r-00008 is wrong',
+    'its output has a stray _temporary',
+    'it counted 8 output records, of 4',
+  ]);
 });
 
 describe('the judge of shell jobs', () => {
