@@ -7,7 +7,7 @@ export default defineConfig({
         test: {
           name: 'main',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/compose/**', 'test/ha/**'],
+          exclude: ['test/compose/**', 'test/ha/**', 'test/python/**'],
           testTimeout: 60_000,
           hookTimeout: 60_000,
           expect: { poll: { timeout: 30_000, interval: 20 } },
@@ -22,6 +22,7 @@ export default defineConfig({
           expect: { poll: { timeout: 30_000, interval: 50 } },
         },
       },
+      { test: { name: 'python', include: ['test/python/**/*.test.ts'], testTimeout: 60_000 } },
       {
         test: {
           name: 'compose',

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
 import {
   DockerComposeEnvironment,
   getContainerRuntimeClient,
@@ -6,6 +7,7 @@ import {
   Wait,
 } from 'testcontainers';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { expectedOutput } from '../../chaos/word-count.ts';
 import { readClusterYaml } from '../../cli/local/cluster-yaml.ts';
 import { HeddleClient } from '../../client/client.ts';
 import { DOCUMENTED_COMMAND, Sandbox } from '../cluster/harness.ts';
@@ -54,6 +56,31 @@ test('ten containers of 1536 MB on X run in queue A, on n1 and n2 alone', async 
   const containers = await json('container', '-list', id);
   expect(new Set(containers.map(({ node }) => node))).toEqual(new Set(['n1', 'n2']));
   expect(containers.filter(({ isAppMaster, exitStatus }) => !isAppMaster && exitStatus === 0)).toHaveLength(10);
+});
+
+test("the README's wordcount reads and writes the shared volume, and shuffles between containers", async () => {
+  const [, block] = /^## With Docker Compose.*?^```sh\n(.*?)^```/ms.exec(readFileSync('README.md', 'utf8'));
+  const commands = block.replaceAll('\\\n', '').matchAll(/^docker compose exec (\w+) (.*\/data\/.*)$/gm);
+  const results = [];
+  for (const [, name, command] of commands) results.push(await inside(name, 'sh', '-c', command));
+  const files = readdirSync('examples/labels').map((name) => readFileSync(`examples/labels/${name}`, 'latin1'));
+  expect(results.at(-1).stdout).toBe(expectedOutput(files, 1)['part-r-00000']);
+  const containers = await json('container', '-list', /job_\d+_\d+/.exec(results.at(-2).stderr)[0]);
+  const partitions = (part) =>
+    new Set(containers.filter(({ tag }) => tag.includes(part)).map(({ partition }) => partition));
+  expect([partitions('_m_'), partitions('_r_')]).toEqual([new Set(['X']), new Set(['Y'])]);
+});
+
+test('a path that only the client has fails the job, which names the path', async () => {
+  await inside('resourcemanager', 'sh', '-c', 'mkdir /tmp/private && echo text >/tmp/private/text');
+  const wordcount = (...paths) => service('resourcemanager').exec(['heddle', 'jar', 'x.jar', 'wordcount', ...paths]);
+  for (const paths of [
+    ['/tmp/private/text', '/data/unseen'],
+    ['/opt/heddle/package.json', '/tmp/private/out'],
+  ]) {
+    const { exitCode, stderr } = await wordcount(...paths);
+    expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/due to: .*cannot see.*\/tmp\/private/s)]);
+  }
 });
 
 test('the host reaches the cluster with what `heddle env` prints, and finds the nodes of the example', async () => {
