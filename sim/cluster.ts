@@ -52,6 +52,12 @@ export interface TaskRun {
   containerId: string;
   /** -1 in a job that does not number its tasks. */
   task: number;
+  spec: LaunchSpec | undefined;
+}
+
+export interface TaskIo {
+  exit(code: number, stderr?: string): void;
+  note(bytes: Uint8Array): void;
 }
 
 export interface TaskResult {
@@ -59,6 +65,8 @@ export interface TaskResult {
   durationMs: number;
   exitCode: number;
   stderr?: string;
+  /** For a task that does more than wait: it runs in place of the above, and returns how to kill it. */
+  body?(io: TaskIo): Cancel;
 }
 
 export interface Master {
@@ -190,7 +198,7 @@ export class SimulatedCluster {
       clock: this.clock,
       dial: (listener, daemon) => this.network.dial(name, find, daemon)(listener),
       keepsRecords: this.nodesKeepRecords,
-      run: (start, exit) => this.run(name, start, exit),
+      run: (start, exit, note) => this.run(name, start, { exit, note }),
     });
     this.nodes.set(name, node);
     return node;
@@ -227,19 +235,21 @@ export class SimulatedCluster {
     return process && runtime && isServing ? { process, accept: accept(runtime) } : undefined;
   }
 
-  private run(node: string, { grant, spec }: ContainerStart, exit: (code: number, stderr?: string) => void): Cancel {
+  private run(node: string, { grant, spec }: ContainerStart, { exit, note }: TaskIo): Cancel {
     const containerId = grant?.containerId ?? '';
     const id = parseContainerId(containerId);
     const program = this.programs.get(id.applicationId) ?? {};
     if (grant?.isAppMaster && program.masterFailsOn?.(node)) return this.clock.after(1, () => exit(1));
     if (grant?.isAppMaster) return this.runMaster(node, id, spec?.literalEnvironment.HEDDLE_TOKEN ?? '', program, exit);
-    const run = { node, containerId, task: parseTaskAttemptId(spec?.tag ?? '')?.task ?? -1 };
+    const run = { node, containerId, spec, task: parseTaskAttemptId(spec?.tag ?? '')?.task ?? -1 };
     const result = program.task?.(run);
+    const end: TaskIo['exit'] = (code, stderr) => {
+      program.exited?.(run, code);
+      exit(code, stderr);
+    };
+    if (result?.body) return result.body({ exit: end, note });
     if (!result || result.durationMs === Number.POSITIVE_INFINITY) return () => {};
-    return this.clock.after(result.durationMs, () => {
-      program.exited?.(run, result.exitCode);
-      exit(result.exitCode, result.stderr);
-    });
+    return this.clock.after(result.durationMs, () => end(result.exitCode, result.stderr));
   }
 
   private runMaster(

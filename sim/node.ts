@@ -21,7 +21,11 @@ import { type ContainerHost, NodeRuntime, type RecordStore } from '../services/n
 import { SimulatedProcess } from './process.ts';
 
 /** Starts a pretend process, and returns how to kill it. */
-type Run = (start: ContainerStart, exit: (code: number, stderr?: string) => void) => Cancel;
+type Run = (
+  start: ContainerStart,
+  exit: (code: number, stderr?: string) => void,
+  note: (bytes: Uint8Array) => void,
+) => Cancel;
 
 export interface SimulatedNodeOptions {
   description: NodeDescription;
@@ -142,6 +146,7 @@ function withDirectories(description: NodeDescription): NodeDescription {
 
 interface PretendProcess {
   kill?: Cancel;
+  note?: Uint8Array;
   ending?: Ending;
   watcher: SimulatedProcess;
   ended: (ending: Ending) => void;
@@ -171,6 +176,7 @@ class MemoryHost {
       sabotage: (containerId, _logDirectory, lastWords) =>
         watcher.acts() && this.interrupt(containerId, EXIT_CODE_OF_SIGKILL, lastWords),
       remove() {},
+      readNote: (containerId) => this.processes.get(containerId)?.note,
     };
   }
 
@@ -185,7 +191,14 @@ class MemoryHost {
   private launch({ containerId, start, lastWords }: Launch, process: PretendProcess): void {
     this.processes.set(containerId, process);
     if (lastWords) this.interrupt(containerId, 1, lastWords);
-    else process.kill = this.run(start, (code, stderr) => this.exit(containerId, code, stderr));
+    else
+      process.kill = this.run(
+        start,
+        (code, stderr) => this.exit(containerId, code, stderr),
+        (note) => {
+          process.note = note;
+        },
+      );
   }
 
   /** As with a real signal, the process dies a moment later. */
@@ -200,7 +213,10 @@ class MemoryHost {
 
   private exit(containerId: string, exitCode: number, stderr?: string): void {
     const process = this.processes.get(containerId);
-    if (process) process.ending ??= this.ending(exitCode, stderr);
+    if (process && !process.ending) {
+      process.ending = this.ending(exitCode, stderr);
+      if (process.note) process.ending.note = process.note;
+    }
     this.deliver(containerId);
   }
 

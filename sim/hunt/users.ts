@@ -4,8 +4,10 @@ import { findApplication, submit } from '../../services/resourcemanager/core/app
 import { endFor } from '../../services/resourcemanager/core/attempts.ts';
 import type { State } from '../../services/resourcemanager/core/state.ts';
 import type { Program, TaskRun } from '../cluster.ts';
-import { type DrawnJob, JOB_KINDS } from './job-kinds.ts';
+import type { DrawnJob } from './job-kind.ts';
 import { LABEL, QUEUES, USERS } from './layout.ts';
+import { mapReduceJob } from './mapreduce-kind.ts';
+import { shellJob } from './shell-kind.ts';
 import type { Trial } from './trial.ts';
 
 export interface Run extends TaskRun {
@@ -38,7 +40,7 @@ export function submitJob(trial: Trial, name: string, started: (job: Job, run: R
   const [user, queue] = [random.pick(USERS), random.pick(QUEUES)];
   const label = queue === QUEUES.at(-1) ? '' : random.pick(['', '', LABEL]);
   const place = { 'mapreduce.job.queuename': queue, 'mapreduce.job.node-label-expression': label };
-  const drawn = random.pick(JOB_KINDS)(trial, { ...PATIENT, ...place });
+  const drawn = random.pick([shellJob, mapReduceJob])(trial, { ...PATIENT, ...place }, name);
   const submission = { ...drawn.submission, name, user, requestId: name };
   const job: Job = { ...drawn, submission, name, mayBeKilled: random.chance(0.1), runs: [] };
   const program = programOf(trial, job, started);

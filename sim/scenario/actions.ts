@@ -32,7 +32,6 @@ function storageOf(text: string | undefined): StorageNeed | undefined {
 
 function submit(stage: Stage, given: Arguments, submission: Submission, program: Program): undefined {
   const name = given.operand();
-  const application: NamedApplication = { id: '', master: program.master, starts: new Map(), log: [] };
   const priority = given.text('priority');
   const described: Submission = {
     ...submission,
@@ -49,14 +48,21 @@ function submit(stage: Stage, given: Arguments, submission: Submission, program:
       labelExpression: given.text('am-label'),
     }),
   };
+  enter(stage, described, program, given.list('groups'));
+}
+
+/** Submits it, and lets the scenario call it by its name. */
+export function enter(stage: Stage, submission: Submission, program: Program, groups: string[]): NamedApplication {
+  const application: NamedApplication = { id: '', master: program.master, starts: new Map(), log: [] };
   const { task } = program;
   const counted: Program['task'] = (run) => {
     application.starts.set(run.task, (application.starts.get(run.task) ?? 0) + 1);
     return task?.(run) ?? { durationMs: Number.POSITIVE_INFINITY, exitCode: 0 };
   };
   const watched = { ...program, task: counted, log: application.log.push.bind(application.log) };
-  application.id = stage.cluster.submit(described, watched, given.list('groups'));
-  stage.applications.set(name, application);
+  application.id = stage.cluster.submit(submission, watched, groups);
+  stage.applications.set(submission.name, application);
+  return application;
 }
 
 function refresh(stage: Stage): undefined {

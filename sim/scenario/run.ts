@@ -1,14 +1,15 @@
 // A scenario is a text file: one command a line, each followed by what it printed, behind "> ".
-// The commands are those of actions.ts and views.ts. After each, the cluster runs until nothing more is due at that moment.
+// The commands are those of this folder. After each, the cluster runs until nothing more is due at that moment.
 import { HeddleError, messageOf } from '../../lib/reasons/reasons.ts';
 import { actions } from './actions.ts';
 import { Arguments } from './arguments.ts';
 import { badNodes } from './bad-nodes.ts';
 import { hosts } from './hosts.ts';
+import { mapReduce } from './mapreduce.ts';
 import { Stage } from './stage.ts';
 import { views } from './views.ts';
 
-const COMMANDS = new Map(Object.entries({ ...actions, ...badNodes, ...hosts, ...views }));
+const COMMANDS = new Map(Object.entries({ ...actions, ...badNodes, ...hosts, ...mapReduce, ...views }));
 
 /** Returns the scenario with what it prints now in place of what it printed before. */
 export function runScenario(text: string): string {

@@ -1,6 +1,7 @@
 import { Configuration } from '../../lib/config/configuration.ts';
 import type { LogLine } from '../../services/appmaster/core/effects.ts';
 import { SimulatedCluster } from '../cluster.ts';
+import type { PretendMapReduce } from '../mapreduce.ts';
 import type { SimulatedNode } from '../node.ts';
 import type { SimulatedProcess } from '../process.ts';
 import type { ScriptedMaster } from '../scripted-master.ts';
@@ -12,6 +13,7 @@ export interface NamedApplication {
   /** How often each task was started. */
   starts: Map<number, number>;
   log: LogLine[];
+  pretend?: PretendMapReduce;
 }
 
 /** A command returns the lines that it prints, if any. */

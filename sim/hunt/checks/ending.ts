@@ -26,13 +26,14 @@ export function unfinishedBusiness({ cluster, openCalls }: Trial): string | unde
 
 export function checkOutcome(
   { cluster }: Trial,
-  { name, accepted, status, mayBeKilled, mustSucceed, runs }: Job,
+  { name, accepted, status, mayBeKilled, mustSucceed, runs, checkEnding }: Job,
 ): void {
   if (!accepted) return;
   const { finalStatus, diagnostics, attempts } = cluster.report(accepted.id);
   // An AppMaster exits with 1 when it is told that its attempt is over, which must then be so for another cause.
   const dismissed = attempts.find(({ state, exitStatus }) => state === 'FAILED' && exitStatus === 1);
   if (dismissed) broken(`${dismissed.id} was dismissed, and that was counted as its own failure`);
+  checkEnding?.(accepted.id);
   if (finalStatus === 'KILLED' && mayBeKilled) return;
   if (finalStatus !== status) broken(`${name} ended as ${finalStatus}, not ${status}: ${diagnostics}`);
   const missing = mustSucceed.find((task) => !runs.some((run) => run.task === task && run.exitCode === 0));

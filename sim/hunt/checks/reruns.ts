@@ -25,7 +25,7 @@ export class Reruns implements Check {
     if (isWrittenOff && this.givenUp.has(run.node)) run.excuse = 'its node was given up';
     for (const earlier of job.runs) {
       if (earlier.containerId === run.containerId) broken(`${run.containerId} started twice`);
-      if (earlier.task !== run.task || earlier.exitCode || earlier.excuse || run.excuse) continue;
+      if (job.repeatsTasks || earlier.task !== run.task || earlier.exitCode || earlier.excuse || run.excuse) continue;
       if (this.wasPreempted(earlier) || this.wasPreempted(run)) continue;
       const fate = earlier.exitCode === 0 ? 'succeeded' : 'has not failed';
       broken(`task ${run.task} of ${job.name} started again, though ${earlier.containerId} on ${earlier.node} ${fate}`);

@@ -1,31 +1,12 @@
-// The kinds of job in a hunt. The faults and the checks know nothing of them.
 import { shellSubmission } from '../../client/shell-job.ts';
 import { Configuration } from '../../lib/config/configuration.ts';
-import type { FinalStatus, Submission } from '../../lib/protocol/messages.ts';
 import { resource } from '../../lib/resources.ts';
-import type { TaskResult, TaskRun } from '../cluster.ts';
-import type { Trial } from './trial.ts';
-
-export interface DrawnJob {
-  submission: Submission;
-  task(run: TaskRun): TaskResult;
-  /** How it must end, unless it is killed. */
-  status: FinalStatus;
-  /** The tasks that must have run to success by then. */
-  mustSucceed: number[];
-}
-
-/** `settings` say where the job goes, and give it attempts enough to outlast any faults. */
-type JobKind = (trial: Trial, settings: Record<string, string>) => DrawnJob;
+import { BROKEN, FLAKY, type JobKind, RETRIED_EXIT_CODES } from './job-kind.ts';
 
 /** Outlasts the loss and return of its node, so that a stale copy does not just end by itself. */
 const LONG_TASK_MS = 25_000;
-const FLAKY = 1;
-const BROKEN = 2;
-// With a launch that failed, and the signals.
-const RETRIED_EXIT_CODES = [FLAKY, -1, 137, 143];
 
-const shellJob: JobKind = (trial, settings) => {
+export const shellJob: JobKind = (trial, settings) => {
   const { random } = trial;
   const taskCount = random.integer(1, 10);
   const longestMs = random.pick([100, 2000, 2000, 8000]);
@@ -49,5 +30,3 @@ const shellJob: JobKind = (trial, settings) => {
     mustSucceed: broken === undefined || keepGoing ? sound : [],
   };
 };
-
-export const JOB_KINDS: readonly JobKind[] = [shellJob];

@@ -1,0 +1,78 @@
+// The commands for MapReduce jobs.
+import { mapReduceSubmission } from '../../client/mapreduce-job.ts';
+import { parseTaskAttemptId } from '../../lib/ids.ts';
+import { findApplication } from '../../services/resourcemanager/core/applications.ts';
+import { type Part, PretendMapReduce } from '../mapreduce.ts';
+import { enter } from './actions.ts';
+import type { Commands } from './stage.ts';
+
+/** `m3`, or `m3.0` with the attempt's number. */
+function shortName(attemptId: string, withNumber = true): string {
+  const { type, task, attempt } = parseTaskAttemptId(attemptId) ?? {};
+  return `${type}${task}${withNumber ? `.${attempt}` : ''}`;
+}
+
+export const mapReduce: Commands = {
+  /**
+   * `mapreduce NAME maps= reduces= map-time= reduce-time= out= fail-on=NODES broken=m3 hung=r0.0 JOB.KEY=…`.
+   * Prints the reasons in the answer to its submission that it cannot outwait.
+   */
+  mapreduce(stage, given) {
+    const name = given.operand();
+    const times = { m: given.number('map-time', 1000), r: given.number('reduce-time', 1000) };
+    const [badNodes, broken, hung] = [given.list('fail-on'), given.list('broken'), given.list('hung')];
+    const job = {
+      mapCount: given.number('maps', 1),
+      reduceCount: given.number('reduces', 1),
+      outputDirectory: given.text('out') ?? `/${name}`,
+    };
+    const pretend = new PretendMapReduce(stage.cluster, job, ({ id, type, node }) =>
+      badNodes.includes(node) || stage.brokenNodes.has(node) || broken.includes(shortName(id, false))
+        ? { durationMs: 100, exitCode: 1, stderr: 'it broke' }
+        : { durationMs: times[type], exitCode: 0, hangs: hung.includes(shortName(id)) },
+    );
+    const submission = mapReduceSubmission(job, stage.configuration.with(given.keys()), []);
+    const application = enter(stage, { ...submission, name, user: 'u0' }, { task: pretend.task }, []);
+    application.pretend = pretend;
+    const { reasons } = stage.cluster.report(application.id);
+    return reasons.map(({ code }) => code).filter((code) => code === 'NEVER_FIT_TOGETHER');
+  },
+  /** `lose APP m0.0…`: those map outputs vanish from their disks, and nobody is told. */
+  lose(stage, given) {
+    const { outputs } = stage.application(given.operand()).pretend ?? {};
+    const names = given.operands.splice(0);
+    for (const id of outputs?.keys() ?? []) if (names.includes(shortName(id))) outputs?.delete(id);
+  },
+  /** `mkdir PATH` */
+  mkdir(stage, given) {
+    stage.cluster.files.apply({ kind: 'makeTree', path: given.operand() });
+  },
+  /** `ls PATH`: with the attempt that wrote each part file. */
+  ls(stage, given) {
+    const folder = stage.cluster.files.at(given.operand());
+    if (!(folder instanceof Map)) return ['absent'];
+    const entries = Array.from(folder, ([name, entry]) =>
+      typeof entry === 'string' && entry ? `${name}=${shortName((JSON.parse(entry) as Part).attemptId)}` : name,
+    );
+    return [entries.sort().join(' ') || 'empty'];
+  },
+  /** `tasks APP`: its progress, and the attempts that run. */
+  tasks(stage, given) {
+    const { id } = stage.application(given.operand());
+    const { mapFraction = 0, reduceFraction = 0 } = stage.cluster.report(id).progress ?? {};
+    const live = stage.cluster.call((state) => [...findApplication(state, id).live].map(({ report }) => report));
+    const running = live.map(({ tag, node, isAppMaster }) => `${isAppMaster ? 'master' : shortName(tag)}@${node}`);
+    return [[`map=${mapFraction} reduce=${reduceFraction}`, ...running.sort()].join(' ')];
+  },
+  /** `story APP`: the attempts that failed or were killed, then why the job failed, and its counts of tasks. */
+  story: (stage, given) =>
+    stage.cluster.history(stage.application(given.operand()).id).events.flatMap((event) => {
+      const { kind, taskAttemptId, node, exitStatus, message, reasonCode, counters } = event;
+      if (kind.startsWith('ATTEMPT_')) return `${kind} ${shortName(taskAttemptId)} ${node} ${exitStatus}`;
+      if (kind !== 'JOB_FINISHED') return kind === 'NODE_LISTED' ? `${kind} ${node}` : [];
+      const counts = Object.entries(counters)
+        .filter(([name]) => /\t(Tasks|Launched|Failed|Killed)/.test(name))
+        .map(([name, value]) => `${name.split('\t')[1]}=${value}`);
+      return [reasonCode ?? message, ...counts.sort()].join(', ');
+    }),
+};
