@@ -196,7 +196,8 @@ class MemoryHost {
         start,
         (code, stderr) => this.exit(containerId, code, stderr),
         (note) => {
-          process.note = note;
+          // A NodeManager that adopts the process makes a new record of it.
+          Object.assign(this.processes.get(containerId) ?? {}, { note });
         },
       );
   }
