@@ -13,7 +13,7 @@ export function linesAt(content) {
 
 export const linesIn = (content) => linesAt(content).map(({ line }) => line);
 
-export function hadoopPartition(key, partitions) {
+function hadoopPartition(key, partitions) {
   let hash = 1n;
   for (const byte of new Int8Array(bytesOf(key))) hash = BigInt.asIntN(32, 31n * hash + BigInt(byte));
   return Number(hash & 0x7fffffffn) % partitions;

@@ -14,7 +14,7 @@ import { bytesOf } from './oracle.ts';
 
 const applicationId = 'application_1700000000000_0007';
 
-export const WORD_COUNT = { $case: 'wordCount', value: {} };
+const WORD_COUNT = { $case: 'wordCount', value: {} };
 export const streaming = (value = {}) => ({ $case: 'streaming', value: StreamingProgram.create(value) });
 export const sh = (script) => ['sh', '-c', script];
 
