@@ -1,5 +1,7 @@
 // Pretend maps and reducers. They leave notes, shuffle and write part files as the real ones do, but hold no data.
 import type { Cancel } from '../lib/clock.ts';
+import type { Configuration } from '../lib/config/configuration.ts';
+import { shuffleKeys } from '../lib/config/keys/shuffle.ts';
 import { parseTaskAttemptId, type TaskType } from '../lib/ids.ts';
 import { indexRanges } from '../lib/index-ranges.ts';
 import { attemptDirectory } from '../lib/mapreduce-layout.ts';
@@ -8,7 +10,8 @@ import { type MapReduceJob, TaskNote } from '../lib/protocol/messages.ts';
 import type { SimulatedCluster, TaskIo, TaskResult, TaskRun } from './cluster.ts';
 
 const TICK_MS = 250;
-const FETCH_PATIENCE_MS = 10_000;
+/** A real reducer reports a missing output sooner. This leaves time for a fault in between. */
+const MISSING_PATIENCE_MS = 10_000;
 export const TASKS_COUNTER = 'Pretend\tTasks';
 
 export interface PretendAttempt {
@@ -19,7 +22,15 @@ export interface PretendAttempt {
 }
 
 /** For a reducer, the time counts from the end of its shuffle. One that hangs leaves no note. */
-export type Behaviour = (attempt: PretendAttempt) => TaskResult & { hangs?: boolean };
+export type Behaviour = (attempt: PretendAttempt) => Conduct;
+
+interface Conduct extends TaskResult {
+  hangs?: boolean;
+  /** A reducer that reaches the ResourceManager, and no other node. */
+  isWalledIn?: boolean;
+}
+
+type Answer = 'served' | 'missing' | 'silence';
 
 /** What a part file holds. */
 export interface Part {
@@ -35,6 +46,7 @@ export class PretendMapReduce {
   constructor(
     private readonly cluster: SimulatedCluster,
     readonly job: MapReduceJob,
+    private readonly configuration: Configuration,
     private readonly behaviour: Behaviour,
   ) {}
 
@@ -47,15 +59,16 @@ export class PretendMapReduce {
     return { ...result, body: result.hangs ? () => () => {} : (io) => this.run(attempt, skipped, result, io) };
   };
 
-  private run(attempt: PretendAttempt & { applicationId: string }, skipped: number[], result: TaskResult, io: TaskIo) {
+  private run(attempt: PretendAttempt & { applicationId: string }, skipped: number[], result: Conduct, io: TaskIo) {
     const { clock } = this.cluster;
-    const shuffle = new Shuffle(attempt.type === 'r' ? this.job.mapCount : 0, skipped);
+    const patienceMs = this.configuration.get(shuffleKeys.patienceMs);
+    const shuffle = new Shuffle(attempt.type === 'r' ? this.job.mapCount : 0, skipped, patienceMs);
     let workedFromMs: number | undefined;
     let cancel: Cancel = () => {};
     const tick = () => {
       const nowMs = clock.now();
       if (!shuffle.isDone)
-        shuffle.fetch(this.announced(attempt.applicationId), (id) => this.serves(id, attempt), nowMs);
+        shuffle.fetch(this.announced(attempt.applicationId), (id) => this.answer(id, attempt, result), nowMs);
       if (shuffle.isDone) workedFromMs ??= nowMs;
       const leftMs = result.durationMs - (nowMs - (workedFromMs ?? nowMs));
       const note = {
@@ -82,10 +95,12 @@ export class PretendMapReduce {
     return [...finished].filter(({ exitStatus }) => exitStatus === ExitStatus.SUCCESS).map(({ tag }) => tag);
   }
 
-  private serves(attemptId: string, reducer: PretendAttempt): boolean {
+  private answer(attemptId: string, reducer: PretendAttempt, { isWalledIn }: Conduct): Answer {
     const { nodes, network } = this.cluster;
-    const node = this.outputs.get(attemptId) ?? '';
-    return nodes.get(node)?.process?.isPaused === false && network.reaches(reducer.node, node);
+    const node = this.outputs.get(attemptId);
+    if (node === undefined) return 'missing';
+    const isReached = isWalledIn ? node === reducer.node : network.reaches(reducer.node, node);
+    return isReached && nodes.get(node)?.process?.isPaused === false ? 'served' : 'silence';
   }
 
   private write(
@@ -110,9 +125,13 @@ class Shuffle {
   readonly fetched: string[] = [];
   unfetchable: string[] = [];
   private readonly lacking: Set<number>;
-  private readonly failingSinceMs = new Map<string, number>();
+  private readonly reportAtMs = new Map<string, number>();
 
-  constructor(mapCount: number, skipped: readonly number[]) {
+  constructor(
+    mapCount: number,
+    skipped: readonly number[],
+    private readonly patienceMs: number,
+  ) {
     this.lacking = new Set([...Array(mapCount).keys()].filter((map) => !skipped.includes(map)));
   }
 
@@ -120,17 +139,17 @@ class Shuffle {
     return this.lacking.size === 0;
   }
 
-  fetch(announced: readonly string[], isServed: (attemptId: string) => boolean, nowMs: number): void {
+  fetch(announced: readonly string[], ask: (attemptId: string) => Answer, nowMs: number): void {
     const isLacking = (id: string) => id.includes('_m_') && this.lacking.has(parseTaskAttemptId(id)?.task ?? -1);
     for (const id of announced) {
       if (!isLacking(id)) continue;
-      if (isServed(id)) {
+      const answer = ask(id);
+      if (answer === 'served') {
         this.lacking.delete(parseTaskAttemptId(id)?.task ?? -1);
         this.fetched.push(id);
-      } else if (!this.failingSinceMs.has(id)) this.failingSinceMs.set(id, nowMs);
+      } else if (!this.reportAtMs.has(id))
+        this.reportAtMs.set(id, nowMs + (answer === 'missing' ? MISSING_PATIENCE_MS : this.patienceMs));
     }
-    this.unfetchable = [...this.failingSinceMs]
-      .filter(([id, sinceMs]) => isLacking(id) && nowMs - sinceMs >= FETCH_PATIENCE_MS)
-      .map(([id]) => id);
+    this.unfetchable = [...this.reportAtMs].filter(([id, atMs]) => isLacking(id) && nowMs >= atMs).map(([id]) => id);
   }
 }

@@ -23,6 +23,11 @@ export const outputReasons = {
   TOO_MANY_FETCH_FAILURES: (f: { reducer: string; node: string }) => ({
     message: `Too many fetch failures. Failing the attempt. Last failure reported by ${f.reducer} from host ${f.node}`,
   }),
+  REDUCER_CANNOT_FETCH: (f: { map: number; node: string; sources: string[] }) => ({
+    message:
+      `Map ${f.map} ran again, and the reducer still could not fetch its output from ${f.sources.join(' or ')}. ` +
+      `Its log says why. Check that ${f.node} can reach the other NodeManagers' ports.`,
+  }),
   REDUCER_PREEMPTED: () => ({ message: 'Reducer preempted to make room for pending map attempts' }),
   REDUCER_RESTARTED: () => ({
     message: 'Reducer restarted to go on without a map that has failed for good',

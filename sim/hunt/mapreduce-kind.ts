@@ -15,6 +15,7 @@ export const mapReduceJob: JobKind = (trial, settings, name) => {
   const longestMs = random.pick([100, 2000, 2000, 5000]);
   const flakiness = random.pick([0, 0, 0.3]);
   const badNode = random.chance(0.2) ? random.pick(trial.layout.nodes).name : undefined;
+  const walledNode = random.chance(0.1) ? random.pick(trial.layout.nodes).name : undefined;
   const brokenMap = random.chance(0.15) ? random.integer(0, job.mapCount - 1) : undefined;
   const forgives = random.chance(0.5);
   const mayUseLabel = settings['mapreduce.job.queuename'] !== QUEUES.at(-1);
@@ -26,14 +27,15 @@ export const mapReduceJob: JobKind = (trial, settings, name) => {
     'mapreduce.map.failures.maxpercent': forgives ? '100' : '0',
     'mapreduce.map.memory.mb': random.pick(['1024', '2048']),
     'mapreduce.reduce.memory.mb': random.pick(['1024', '2048']),
+    'mapreduce.reduce.shuffle.fetch.retry.timeout-ms': random.pick(['1000', '10000']),
     'mapreduce.job.reduce.slowstart.completedmaps': random.pick(['0', '0.05', '1']),
   });
-  const pretend = new PretendMapReduce(cluster, job, ({ type, task, node }) => {
+  const pretend = new PretendMapReduce(cluster, job, configuration, ({ type, task, node }) => {
     if (type === 'm' && task === brokenMap) return { durationMs: random.integer(1, longestMs), exitCode: BROKEN };
     const fails = !trial.isCalm && (node === badNode || random.chance(flakiness));
     return fails
       ? { durationMs: random.integer(200, 1500), exitCode: FLAKY }
-      : { durationMs: random.integer(1, longestMs), exitCode: 0 };
+      : { durationMs: random.integer(1, longestMs), exitCode: 0, isWalledIn: !trial.isCalm && node === walledNode };
   });
   const loseOutput = () => pretend.outputs.size > 0 && pretend.outputs.delete(random.pick([...pretend.outputs.keys()]));
   for (let losses = random.pick([0, 0, 3]); losses > 0; losses--)

@@ -14,24 +14,31 @@ function shortName(attemptId: string, withNumber = true): string {
 
 export const mapReduce: Commands = {
   /**
-   * `mapreduce NAME maps= reduces= map-time= reduce-time= out= fail-on=NODES broken=m3 hung=r0.0 JOB.KEY=…`.
+   * `mapreduce NAME maps= reduces= map-time= reduce-time= out= fail-on=NODES walled-in=NODES broken=m3 hung=r0.0 JOB.KEY=…`.
    * Prints the reasons in the answer to its submission that it cannot outwait.
    */
   mapreduce(stage, given) {
     const name = given.operand();
     const times = { m: given.number('map-time', 1000), r: given.number('reduce-time', 1000) };
     const [badNodes, broken, hung] = [given.list('fail-on'), given.list('broken'), given.list('hung')];
+    const walledIn = given.list('walled-in');
     const job = {
       mapCount: given.number('maps', 1),
       reduceCount: given.number('reduces', 1),
       outputDirectory: given.text('out') ?? `/${name}`,
     };
-    const pretend = new PretendMapReduce(stage.cluster, job, ({ id, type, node }) =>
+    const configuration = stage.configuration.with(given.keys());
+    const pretend = new PretendMapReduce(stage.cluster, job, configuration, ({ id, type, node }) =>
       badNodes.includes(node) || stage.brokenNodes.has(node) || broken.includes(shortName(id, false))
         ? { durationMs: 100, exitCode: 1, stderr: 'it broke' }
-        : { durationMs: times[type], exitCode: 0, hangs: hung.includes(shortName(id)) },
+        : {
+            durationMs: times[type],
+            exitCode: 0,
+            hangs: hung.includes(shortName(id)),
+            isWalledIn: walledIn.includes(node),
+          },
     );
-    const submission = mapReduceSubmission(job, stage.configuration.with(given.keys()), []);
+    const submission = mapReduceSubmission(job, configuration, []);
     const application = enter(stage, { ...submission, name, user: 'u0' }, { task: pretend.task }, []);
     application.pretend = pretend;
     const { reasons } = stage.cluster.report(application.id);

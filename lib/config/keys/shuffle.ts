@@ -11,7 +11,8 @@ export const shuffleKeys = {
     about: 'A reducer breaks off a fetch that has brought nothing for this many milliseconds.',
   }),
   patienceMs: key('mapreduce.reduce.shuffle.fetch.retry.timeout-ms', integer(0), {
-    fallback: '30000',
+    // Longer than a node takes to be lost, which reruns its maps without charging them.
+    fallback: '45000',
     about: 'How long a node may fail to answer a reducer before the maps that ran there are run again.',
   }),
 };

@@ -155,6 +155,12 @@ export class Stage {
     this.onKilled(attempt, { node: attempt.node, exitStatus: ExitStatus.ABORTED, diagnostics });
   }
 
+  /** Stops a running attempt, and counts it against its task and its node. */
+  fail(attempt: Attempt, diagnostics: string): void {
+    this.release(attempt);
+    this.onFailed(attempt, { node: attempt.node, exitStatus: ExitStatus.ABORTED, diagnostics });
+  }
+
   /** Runs a task again, since what its successful attempt left is gone. */
   undo(attempt: Attempt, fate: Exclude<Fate, 'succeeded'>, diagnostics: string): void {
     this.succeeded--;
@@ -244,7 +250,9 @@ export class Stage {
   private charge(attempt: Attempt, { exitStatus }: Failure, witness: BlacklistPolicy | undefined): boolean {
     const failures = attempt.task.failedOn.push(attempt.node);
     witness?.onFailed(attempt);
-    const mayRetry = exitStatus === ExitStatus.SUCCESS || (this.work.retryExitCodes?.includes(exitStatus) ?? true);
+    // Such a failure is the AppMaster's verdict, and no exit code of the task's.
+    const isVerdict = exitStatus === ExitStatus.SUCCESS || exitStatus === ExitStatus.ABORTED;
+    const mayRetry = isVerdict || (this.work.retryExitCodes?.includes(exitStatus) ?? true);
     return failures < this.work.attempts && mayRetry;
   }
 

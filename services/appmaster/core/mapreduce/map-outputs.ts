@@ -5,14 +5,18 @@ import { ExitStatus } from '../../../../lib/protocol/exit-status.ts';
 import type { NodeState } from '../../../../lib/protocol/messages.ts';
 import { type Cause, explain } from '../../../../lib/reasons/reasons.ts';
 import type { Fate, Stage } from '../stage.ts';
-import type { Attempt } from '../task.ts';
+import type { Attempt, Task } from '../task.ts';
 import type { Ledger } from './ledger.ts';
 
 const UNUSABLE: readonly NodeState[] = ['UNHEALTHY', 'LOST', 'DECOMMISSIONED', 'SHUTDOWN'];
+// For one reducer. Of a map's usual four attempts, this leaves it one more once the reducer has moved.
+const MOST_RERUNS_ON_ONE_NODE = 2;
 
 export class MapOutputs {
   /** They wait here while no reducer needs them. */
   private readonly gone = new Map<Attempt, Cause>();
+  /** The reducer that last had each map run again, and where the outputs were that it reported. */
+  private readonly complaints = new Map<Task, { reducer: Attempt; nodes: string[] }>();
 
   constructor(
     private readonly maps: Stage,
@@ -29,20 +33,40 @@ export class MapOutputs {
         this.gone.set(attempt, { code: 'MAP_NODE_UNUSABLE', node, state });
   }
 
-  /** A reducer lists an output only after it has tried for a while, so one report is enough. */
-  onUnfetchable(attemptIds: readonly string[], reducer: Attempt): void {
-    for (const id of attemptIds) {
-      const task = this.maps.tasks[parseTaskAttemptId(id)?.task ?? -1];
-      const attempt = task?.state === 'succeeded' ? this.ledger.results.get(task)?.attempt : undefined;
-      if (attempt?.id === id && !this.gone.has(attempt))
-        this.gone.set(attempt, { code: 'TOO_MANY_FETCH_FAILURES', reducer: reducer.id, node: reducer.node });
+  /**
+   * A reducer lists an output only after it has tried for a while, so one report is enough. But if running the map
+   * again does not help it, the reducer is the likelier fault. Returns why it must fail, if so.
+   */
+  onUnfetchable(attemptIds: readonly string[], reducer: Attempt): Cause | undefined {
+    const reports = attemptIds.flatMap((id) => {
+      const attempt = this.standing(id);
+      if (!attempt) return [];
+      const earlier = this.complaints.get(attempt.task);
+      return { attempt, nodes: [...(earlier?.reducer === reducer ? earlier.nodes : []), attempt.node] };
+    });
+    for (const { attempt, nodes } of reports) {
+      const sources = [...new Set(nodes)];
+      if (sources.length > 1 || nodes.length > MOST_RERUNS_ON_ONE_NODE)
+        return { code: 'REDUCER_CANNOT_FETCH', map: attempt.task.index, node: reducer.node, sources };
     }
+    for (const { attempt, nodes } of reports) {
+      this.complaints.set(attempt.task, { reducer, nodes });
+      this.gone.set(attempt, { code: 'TOO_MANY_FETCH_FAILURES', reducer: reducer.id, node: reducer.node });
+    }
+    return undefined;
   }
 
   rerun(): void {
     for (const [attempt, cause] of this.gone)
       this.maps.undo(attempt, cause.code === 'MAP_NODE_UNUSABLE' ? 'killed' : 'failed', explain(cause).message);
     this.gone.clear();
+  }
+
+  /** The attempt, if its output is the one that stands for its map. */
+  private standing(attemptId: string): Attempt | undefined {
+    const task = this.maps.tasks[parseTaskAttemptId(attemptId)?.task ?? -1];
+    const attempt = task?.state === 'succeeded' ? this.ledger.results.get(task)?.attempt : undefined;
+    return attempt?.id === attemptId && !this.gone.has(attempt) ? attempt : undefined;
   }
 }
 

@@ -177,7 +177,9 @@ export class MapReduceJob extends Job {
     if (!report || !note) return;
     report.note = note;
     const reducer = this.reduces.stage.running.get(containerId);
-    if (reducer) this.outputs.onUnfetchable(note.unfetchable, reducer);
+    if (!reducer) return;
+    const fault = this.outputs.onUnfetchable(note.unfetchable, reducer);
+    if (fault) this.reduces.stage.fail(reducer, explain(fault).message);
   }
 
   private onCounters(names: readonly string[]): void {
