@@ -59,11 +59,12 @@ export class Ledger {
     this.onCounters(Object.keys(noteIn(note)?.counters ?? {}));
   }
 
-  /** In thousandths, so that it is not reported at every note. */
-  fractionOf({ tasks, succeeded, failed }: Stage): number {
-    let done = succeeded + failed;
+  /** In thousandths, so that it is not reported at every note. Only ended tasks make it 1: an attempt may fail at its very end. */
+  fractionOf({ tasks, succeeded, failed }: Stage, mostFailed: number): number {
+    let done = succeeded + Math.min(failed, mostFailed);
+    if (done >= tasks.length) return 1;
     for (const { note } of this.running.values()) done += Math.min(Math.max(note?.progress || 0, 0), 1);
-    return tasks.length === 0 ? 1 : Math.floor((1000 * done) / tasks.length + 1e-9) / 1000;
+    return Math.min(Math.floor((1000 * done) / tasks.length + 1e-9), 999) / 1000;
   }
 
   /** The attempt that stands for each task that has not failed. */

@@ -131,8 +131,9 @@ export class MapReduceJob extends Job {
   protected override progress(): JobProgress {
     const { maps, reduces, hasSucceeded } = this;
     const counts = super.progress();
-    const mapFraction = hasSucceeded ? 1 : maps.ledger.fractionOf(maps.stage);
-    const reduceFraction = this.last === maps ? 0 : hasSucceeded ? 1 : reduces.ledger.fractionOf(reduces.stage);
+    const fractionOf = (side: typeof maps) => (hasSucceeded ? 1 : side.ledger.fractionOf(side.stage, side.mostFailed));
+    const mapFraction = fractionOf(maps);
+    const reduceFraction = this.last === maps ? 0 : fractionOf(reduces);
     return {
       ...counts,
       // A map that was running again when the last reducer ended has done its work.
