@@ -7,7 +7,7 @@ import { Ask } from './protocol/messages.ts';
 import { resource } from './resources.ts';
 
 const USUAL_MEMORY_MB = 1024;
-const PRIORITIES = { m: 20, r: 10 };
+export const PRIORITIES = { m: 20, r: 10 };
 
 /** For first attempts. An unset label falls through to the job's, in the ResourceManager. */
 export function taskAsk(type: TaskType, count: number, configuration: Configuration): Ask {

@@ -2,6 +2,8 @@
 import { hasEnded } from '../../client/client.ts';
 import { jobKeys } from '../../lib/config/keys/job.ts';
 import { schedulerKeys } from '../../lib/config/keys/scheduler.ts';
+import { mapKeys, reduceKeys } from '../../lib/config/keys/stages.ts';
+import { PRIORITIES } from '../../lib/mapreduce-asks.ts';
 import type { ApplicationReport, ContainerReport, LabelChoice, Reason } from '../../lib/protocol/messages.ts';
 import { queueKey } from '../../lib/reasons/requests.ts';
 import { firstSentence } from '../../lib/reasons/waits.ts';
@@ -50,16 +52,24 @@ export function reasonLines({ code, message }: Reason): string[] {
 export function labelLines(application: ApplicationReport): string[] {
   const lines = application.labels.map((choice) => {
     const where = choice.expression === '' ? partitionName('') : quoted(choice.expression);
-    return `  ${choice.isAppMaster ? 'AppMaster:' : 'Tasks:    '} ${where}, ${originOf(choice, application)}`;
+    const { title, key } = kindOf(choice, application);
+    return `  ${`${title}:`.padEnd(10)} ${where}, ${originOf(choice, key, application)}`;
   });
   return ['Labels:', ...new Set(lines)];
 }
 
-function originOf({ source, isAppMaster }: LabelChoice, { queue, type }: ApplicationReport): string {
+/** Whose label it is, and the key that sets theirs alone. */
+function kindOf({ isAppMaster, priority }: LabelChoice, { type }: ApplicationReport): { title: string; key?: string } {
+  if (isAppMaster) return { title: 'AppMaster', key: jobKeys.masterLabelExpression.name };
+  if (type !== 'MAPREDUCE') return { title: 'Tasks' };
+  if (priority === PRIORITIES.m) return { title: 'Maps', key: mapKeys.labelExpression.name };
+  return priority === PRIORITIES.r ? { title: 'Reduces', key: reduceKeys.labelExpression.name } : { title: 'Tasks' };
+}
+
+function originOf({ source }: LabelChoice, key: string | undefined, { queue }: ApplicationReport): string {
   switch (source) {
     case 'ASK':
-      if (isAppMaster) return `from its own request (${jobKeys.masterLabelExpression.name})`;
-      return `from its own request${type === 'MAPREDUCE' ? ' (mapreduce.{map,reduce}.node-label-expression)' : ''}`;
+      return `from its own request${key ? ` (${key})` : ''}`;
     case 'APPLICATION':
       return `from the application (-node_label_expression or ${jobKeys.labelExpression.name})`;
     case 'QUEUE':

@@ -72,6 +72,9 @@ test('the AppMaster, the maps and the reduces run on three partitions', async ()
   };
   const { id } = await cluster.json(...WORDCOUNT, ...defined(labels), 'source', 'three');
   expect(await partitionsOf(id)).toEqual({ master: ['Y'], maps: ['X'], reduces: [''] });
+  expect(await cluster.succeed('explain', id)).toMatch(
+    /Maps: +"X", from the application .*\n +Reduces: +the default partition, .*\(mapreduce\.reduce\.node-label/,
+  );
   expect(readOutput(at('three'))).toEqual(expectedOutput([TEXT], 1));
 });
 
@@ -132,13 +135,15 @@ test.each(['SSD', 'DISK'])('map outputs go to the %s that the job asks for', asy
 });
 
 test('an attempt that hangs is timed out, and the next one finishes the job', async () => {
-  const mapper = `bash -c '[[ $mapreduce_task_attempt_id = *_0 ]] && exec sleep 60; cat'`;
+  const mapper = `bash -c '[[ $mapreduce_task_attempt_id = *_0 ]] && cat && exec sleep 60; cat'`;
   const settings = defined({ 'mapreduce.task.timeout': 3000, 'mapreduce.job.maps': 1 });
   const { status, stderr } = await cluster.heddle(
     ...stream('hung', ...settings, '-mapper', mapper, '-reducer', 'NONE'),
   );
   expect(status, stderr).toBe(0);
   expect(stderr).toMatch(/^Map 0, attempt 1, failed on n\d with exit code -105: .*mapreduce.task.timeout/m);
+  // The first attempt had read all its input.
+  expect(stderr).not.toMatch(/map 100%.*failed on/s);
   expect(readOutput(at('hung'))).toEqual({ _SUCCESS: '', 'part-00000': TEXT.replaceAll('\n', '\t\n') });
 });
 
@@ -148,6 +153,7 @@ test('an input that the client sees and a node does not fails the job, and says 
   const { status, stderr } = await cluster.heddle(...WORDCOUNT, '-D', 'mapreduce.map.maxattempts=1', input, 'unseen');
   expect(status).toBe(1);
   const [, why] = stderr.split(/^Job job_\S+ failed with state FAILED due to: /m);
+  expect(stderr).not.toContain('map 100%');
   expect(why).toContain(input);
   expect(why).toMatch(/cannot see/);
   expect(existsSync(at('unseen/_SUCCESS'))).toBe(false);

@@ -73,7 +73,11 @@ export function applicationReport(state: State, application: Application): Appli
 function labelChoices(state: State, { record, submission }: Application): LabelChoice[] {
   const queue = state.scheduler.queues.get(record.queue)?.config;
   const ofTasks = queue
-    ? submission.plannedAsks.map((ask) => ({ ...labelOf(ask, submission, queue), isAppMaster: false }))
+    ? submission.plannedAsks.map((ask) => ({
+        ...labelOf(ask, submission, queue),
+        isAppMaster: false,
+        priority: ask.priority,
+      }))
     : [];
   return [
     { isAppMaster: true, expression: record.masterLabelExpression, source: record.masterLabelSource },
