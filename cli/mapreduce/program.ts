@@ -26,6 +26,7 @@ export interface Program {
   name: ProgramName;
   summary: string;
   parse(args: readonly string[]): Invocation;
+  warningsAbout?(job: PreparedJob): Cause[];
   /** Hadoop's exit status for a refusal with this code, where it is not 255. */
   statusOf(code: string): number | undefined;
 }
@@ -41,7 +42,7 @@ export async function runProgram(program: Program, args: readonly string[]): Pro
   }
 }
 
-async function submit({ name, statusOf }: Program, invocation: Invocation): Promise<number> {
+async function submit({ name, statusOf, warningsAbout }: Program, invocation: Invocation): Promise<number> {
   const { flags, defaults, settings = {}, warnings = [] } = invocation;
   const define = definitionsOf(flags);
   const configuration = jobConfiguration(flags, define)
@@ -53,6 +54,7 @@ async function submit({ name, statusOf }: Program, invocation: Invocation): Prom
   }
   const files = await readJobFiles(flags.files ?? [], flags.archives ?? []);
   const job = await prepareJob({ ...invocation, files }, configuration);
+  for (const warning of warningsAbout?.(job) ?? []) say(explain(warning).message);
   if (invocation.data) say(describeInput(job));
   const submission = { ...job.submission, user: flags.user ?? '' };
   const { outputDirectory } = job.plan.job;

@@ -6,11 +6,9 @@ import { mapReduceMasterKeys } from '../../lib/config/keys/stages.ts';
 import { MOST_TASKS } from '../../lib/index-ranges.ts';
 import { type Cause, HeddleError, type ReasonCode } from '../../lib/reasons/reasons.ts';
 import { define, lacks, parse, refuseLacking, repeated, typed } from '../arguments.ts';
+import { commandWarnings, ROLES, type Role } from './command-checks.ts';
 import { type GenericFlags, programCommand } from './generic-options.ts';
 import type { Invocation, Program } from './program.ts';
-
-const ROLES = ['mapper', 'combiner', 'reducer'] as const;
-type Role = (typeof ROLES)[number];
 
 /** Options that name a Java class, with the one class whose work Heddle does. */
 const CLASS_OPTIONS = {
@@ -39,10 +37,10 @@ interface StreamingFlags
   additionalconfspec?: string[];
 }
 
-/** Any other refusal is 5, an I/O error. */
+/** Any other refusal is 5, an I/O error. In Hadoop a missing input is one too. */
 const STATUSES: [status: number, codes: ReasonCode[]][] = [
   [1, ['BAD_USAGE', 'FLAG_UNSUPPORTED', 'NEEDS_JAVA', 'UNCLOSED_QUOTE', 'PATH_EMPTY', 'PATH_NOT_LOCAL']],
-  [2, ['INPUT_MISSING', 'INPUT_UNMATCHED', 'INPUT_HIDDEN', 'JOB_FILE_MISSING']],
+  [2, ['JOB_FILE_MISSING']],
   [3, ['BAD_VALUE', 'ENDLESS_VARIABLES', 'KEY_UNSUPPORTED', 'CONFIGURATION_MISSING', 'BAD_CONFIGURATION']],
   [4, ['OUTPUT_EXISTS']],
 ];
@@ -52,6 +50,7 @@ export const streaming: Program = {
   summary: 'run a mapper and a reducer that are written in any language',
   statusOf: (code) => STATUSES.find(([, codes]) => codes.some((known) => known === code))?.[0] ?? 5,
   parse: (args) => invocationOf(parse<StreamingFlags>(streamingCommand(), args).flags),
+  warningsAbout: commandWarnings,
 };
 
 function streamingCommand(): Command {

@@ -1,8 +1,8 @@
 // Lists a job's input files, as Hadoop's FileInputFormat does.
 import { constants, existsSync, type Stats } from 'node:fs';
 import { access, readdir, stat } from 'node:fs/promises';
-import { basename, join, resolve } from 'node:path';
-import { glob, hasMagic } from 'glob';
+import { basename, dirname, join, resolve } from 'node:path';
+import { escape as escapeMagic, glob, hasMagic } from 'glob';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import { jobClientKeys } from '../../lib/config/keys/job-client.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
@@ -57,9 +57,19 @@ async function matchesOf(pattern: string): Promise<string[]> {
     if (isHidden(path) && existsSync(path)) throw new HeddleError({ code: 'INPUT_HIDDEN', path });
     return [path];
   }
-  const matches = (await glob(pattern, { ...GLOB_DIALECT, absolute: true })).filter((match) => !isHidden(match));
+  const matches = (await glob(withPlainFolder(pattern), { ...GLOB_DIALECT, absolute: true })).filter(
+    (match) => !isHidden(match),
+  );
   if (matches.length === 0) throw new HeddleError({ code: 'INPUT_UNMATCHED', pattern: path });
   return matches.sort();
+}
+
+/** The start of a pattern that is the path of a folder means that folder. */
+function withPlainFolder(pattern: string): string {
+  let folder = dirname(pattern);
+  while (!existsSync(folder) && folder !== dirname(folder)) folder = dirname(folder);
+  if (!pattern.startsWith(`${folder}/`)) return pattern;
+  return escapeMagic(folder, { magicalBraces: true }) + pattern.slice(folder.length);
 }
 
 async function* filesAt(path: string, rule: FolderRule, parents: readonly Stats[]): AsyncGenerator<InputFile> {
@@ -86,7 +96,11 @@ async function reading<T>(path: string, work: Promise<T>): Promise<T> {
   try {
     return await work;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') throw new HeddleError({ code: 'INPUT_MISSING', path });
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') {
+      // Node puts this character for each byte of a name that it cannot decode.
+      if (path.includes('\uFFFD')) throw new HeddleError({ code: 'INPUT_NAME_NOT_TEXT', path });
+      throw new HeddleError({ code: 'INPUT_MISSING', path });
+    }
     throw new HeddleError({ code: 'INPUT_REFUSED', path, detail: troubleOf(error) });
   }
 }

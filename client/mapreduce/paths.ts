@@ -1,4 +1,5 @@
 // A job's paths as Hadoop's users write them.
+import { existsSync } from 'node:fs';
 import { lstat, mkdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
@@ -30,10 +31,20 @@ export async function freshOutput(text: string): Promise<string> {
 /** Call before submitting. An AppMaster that cannot see the parent then knows that it is on another file system. */
 export async function makeOutputParent(path: string): Promise<void> {
   try {
-    await mkdir(dirname(path), { recursive: true });
+    await makeFolder(dirname(path));
   } catch (error) {
     throw new HeddleError({ code: 'OUTPUT_REFUSED', path, detail: troubleOf(error) });
   }
+}
+
+/** Node's recursive mkdir never returns where a folder exists and yet answers ENOENT, as /proc does. */
+async function makeFolder(path: string): Promise<void> {
+  if (existsSync(path)) return;
+  await makeFolder(dirname(path));
+  await mkdir(path).catch((error) => {
+    // Another job may have just made it.
+    if (!existsSync(path)) throw error;
+  });
 }
 
 export function troubleOf(error: unknown): string {

@@ -38,6 +38,9 @@ export const submittingReasons = {
   COMMAND_LOOKS_LIKE_SHELL: (f: { flag: string; word: string }) => ({
     message: `Warning: no shell runs ${f.flag}, so ${quoted(f.word)} is a plain argument. For a shell, write ${f.flag} "bash -c '...'".`,
   }),
+  COMMAND_FILE_UNSENT: (f: { flag: string; word: string }) => ({
+    message: `Warning: ${f.flag} names ${quoted(f.word)}, a file here that tasks will not have. Send it with -files, and use its name without a folder.`,
+  }),
   PATH_NOT_LOCAL: (f: { path: string }) => ({
     message: `${quoted(f.path)} is not a local path, and Heddle has no HDFS or object store. Use a folder that every node mounts at the same path.`,
   }),
@@ -52,6 +55,9 @@ export const submittingReasons = {
   }),
   INPUT_HIDDEN: (f: { path: string }) => ({
     message: `${printable(f.path)} cannot be input, as names that begin with _ or . are skipped. Rename it, or link to it.`,
+  }),
+  INPUT_NAME_NOT_TEXT: (f: { path: string }) => ({
+    message: `Cannot read the input ${printable(f.path)}: its name is not UTF-8. Rename it, or link to it under another name.`,
   }),
   INPUT_REFUSED: (f: { path: string; detail: string }) => ({
     message: `Cannot read the input ${printable(f.path)}: ${printable(f.detail)}.`,

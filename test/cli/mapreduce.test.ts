@@ -1,6 +1,7 @@
 // What `jar` and `streaming` settle before they need a cluster.
 import { afterAll, expect, test } from 'vitest';
 import { readOutput } from '../../chaos/word-count.ts';
+import { commandWarnings } from '../../cli/mapreduce/command-checks.ts';
 import { jobConfiguration } from '../../cli/mapreduce/generic-options.ts';
 import { idleKeyWarnings } from '../../cli/mapreduce/key-checks.ts';
 import { streaming } from '../../cli/mapreduce/streaming.ts';
@@ -30,7 +31,8 @@ test.each([
   ['jar x.jar wordcount cluster/in cluster/old', 255, /Output directory .*old already exists/],
   ['jar x.jar wordcount -libjars a.jar cluster/in out', 255, /-libjars needs Java/],
   ['jar hadoop-streaming-3.4.1.jar -input cluster/in -output cluster/old', 4, /already exists/],
-  ['streaming -input none -output out', 2, /Input path does not exist: .*none/],
+  ['streaming -input none -output out', 5, /Input path does not exist: .*none/],
+  [`${STREAM} -files none`, 2, /no file "none"/],
   ['streaming -input cluster/in', 1, /output/],
   [`${STREAM} -inputformat a.SequenceFileInputFormat`, 1, /-inputformat a.SequenceFileInputFormat needs Java/],
   [`${STREAM} -mapper org.example.Mapper`, 1, /needs Java/],
@@ -50,6 +52,18 @@ test('quotes group the words of a command, and nothing else is special', () => {
   expect(program.value.mapper).toEqual(['awk', "-F'", '{ a | $1 }', '', '\\n']);
   expect(warnings).toEqual([{ code: 'COMMAND_LOOKS_LIKE_SHELL', flag: '-reducer', word: '|' }]);
   expect(() => parse('-mapper', "grep it's")).toThrow('never closes');
+});
+
+test.each([
+  [['-mapper', 'node build.js'], 1, [{ code: 'COMMAND_FILE_UNSENT', flag: '-mapper', word: 'build.js' }]],
+  [['-reducer', './cli/main.ts'], 1, [{ code: 'COMMAND_FILE_UNSENT', flag: '-reducer' }]],
+  [['-mapper', 'jq . ./package.json lib/ids.ts Dockerfile /bin/sh'], 1, []],
+  [['-mapper', 'cat', '-combiner', 'cat', '-reducer', 'aggregate'], 0, [{ flag: '-combiner' }, { flag: '-reducer' }]],
+  [['-reducer', 'NONE'], 0, []],
+])('%j with %i reducers warns of what is not sent or not run', (args, reduceCount, warnings) => {
+  const files = ['package.json', 'lib'].map((name) => ({ file: { name } }));
+  const plan = { program: parse(...args).program, job: { reduceCount } };
+  expect(commandWarnings({ plan, files })).toMatchObject(warnings);
 });
 
 test('older forms mean what the newer ones do', () => {

@@ -1,8 +1,9 @@
-import { readdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, describe, expect, test } from 'vitest';
 import { listInput } from '../../client/mapreduce/input.ts';
+import { makeOutputParent } from '../../client/mapreduce/paths.ts';
 import { prepareJob } from '../../client/mapreduce/plan.ts';
 import { splitsOf } from '../../client/mapreduce/splits.ts';
 import { Configuration } from '../../lib/config/configuration.ts';
@@ -19,11 +20,13 @@ const names = [
   'tree/top',
   'tree/deep/leaf',
 ];
-const odd = ['odd/a,b [1].txt', 'odd/(x) 1%.txt', 'packed/a.bz2', 'loop/file'];
+const odd = ['odd/a,b [1].txt', 'odd/(x) 1%.txt', 'packed/a.bz2', 'loop/file', 'run [1] {a,b}/x.txt'];
 const sandbox = new Sandbox(Object.fromEntries([...names, ...odd].map((name) => [name, 'text'])));
 afterAll(() => sandbox.stop());
 const at = (name) => join(sandbox.folder, name);
 symlinkSync(at('loop'), at('loop/again'));
+mkdirSync(at('latin'));
+writeFileSync(Buffer.concat([Buffer.from(at('latin/caf')), Buffer.of(0xe9)]), 'text');
 
 const list = async (inputs, settings = {}) =>
   (await listInput(inputs, Configuration.of(settings))).map(({ path }) => relative(sandbox.folder, path));
@@ -37,6 +40,7 @@ describe('input', () => {
     ['a list with braces in it', [`${at('in/*.{txt,gz}')},${at('tree/top')}`], ['in/a.txt', 'in/c.gz', 'tree/top']],
     ['a file twice', [at('tree/top'), at('tree/top')], ['tree/top', 'tree/top']],
     ['a name that looks like a list and a pattern', [at(odd[0])], [odd[0]]],
+    ['a pattern in a folder whose name looks like one', [at('run [1] {a,b}/*.txt')], [odd[4]]],
     ['plain parentheses', [at('odd/(x)*')], [odd[1]]],
     ['URIs', [pathToFileURL(at(odd[1])).href, `file:${at('in/?.log')}`], [odd[1], 'in/b.log']],
   ])('%s', async (_, inputs, files) => expect(await list(inputs)).toEqual(files));
@@ -57,11 +61,22 @@ describe('input', () => {
     [at('in/*.csv'), 'INPUT_UNMATCHED'],
     [at('in/_SUCCESS'), 'INPUT_HIDDEN'],
     [at('packed'), 'INPUT_CODEC_UNSUPPORTED'],
+    [at('latin'), 'INPUT_NAME_NOT_TEXT'],
+    [at('latin/*'), 'INPUT_NAME_NOT_TEXT'],
     ['/dev/null', 'INPUT_REFUSED'],
     ['hdfs:///data', 'PATH_NOT_LOCAL'],
     ['file://elsewhere/data', 'PATH_NOT_LOCAL'],
     ['', 'PATH_EMPTY'],
   ])('refusal %#', (input, code) => expect(list([input])).rejects.toMatchObject({ reason: { code } }));
+});
+
+test("an output's parents are made, by two jobs at once, or else it is refused", async () => {
+  await Promise.all([makeOutputParent(at('made/a/b/one')), makeOutputParent(at('made/a/b/two'))]);
+  expect(readdirSync(at('made/a'), { recursive: true })).toEqual(['b']);
+  symlinkSync(at('gone'), at('dangling'));
+  for (const path of ['/proc/none/out', at('dangling/out')]) {
+    await expect(makeOutputParent(path)).rejects.toMatchObject({ reason: { code: 'OUTPUT_REFUSED' } });
+  }
 });
 
 describe('splits', () => {
