@@ -17,7 +17,8 @@ import type { Wire, WireListener } from '../lib/stream/wire.ts';
 import type { Ending, Launch } from '../services/nodemanager/core/effects.ts';
 import { NEVER_FULL } from '../services/nodemanager/core/fullness.ts';
 import type { NodeRecord } from '../services/nodemanager/core/records.ts';
-import { type ContainerHost, NodeRuntime, type RecordStore } from '../services/nodemanager/runtime.ts';
+import type { ContainerHost, RecordStore } from '../services/nodemanager/ports.ts';
+import { NodeRuntime } from '../services/nodemanager/runtime.ts';
 import { SimulatedProcess } from './process.ts';
 
 /** Starts a pretend process, and returns how to kill it. */

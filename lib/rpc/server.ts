@@ -1,43 +1,14 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import * as grpc from '@grpc/grpc-js';
-import { authorize } from '../auth/access.ts';
 import type { Principal } from '../auth/tokens.ts';
 import type { Log } from '../log.ts';
 import { Reason } from '../protocol/messages.ts';
 import { explain, HeddleError, type ReasonCode, reasonOf } from '../reasons/reasons.ts';
 import type { Frame, Wire, WireListener } from '../stream/wire.ts';
-import {
-  type BodyOf,
-  grpcMethod,
-  type Method,
-  REASON_TRAILER,
-  type RequestOf,
-  type ResponseOf,
-  type Service,
-  TRANSPORT_OPTIONS,
-  toBuffer,
-} from './definitions.ts';
+import { grpcMethod, type Method, REASON_TRAILER, type Service, TRANSPORT_OPTIONS, toBuffer } from './definitions.ts';
 import { type Endpoint, listen } from './listen.ts';
-
-type Unary<Request, Response> = (request: Request, principal: Principal) => Response | Promise<Response>;
-type Streaming<Request, Response> = (
-  request: Request,
-  principal: Principal,
-  cancelled: AbortSignal,
-) => AsyncIterable<Response> | Iterable<Response>;
-type Duplex<In, Out> = (wire: Wire<Out>, principal: Principal) => WireListener<In>;
-
-type Handler<M extends Method> = M['requestStream'] extends true
-  ? Duplex<BodyOf<RequestOf<M>>, BodyOf<ResponseOf<M>>>
-  : M['responseStream'] extends true
-    ? Streaming<RequestOf<M>, ResponseOf<M>>
-    : Unary<RequestOf<M>, ResponseOf<M>>;
-
-export type Handlers<S extends Service> = { [Name in keyof S['methods']]: Handler<S['methods'][Name]> };
-
-/** Throws a HeddleError unless the token, or its absence, stands for someone. */
-export type Authenticate = (token: string | undefined) => Principal;
+import type { Duplex, Operations, Streaming, Unary } from './operations.ts';
 
 const STATUS_OF_REASON: Partial<Record<ReasonCode, grpc.status>> = {
   NO_TOKEN: grpc.status.UNAUTHENTICATED,
@@ -48,7 +19,7 @@ const STATUS_OF_REASON: Partial<Record<ReasonCode, grpc.status>> = {
   INTERNAL_ERROR: grpc.status.INTERNAL,
 };
 
-/** A gRPC server on which every call is authenticated and authorised before its handler sees it. */
+/** The gRPC front end of a daemon's operations. */
 export class RpcServer {
   private readonly server = new grpc.Server(TRANSPORT_OPTIONS);
   // Our own socket, because grpc-js reports a failed bind as prose, and logs it too.
@@ -56,31 +27,12 @@ export class RpcServer {
   private readonly connections = new Set<Socket>();
 
   constructor(
-    private readonly authenticate: Authenticate,
+    private readonly operations: Operations,
     private readonly log: Log,
-    /** While it is false, calls that were admitted hear and are told nothing. Whoever says so then hangs up. */
-    private readonly isInService = () => true,
-  ) {}
-
-  serve<S extends Service>(service: S, handlers: Handlers<S>): this {
-    for (const [name, method] of Object.entries(service.methods)) {
-      const admit = (metadata: grpc.Metadata) => {
-        const [header] = metadata.get('authorization');
-        const principal = this.authenticate(header?.toString().replace(/^bearer\s+/i, ''));
-        authorize(principal, `${service.name}/${method.name}`);
-        return principal;
-      };
-      const handle = this.adapt(method, handlers[name], admit);
-      const definition = { [name]: grpcMethod(service, method) };
-      this.server.removeService(definition);
-      this.server.addService(definition, { [name]: handle });
-    }
-    return this;
-  }
-
-  /** Leaves the service known but without handlers, for as long as `authenticate` refuses everyone. */
-  withdraw(service: Service): void {
-    this.serve(service, {});
+  ) {
+    for (const service of operations.services)
+      for (const [name, method] of Object.entries(service.methods))
+        this.server.addService({ [name]: grpcMethod(service, method) }, { [name]: this.adapt(service, name, method) });
   }
 
   /** Returns the port that was bound. */
@@ -105,51 +57,56 @@ export class RpcServer {
     for (const connection of this.connections) connection.destroy();
   }
 
-  private adapt(method: Method, handler: unknown, admit: Admit): grpc.UntypedHandleCall {
-    if (method.requestStream) return this.duplex(handler as Duplex<unknown, unknown>, admit);
-    if (method.responseStream) return this.streaming(handler as Streaming<unknown, unknown>, admit);
-    return this.unary(handler as Unary<unknown, unknown>, admit);
+  private isInService(): boolean {
+    return this.operations.isInService();
   }
 
-  private unary(handler: Unary<unknown, unknown>, admit: Admit): grpc.handleUnaryCall<unknown, unknown> {
+  private adapt(service: Service, name: string, method: Method): grpc.UntypedHandleCall {
+    const admit = <Handler>(metadata: grpc.Metadata) => {
+      const [header] = metadata.get('authorization');
+      const principal = this.operations.authenticate(header?.toString().replace(/^bearer\s+/i, ''));
+      return { principal, handler: this.operations.handlerFor<Handler>(principal, service, name) };
+    };
+    if (method.requestStream) return this.duplex(admit);
+    if (method.responseStream) return this.streaming(admit);
+    return this.unary(admit);
+  }
+
+  private unary(admit: Admit<Unary<unknown, unknown>>): grpc.handleUnaryCall<unknown, unknown> {
     return async (call, reply) => {
-      let principal: Principal | undefined;
+      let admitted = false;
       try {
-        principal = admit(call.metadata);
+        const { principal, handler } = admit(call.metadata);
+        admitted = true;
         const response = await handler(call.request, principal);
         if (this.isInService()) reply(null, response);
       } catch (error) {
-        if (!principal || this.isInService()) reply(this.failure(error));
+        if (!admitted || this.isInService()) reply(this.failure(error));
       }
     };
   }
 
-  private streaming(
-    handler: Streaming<unknown, unknown>,
-    admit: Admit,
-  ): grpc.handleServerStreamingCall<unknown, unknown> {
+  private streaming(admit: Admit<Streaming<unknown, unknown>>): grpc.handleServerStreamingCall<unknown, unknown> {
     return async (call) => {
       const cancellation = new AbortController();
       const { signal } = cancellation;
       call.once('cancelled', () => cancellation.abort());
-      let principal: Principal | undefined;
+      let admitted = false;
       try {
-        principal = admit(call.metadata);
+        const { principal, handler } = admit(call.metadata);
+        admitted = true;
         for await (const response of handler(call.request, principal, signal)) {
           if (signal.aborted || !this.isInService()) return;
           if (!call.write(response)) await once(call, 'drain', { signal });
         }
         if (this.isInService()) call.end();
       } catch (error) {
-        if (!signal.aborted && (!principal || this.isInService())) call.emit('error', this.failure(error));
+        if (!signal.aborted && (!admitted || this.isInService())) call.emit('error', this.failure(error));
       }
     };
   }
 
-  private duplex(
-    handler: Duplex<unknown, unknown>,
-    admit: Admit,
-  ): grpc.handleBidiStreamingCall<Frame<unknown>, Frame<unknown>> {
+  private duplex(admit: Admit<Duplex<unknown, unknown>>): grpc.handleBidiStreamingCall<Frame<unknown>, Frame<unknown>> {
     return (call) => {
       let listener: WireListener<unknown> | undefined;
       const wire: Wire<unknown> = {
@@ -167,7 +124,8 @@ export class RpcServer {
         if (listener) wire.close();
       };
       try {
-        listener = handler(wire, admit(call.metadata));
+        const { principal, handler } = admit(call.metadata);
+        listener = handler(wire, principal);
       } catch (error) {
         call.emit('error', this.failure(error));
         return;
@@ -184,7 +142,7 @@ export class RpcServer {
   }
 }
 
-type Admit = (metadata: grpc.Metadata) => Principal;
+type Admit<Handler> = (metadata: grpc.Metadata) => { principal: Principal; handler: Handler };
 
 // HTTP/2 peers drop trailers that are too long, and the call's status with them.
 const MOST_TRAILER_BYTES = 6000;

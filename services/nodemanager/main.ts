@@ -6,20 +6,21 @@ import type { Configuration } from '../../lib/config/configuration.ts';
 import type { Key } from '../../lib/config/key.ts';
 import { nodeManagerKeys as keys } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerAddresses } from '../../lib/config/managers.ts';
+import { serveHttp } from '../../lib/http/server.ts';
 import { type Log, silentLog } from '../../lib/log.ts';
 import { isExpulsion } from '../../lib/protocol/expulsion.ts';
 import { FilesDefinition, type NodeDescription, ResourceTrackerDefinition } from '../../lib/protocol/messages.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { RpcChannel } from '../../lib/rpc/client.ts';
-import { serveHealth } from '../../lib/rpc/health.ts';
+import { RpcServer } from '../../lib/rpc/server.ts';
 import { systemClock as clock } from '../../lib/system/clock.ts';
 import { ProcessHost } from './containers/host.ts';
-import { nodeServer } from './grpc/server.ts';
 import { ThreadProbe } from './health/disk-probe.ts';
 import { ScriptChecker } from './health/script-checker.ts';
 import { LimitMonitor } from './limits/monitor.ts';
 import type { Fetch } from './localization/download.ts';
 import { LocalizingHost } from './localization/host.ts';
+import { nodeOperations } from './operations.ts';
 import { DEAD_WIRE, NodeRuntime, type NodeRuntimeOptions } from './runtime.ts';
 import { type NodeSettings, nodeEnvironment, readSettings } from './settings.ts';
 import { type NodeState, openState, requireDirectories } from './storage/state.ts';
@@ -118,8 +119,12 @@ async function listen(
     return formatAddress({ host: ['0.0.0.0', '::'].includes(host) ? hostname() : host, port });
   };
   const starting = explain({ code: 'NODE_NOT_REGISTERED', node: node.name });
-  const port = await opened.add(nodeServer(node, runtime, log)).listen(endpoint(keys.address));
-  const web = await serveHealth(endpoint(keys.webAddress), () => (runtime() ?? { problem: starting }).problem?.message);
+  const operations = nodeOperations(node, runtime);
+  const port = await opened.add(new RpcServer(operations, log)).listen(endpoint(keys.address));
+  const web = await serveHttp(endpoint(keys.webAddress), {
+    problem: () => (runtime() ?? { problem: starting }).problem?.message,
+    loadRoutes: async () => (await import('./http/routes.ts')).routesOf({ operations, configuration, log }),
+  });
   opened.add(web);
   return { ...node, address: advertised(keys.address, port), httpAddress: advertised(keys.webAddress, web.port) };
 }

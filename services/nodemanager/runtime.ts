@@ -26,8 +26,8 @@ import type { Registration } from './core/grants.ts';
 import { type Monitored, NodeCore } from './core/node.ts';
 import { NOTE_POLL_MS } from './core/notes.ts';
 import type { Outcome } from './core/outcome.ts';
-import type { NodeRecord } from './core/records.ts';
 import { DiskChecks, type DiskProbe } from './health/disk-checks.ts';
+import type { ContainerHost, RecordStore } from './ports.ts';
 
 const FAREWELL_WAIT_MS = 2000;
 /** Time for the answer to leave. */
@@ -35,29 +35,6 @@ const CRASH_DELAY_MS = 50;
 
 /** Carries nothing, and never says so. */
 export const DEAD_WIRE = { write: () => false, close() {} };
-
-/** Runs containers. It calls `ended` once for each, perhaps before it returns. */
-export interface ContainerHost {
-  launch(launch: Launch, ended: (ending: Ending) => void): void;
-  /** Watches a container that an earlier NodeManager launched. */
-  adopt(containerId: string, logDirectory: string, ended: (ending: Ending) => void): void;
-  /** Does nothing if the container has ended. */
-  kill(containerId: string): void;
-  /** Adds a line to its stderr, and kills it with no grace. */
-  sabotage(containerId: string, logDirectory: string, lastWords: string): void;
-  remove(directories: readonly string[]): void;
-  /** The present note of a container that takes them. It is asked once more after `ended`. */
-  readNote?(containerId: string): Uint8Array | undefined;
-  /** Until that is over, its silence does not count. */
-  isFetchingFiles?(containerId: string): boolean;
-}
-
-/** Outlives the NodeManager. A Map is one. */
-export interface RecordStore {
-  values(): Iterable<NodeRecord>;
-  set(id: string, record: NodeRecord): void;
-  delete(id: string): void;
-}
 
 export interface NodeRuntimeOptions {
   description: NodeDescription;

@@ -7,6 +7,7 @@ import type { Key } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { resourceManagerKeys as keys } from '../../lib/config/keys/resourcemanager.ts';
 import { ofManager } from '../../lib/config/managers.ts';
+import { type HttpServer, serveHttp } from '../../lib/http/server.ts';
 import type { Log } from '../../lib/log.ts';
 import {
   AdminDefinition,
@@ -19,8 +20,8 @@ import {
   ResourceTrackerDefinition,
 } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
-import { type HttpServer, serveHealth } from '../../lib/rpc/health.ts';
 import type { Endpoint } from '../../lib/rpc/listen.ts';
+import { Operations } from '../../lib/rpc/operations.ts';
 import { RpcServer } from '../../lib/rpc/server.ts';
 import { systemClock } from '../../lib/system/clock.ts';
 import type { Term } from './term.ts';
@@ -37,10 +38,11 @@ const SERVICES = [
 ];
 
 export class Front {
-  readonly server: RpcServer;
+  readonly operations: Operations;
   /** Both are known once it listens. */
   rpc = '';
   web = '';
+  private readonly server: RpcServer;
   private term: Term | undefined;
   private http: HttpServer | undefined;
   private standbyProblem: () => string | undefined = () => undefined;
@@ -50,15 +52,15 @@ export class Front {
   constructor(
     private readonly configuration: Configuration,
     private readonly id: string | undefined,
-    log: Log,
+    private readonly log: Log,
   ) {
     this.allowsAnonymous = configuration.get(keys.anonymousRead);
-    this.server = new RpcServer(
+    this.operations = new Operations(
+      SERVICES,
       (token) => this.authenticate(token),
-      log,
       () => this.activeTerm() !== undefined,
     );
-    this.standBy();
+    this.server = new RpcServer(this.operations, log);
   }
 
   async listen(standbyProblem = this.standbyProblem): Promise<void> {
@@ -68,7 +70,12 @@ export class Front {
     this.rpc = advertised(rpcKey, await this.server.listen(this.endpointOf(rpcKey)));
     const role = () => (this.activeTerm() ? 'active' : 'standby');
     const problem = () => (this.activeTerm()?.problem ?? standbyProblem)();
-    this.http = await serveHealth(this.endpointOf(webKey), problem, this.id === undefined ? undefined : role);
+    const { operations, configuration, log } = this;
+    this.http = await serveHttp(this.endpointOf(webKey), {
+      problem,
+      role: this.id === undefined ? undefined : role,
+      loadRoutes: async () => (await import('./http/routes.ts')).routesOf({ operations, configuration, log }),
+    });
     this.web = `http://${advertised(webKey, this.http.port)}`;
   }
 
@@ -91,7 +98,8 @@ export class Front {
   private standBy(): void {
     this.term = undefined;
     this.server.hangUp();
-    for (const service of SERVICES) this.server.withdraw(service);
+    this.http?.hangUp();
+    this.operations.withdraw();
   }
 
   private activeTerm(): Term | undefined {

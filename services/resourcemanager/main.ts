@@ -90,7 +90,8 @@ async function serveAlone({ setup, front, cleanups, end, load, log, tokensWritte
   const store = await openLmdb(directory, { reserveBytes: configuration.get(storeKeys.reserveMb) * 2 ** 20, log });
   cleanups.push(() => store.close());
   const mandate = { store, path: join(directory, 'store'), secret, isHeld: () => true };
-  const term = front.open(await startTerm(mandate, { ...setup, load, address: '', server: front.server, log }));
+  const { operations } = front;
+  const term = front.open(await startTerm(mandate, { ...setup, load, address: '', operations, log }));
   // The ports close with the term, since there is no leader to stand by for.
   cleanups.push(term.close, () => front.close());
   await front.listen();
@@ -109,8 +110,8 @@ async function standForElection({ setup, front, cleanups, end, load, log, tokens
     tokensWritten,
     async startTerm(mandate) {
       latest = reloaded(load, log) ?? latest;
-      const { rpc: address, server } = front;
-      return front.open(await startTerm(mandate, { ...latest, load, address, server, log }));
+      const { rpc: address, operations } = front;
+      return front.open(await startTerm(mandate, { ...latest, load, address, operations, log }));
     },
   });
   cleanups.push(() => candidate.stop());

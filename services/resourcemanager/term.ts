@@ -2,16 +2,16 @@
 import type { Configuration } from '../../lib/config/configuration.ts';
 import { fileKeys } from '../../lib/config/keys/files.ts';
 import type { Log } from '../../lib/log.ts';
-import type { RpcServer } from '../../lib/rpc/server.ts';
+import type { Operations } from '../../lib/rpc/operations.ts';
 import { systemClock } from '../../lib/system/clock.ts';
 import { startCore } from './core/core.ts';
 import { adoptHosts } from './core/decommission.ts';
 import type { State } from './core/state.ts';
 import { JobFiles } from './files/job-files.ts';
 import { FileStore } from './files/store.ts';
-import { NodeRelay } from './grpc/node-relay.ts';
-import { serveResourceManager } from './grpc/services.ts';
 import { readHostLists } from './host-files.ts';
+import { NodeRelay } from './node-relay.ts';
+import { serveResourceManager } from './operations.ts';
 import { Queries } from './queries.ts';
 import { Runtime } from './runtime.ts';
 import { settingsOf } from './settings.ts';
@@ -42,7 +42,7 @@ export function setupOf(configuration: Configuration): Setup {
 interface Surroundings extends Setup {
   load(): Configuration;
   address: string;
-  server: RpcServer;
+  operations: Operations;
   log: Log;
 }
 
@@ -58,7 +58,7 @@ export interface Term {
 
 export async function startTerm(mandate: Mandate, surroundings: Surroundings): Promise<Term> {
   const { store, path, secret, isHeld } = mandate;
-  const { configuration, settings, hosts, load, address, server, log } = surroundings;
+  const { configuration, settings, hosts, load, address, operations, log } = surroundings;
   const snapshot = await read(store, snapshotOf(path));
   const state = startCore({ settings, secret, address, now: systemClock.now }, snapshot);
   adoptHosts(state, hosts);
@@ -80,7 +80,7 @@ export async function startTerm(mandate: Mandate, surroundings: Surroundings): P
     const files = new JobFiles(fileStore, state, configuration);
     const relay = new NodeRelay(queries);
     cleanups.push(files.close, () => relay.close());
-    serveResourceManager(server, queries, relay, files, load);
+    serveResourceManager(operations, queries, relay, files, load);
   } catch (error) {
     close();
     throw error;

@@ -17,6 +17,7 @@ import {
   Submission,
 } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
+import { Operations } from '../../lib/rpc/operations.ts';
 import { RpcServer } from '../../lib/rpc/server.ts';
 
 /** A real gRPC server whose one application does what the test says. */
@@ -38,9 +39,14 @@ class ScriptedResourceManager {
       watch: (_request, _principal, signal) => this.watch(signal),
       readLogs: (request, _principal, signal) => this.readLogs(request, signal),
     };
-    this.server = new RpcServer(() => ({ user: 'root', groups: [], role: 'admin' }), pino({ level: 'silent' }))
+    const operations = new Operations([ApplicationsDefinition, ClusterDefinition], () => ({
+      user: 'root',
+      groups: [],
+      role: 'admin',
+    }))
       .serve(ApplicationsDefinition, handlers)
       .serve(ClusterDefinition, { getCluster: () => this.getCluster().then(() => ClusterReport.create()) });
+    this.server = new RpcServer(operations, pino({ level: 'silent' }));
     this.port = await this.server.listen({ address: { host: '127.0.0.1', port: this.port }, key: 'test' });
   }
 

@@ -6,7 +6,7 @@ import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import { type Cause, explain, HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
 import type { ProcessFacts } from '../../../lib/system/processes.ts';
 import type { Ending, Launch } from '../core/effects.ts';
-import type { ContainerHost } from '../runtime.ts';
+import type { ContainerHost } from '../ports.ts';
 import { Remover } from '../storage/remover.ts';
 import { Launcher } from './launcher.ts';
 import { appendToStderr, outputBytes, stderrTail } from './output.ts';

@@ -11,7 +11,7 @@ import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import { type JobFile, LaunchSpec, type NodeDescription } from '../../../lib/protocol/messages.ts';
 import { explain, messageOf, reasonOf } from '../../../lib/reasons/reasons.ts';
 import type { Ending, Launch } from '../core/effects.ts';
-import type { ContainerHost } from '../runtime.ts';
+import type { ContainerHost } from '../ports.ts';
 import { FileCache } from './cache.ts';
 import type { Fetch } from './download.ts';
 import { Leases } from './leases.ts';

@@ -2,7 +2,7 @@ import { appendFileSync, closeSync, existsSync, openSync, readFileSync, renameSy
 import type { Log } from '../../../lib/log.ts';
 import { HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
 import type { NodeRecord } from '../core/records.ts';
-import type { RecordStore } from '../runtime.ts';
+import type { RecordStore } from '../ports.ts';
 
 const HEADER = 'heddle node journal 1';
 // Size counts, not lines: the records that last are short, and the ones that they replace are long.

@@ -5,6 +5,7 @@ import { silentLog } from '../../../lib/log.ts';
 import { ApplicationsDefinition, JobEvent, Submission } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { RpcChannel } from '../../../lib/rpc/client.ts';
+import { Operations } from '../../../lib/rpc/operations.ts';
 import { RpcServer } from '../../../lib/rpc/server.ts';
 
 async function manager(isActive) {
@@ -14,13 +15,13 @@ async function manager(isActive) {
     if (!isActive) throw new HeddleError({ code: 'STANDBY', address: 'here' });
     return { user: 'admin', groups: [], role: 'admin' };
   };
-  const server = new RpcServer(authenticate, silentLog).serve(ApplicationsDefinition, {
-    ...Object.fromEntries(Object.keys(ApplicationsDefinition.methods).map((name) => [name, () => {}])),
+  const operations = new Operations([ApplicationsDefinition], authenticate).serve(ApplicationsDefinition, {
     getSubmission: () => Submission.create({ name: 'answer' }),
     async *listEvents() {
       yield JobEvent.create({ message: 'event' });
     },
   });
+  const server = new RpcServer(operations, silentLog);
   const port = await server.listen({ address: { host: '127.0.0.1', port: 0 }, key: '' });
   onTestFinished(() => server.close());
   return { address: `127.0.0.1:${port}`, calls };

@@ -74,7 +74,7 @@ async function all(items) {
 /** A reducer of partition 1. `tell` is the ResourceManager's news. */
 function reduce(rig, mapCount, { settings = {}, ...options } = {}) {
   const updates = [];
-  rig.server.serve(OutputsDefinition, {
+  rig.operations.serve(OutputsDefinition, {
     async *watchOutputs(_request, _principal, signal) {
       for (let sent = 0; ; await pause(5, undefined, { signal })) while (sent < updates.length) yield updates[sent++];
     },

@@ -10,8 +10,14 @@ import { issueToken, verifyToken } from '../../../lib/auth/tokens.ts';
 import { Configuration } from '../../../lib/config/configuration.ts';
 import { parseContainerId } from '../../../lib/ids.ts';
 import { silentLog } from '../../../lib/log.ts';
-import { NodeManagerDefinition, ResourceTrackerDefinition } from '../../../lib/protocol/messages.ts';
+import {
+  FilesDefinition,
+  NodeManagerDefinition,
+  OutputsDefinition,
+  ResourceTrackerDefinition,
+} from '../../../lib/protocol/messages.ts';
 import { RpcChannel } from '../../../lib/rpc/client.ts';
+import { Operations } from '../../../lib/rpc/operations.ts';
 import { RpcServer } from '../../../lib/rpc/server.ts';
 import { StreamServer } from '../../../lib/stream/server.ts';
 import { endLeftoverContainers, startNodeManager } from '../../../services/nodemanager/main.ts';
@@ -72,8 +78,10 @@ class Rig {
         }
       },
     });
-    this.server = new RpcServer((token) => verifyToken(SECRET, token ?? '', Date.now()), silentLog);
-    this.server.serve(ResourceTrackerDefinition, { heartbeat: (wire) => this.streams.accept(wire, () => {}) });
+    const services = [ResourceTrackerDefinition, FilesDefinition, OutputsDefinition];
+    this.operations = new Operations(services, (token) => verifyToken(SECRET, token ?? '', Date.now()));
+    this.server = new RpcServer(this.operations, silentLog);
+    this.operations.serve(ResourceTrackerDefinition, { heartbeat: (wire) => this.streams.accept(wire, () => {}) });
     this.port = await this.server.listen({ address: { host: '127.0.0.1', port }, key: 'test' });
     this.settings['yarn.resourcemanager.address'] = `127.0.0.1:${this.port}`;
   }

@@ -29,7 +29,7 @@ async function setUp(settings = {}) {
       return { name, sha256, bytes: content.length };
     },
     serve: () =>
-      rig.server.serve(FilesDefinition, {
+      rig.operations.serve(FilesDefinition, {
         async *fetch({ file, offset }) {
           files.fetches.push(`${file.name} ${offset}`);
           const [content, half] = [contents.get(file.sha256), Math.max(offset, file.bytes >> 1)];

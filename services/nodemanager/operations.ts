@@ -1,20 +1,19 @@
-import type { Log } from '../../../lib/log.ts';
-import { type NodeDescription, NodeManagerDefinition, ShuffleDefinition } from '../../../lib/protocol/messages.ts';
-import { HeddleError } from '../../../lib/reasons/reasons.ts';
-import { RpcServer } from '../../../lib/rpc/server.ts';
-import { readLogs } from '../logs.ts';
-import type { NodeRuntime } from '../runtime.ts';
-import { ShuffleService } from '../shuffle.ts';
+import { type NodeDescription, NodeManagerDefinition, ShuffleDefinition } from '../../lib/protocol/messages.ts';
+import { HeddleError } from '../../lib/reasons/reasons.ts';
+import { Operations } from '../../lib/rpc/operations.ts';
+import { readLogs } from './logs.ts';
+import type { NodeRuntime } from './runtime.ts';
+import { ShuffleService } from './shuffle.ts';
 
-/** The server listens before the runtime exists, because the runtime must know its port. */
-export function nodeServer(node: NodeDescription, current: () => NodeRuntime | undefined, log: Log): RpcServer {
+/** They are served before the runtime exists, because the runtime must know the ports. */
+export function nodeOperations(node: NodeDescription, current: () => NodeRuntime | undefined): Operations {
   const runtime = () => {
     const running = current();
     if (!running) throw new HeddleError({ code: 'NODE_NOT_REGISTERED', node: node.name });
     return running;
   };
   const shuffle = new ShuffleService(node, (path) => runtime().isOnHungDisk(path));
-  return new RpcServer((token) => runtime().authenticate(token), log)
+  return new Operations([NodeManagerDefinition, ShuffleDefinition], (token) => runtime().authenticate(token))
     .serve(NodeManagerDefinition, {
       startContainers: (request, caller) => runtime().startContainers(request, caller),
       stopContainers: (request, caller) => runtime().stopContainers(request, caller),

@@ -1,7 +1,7 @@
-// The gRPC front end. Each handler hands its request to the core, and answers once the result is durable.
+// What the front ends may ask of a term. Each handler hands its request to the core, and answers once the result is durable.
 
-import type { Configuration } from '../../../lib/config/configuration.ts';
-import { formatProblem } from '../../../lib/config/problems.ts';
+import type { Configuration } from '../../lib/config/configuration.ts';
+import { formatProblem } from '../../lib/config/problems.ts';
 import {
   AdminDefinition,
   AllocatorDefinition,
@@ -12,22 +12,22 @@ import {
   OutputsDefinition,
   type Reason,
   ResourceTrackerDefinition,
-} from '../../../lib/protocol/messages.ts';
-import { schedulerConfigOf } from '../../../lib/queues/scheduler-config.ts';
-import { explain, HeddleError } from '../../../lib/reasons/reasons.ts';
-import type { Handlers, RpcServer } from '../../../lib/rpc/server.ts';
-import { backupItems } from '../backup/items.ts';
-import { findApplication, ownApplication, submit } from '../core/applications.ts';
-import { endFor, requestKey } from '../core/attempts.ts';
-import { refreshHosts } from '../core/decommission.ts';
-import { addLabels, removeLabels, replaceLabels } from '../core/labels.ts';
-import { queueReports } from '../core/queue-reports.ts';
-import { changeApplication, refreshQueues } from '../core/queues.ts';
-import { applicationReport, applicationReports, clusterReport, nodeReport } from '../core/reports.ts';
-import type { JobFiles } from '../files/job-files.ts';
-import { readHostLists } from '../host-files.ts';
-import type { Queries } from '../queries.ts';
+} from '../../lib/protocol/messages.ts';
+import { schedulerConfigOf } from '../../lib/queues/scheduler-config.ts';
+import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
+import type { Handlers, Operations } from '../../lib/rpc/operations.ts';
+import { backupItems } from './backup/items.ts';
+import { findApplication, ownApplication, submit } from './core/applications.ts';
+import { endFor, requestKey } from './core/attempts.ts';
+import { refreshHosts } from './core/decommission.ts';
+import { addLabels, removeLabels, replaceLabels } from './core/labels.ts';
+import { queueReports } from './core/queue-reports.ts';
+import { changeApplication, refreshQueues } from './core/queues.ts';
+import { applicationReport, applicationReports, clusterReport, nodeReport } from './core/reports.ts';
+import type { JobFiles } from './files/job-files.ts';
+import { readHostLists } from './host-files.ts';
 import type { NodeRelay } from './node-relay.ts';
+import type { Queries } from './queries.ts';
 
 /** These last until an admin acts. An outage of etcd is waited out. */
 const LASTING_STALLS = ['ETCD_FULL', 'STORE_WRITE_FAILED'];
@@ -48,7 +48,7 @@ const promptCalls =
   };
 
 export function serveResourceManager(
-  server: RpcServer,
+  operations: Operations,
   queries: Queries,
   relay: NodeRelay,
   files: JobFiles,
@@ -57,7 +57,7 @@ export function serveResourceManager(
   const { runtime } = queries;
   const call = promptCalls(queries);
   const done = (change: Parameters<Queries['call']>[0]) => call(change).then(() => ({}));
-  server
+  operations
     .serve(ResourceTrackerDefinition, { heartbeat: (wire, principal) => runtime.acceptNode(wire, principal) })
     .serve(AllocatorDefinition, { allocate: (wire, principal) => runtime.acceptMaster(wire, principal) })
     .serve(ApplicationsDefinition, applicationHandlers(queries, relay, files))

@@ -1,17 +1,17 @@
-import { issueToken, type Principal } from '../../../lib/auth/tokens.ts';
-import { parseContainerId } from '../../../lib/ids.ts';
+import { issueToken, type Principal } from '../../lib/auth/tokens.ts';
+import { parseContainerId } from '../../lib/ids.ts';
 import {
   type FaultList,
   type FaultRequest,
   type LogChunk,
   NodeManagerDefinition,
   type ReadLogsRequest,
-} from '../../../lib/protocol/messages.ts';
-import { HeddleError, hasCode } from '../../../lib/reasons/reasons.ts';
-import { RpcChannel, type Stub } from '../../../lib/rpc/client.ts';
-import { ownApplication } from '../core/applications.ts';
-import { type ClusterNode, isInService } from '../core/state.ts';
-import type { Queries } from '../queries.ts';
+} from '../../lib/protocol/messages.ts';
+import { HeddleError, hasCode } from '../../lib/reasons/reasons.ts';
+import { RpcChannel, type Stub } from '../../lib/rpc/client.ts';
+import { ownApplication } from './core/applications.ts';
+import { type ClusterNode, isInService } from './core/state.ts';
+import type { Queries } from './queries.ts';
 
 /** Calls nodes for clients, which may be unable to reach them. */
 export class NodeRelay {
