@@ -47,41 +47,38 @@ export function* mergedPartitions(
   }
 }
 
-interface Head {
-  reader: RunReader;
-  /** A reader lends the same one each time. */
-  pair: Pair;
-}
-
+/**
+ * A tournament in which each match keeps its loser, so only those of the last winner are played again. A heap would
+ * compare waiting records at every step, which is slow when they are long and alike.
+ */
 function merged(readers: readonly RunReader[]): Records {
-  const heap = readers
-    .flatMap((reader) => {
-      const pair = reader.next();
-      return pair ? [{ reader, pair }] : [];
-    })
-    .sort((a, b) => comparePairs(a.pair, b.pair));
-  let isTopLent = false;
+  const heads = readers.map((reader) => reader.next());
+  // Match m is between the winners of 2m and 2m + 1. The readers follow the last match.
+  const losers = new Int32Array(heads.length);
+  const play = (match: number, reader: number): number => {
+    const rival = losers[match] as number;
+    if (!comesBefore(heads[rival], heads[reader])) return reader;
+    losers[match] = reader;
+    return rival;
+  };
+  const firstWinner = (match: number): number => {
+    if (match >= heads.length) return match - heads.length;
+    losers[match] = firstWinner(2 * match);
+    return play(match, firstWinner(2 * match + 1));
+  };
+  let winner = firstWinner(1);
+  let isLent = false;
   return () => {
-    if (isTopLent && heap.length > 0) {
-      const top = heap[0] as Head;
-      const head = top.reader.next() ? top : (heap.pop() as Head);
-      if (heap.length > 0) siftDown(heap, head);
+    if (isLent && heads[winner]) {
+      heads[winner] = readers[winner]?.next();
+      for (let match = (heads.length + winner) >> 1; match > 0; match >>= 1) winner = play(match, winner);
     }
-    isTopLent = true;
-    return heap[0]?.pair;
+    isLent = true;
+    return heads[winner];
   };
 }
 
-/** Puts `head` in the place of the top, and restores the heap. */
-function siftDown(heap: Head[], head: Head): void {
-  let at = 0;
-  for (let child = 1; child < heap.length; child = 2 * at + 1) {
-    if (child + 1 < heap.length && comparePairs((heap[child + 1] as Head).pair, (heap[child] as Head).pair) < 0)
-      child++;
-    const least = heap[child] as Head;
-    if (comparePairs(head.pair, least.pair) <= 0) break;
-    heap[at] = least;
-    at = child;
-  }
-  heap[at] = head;
+/** A reader that has ended comes last. */
+function comesBefore(a: Pair | undefined, b: Pair | undefined): boolean {
+  return a !== undefined && (b === undefined || comparePairs(a, b) < 0);
 }
