@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import type { Random } from '../sim/random.ts';
 
+type Pair = readonly [key: string, value: string];
+
 // Every string here is Latin-1, in which a character is a byte and strings sort as bytes do.
 const BOM = '\xef\xbb\xbf';
 /** Among them é, a no-break space, an emoji, U+FF5E, which sorts after it in UTF-16, and bytes that are not UTF-8. */
@@ -42,12 +44,28 @@ function randomText(random: Random, words: number): string {
   return parts.join('') + (random.chance(0.5) ? word() : '');
 }
 
+export const wordsIn = (text: string): string[] => text.match(/[^ \t\n\r\f]+/g) ?? [];
+
+export function wordCounts(texts: readonly string[]): Pair[] {
+  const counts = new Map<string, number>();
+  for (const word of texts.flatMap(wordsIn)) counts.set(word, (counts.get(word) ?? 0) + 1);
+  return [...counts].map(([word, count]) => [word, String(count)]);
+}
+
+const order = (a: string, b: string) => Number(a > b) - Number(a < b);
+
+/** The text of each part file. */
+export function partsOf(pairs: readonly Pair[], reduces: number): string[] {
+  const parts = Array.from({ length: reduces }, () => '');
+  for (const [key, value] of pairs.toSorted((a, b) => order(a[0], b[0]) || order(a[1], b[1]))) {
+    parts[partitionOf(key, reduces)] += `${key}\t${value}\n`;
+  }
+  return parts;
+}
+
 /** The whole output folder, by file name. */
 export function expectedOutput(texts: readonly string[], reduces: number, prefix = 'part-r-'): Record<string, string> {
-  const counts = new Map<string, number>();
-  for (const word of texts.join('\n').match(/[^ \t\n\r\f]+/g) ?? []) counts.set(word, (counts.get(word) ?? 0) + 1);
-  const parts = Array.from({ length: reduces }, () => '');
-  for (const word of [...counts.keys()].sort()) parts[partitionOf(word, reduces)] += `${word}\t${counts.get(word)}\n`;
+  const parts = partsOf(wordCounts(texts), reduces);
   const named = parts.map((text, index) => [prefix + String(index).padStart(5, '0'), text]);
   return { _SUCCESS: '', ...Object.fromEntries(named) };
 }

@@ -2,9 +2,10 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { partsOf, wordCounts, wordsIn } from '../../chaos/word-count.ts';
 import { Pair, partitionOf } from '../../mapreduce/records.ts';
 import { MapOutput } from '../../mapreduce/sort/map-output.ts';
-import { linesIn, partsOf, wordCounts, wordsIn } from './oracle.ts';
+import { linesIn } from './oracle.ts';
 import { streaming, withJob } from './rig.ts';
 
 const TINY = { 'mapreduce.task.io.sort.mb': '0.001', 'mapreduce.task.io.sort.factor': '3' };

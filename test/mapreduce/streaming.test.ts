@@ -5,9 +5,9 @@ import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { partsOf, wordCounts } from '../../chaos/word-count.ts';
 import { taskCommand } from '../../lib/mapreduce-command.ts';
 import { MapReducePlan } from '../../lib/protocol/messages.ts';
-import { partsOf, wordCounts } from './oracle.ts';
 import { sh, streaming, withJob } from './rig.ts';
 
 const run = (program, input, options = {}) =>
