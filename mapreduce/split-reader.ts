@@ -7,6 +7,7 @@ import { BLOCK_BYTES, type Blocks, CR, LF, wholeLines } from './lines.ts';
 import { codeOf, type Task } from './task.ts';
 
 const BYTE_ORDER_MARK = Buffer.from([0xef, 0xbb, 0xbf]);
+const UTF16_MARKS = [0xfffe, 0xfeff];
 
 /** The lines of one split, in blocks, each line ended by LF. */
 export async function* readSplit(task: Task, path: string, split: InputSplit): AsyncGenerator<Buffer> {
@@ -20,7 +21,7 @@ export async function* readSplit(task: Task, path: string, split: InputSplit): A
     const [start, end] = split.isGzip ? [0, size] : lineRange(file, split, size);
     const stored = reported(task, chunksOf(file, start, end), end - start);
     const text = split.isGzip && size > 0 ? gunzipped(stored) : stored;
-    yield* wholeLines(start === 0 ? withoutMark(text) : text, task.lineCheck(path));
+    yield* wholeLines(start === 0 ? withoutMark(text, path) : text, task.lineCheck(path));
   } catch (error) {
     throw explained(error, task.node, path);
   } finally {
@@ -78,7 +79,7 @@ function gunzipped(chunks: Iterable<Buffer>): Blocks {
   return pipeline(Readable.from(copies(), { objectMode: false }), createGunzip({ chunkSize: BLOCK_BYTES }), () => {});
 }
 
-async function* withoutMark(chunks: Blocks): AsyncGenerator<Buffer> {
+async function* withoutMark(chunks: Blocks, path: string): AsyncGenerator<Buffer> {
   let head: Buffer | undefined = Buffer.alloc(0);
   for await (const chunk of chunks) {
     if (!head) {
@@ -86,6 +87,10 @@ async function* withoutMark(chunks: Blocks): AsyncGenerator<Buffer> {
       continue;
     }
     head = Buffer.concat([head, chunk]);
+    // Read as bytes, it would give a wrong answer and no error.
+    if (head.length >= 2 && UTF16_MARKS.includes(head.readUInt16BE())) {
+      throw new HeddleError({ code: 'TASK_INPUT_UTF16', path });
+    }
     if (head.length < BYTE_ORDER_MARK.length) continue;
     yield head.subarray(BYTE_ORDER_MARK.equals(head.subarray(0, BYTE_ORDER_MARK.length)) ? BYTE_ORDER_MARK.length : 0);
     head = undefined;

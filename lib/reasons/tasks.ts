@@ -21,6 +21,9 @@ export const taskReasons = {
   TASK_INPUT_BAD_GZIP: (f: { path: string; detail: string }) => ({
     message: `The input ${quoted(f.path)} is truncated, damaged or not gzip: ${f.detail}. Check it with gzip -t, and replace or rename it.`,
   }),
+  TASK_INPUT_UTF16: (f: { path: string }) => ({
+    message: `The input ${quoted(f.path)} is UTF-16 text, which cannot be cut into lines and words as bytes. Save it as UTF-8, or convert it with iconv -f UTF-16 -t UTF-8.`,
+  }),
   TASK_LINE_TOO_LONG: (f: { source: string; mostMb: number; key: string }) => ({
     message: `A line from ${quoted(f.source)} is longer than ${f.mostMb} MB, a quarter of the container's memory. Raise ${f.key}.`,
     key: f.key,

@@ -71,6 +71,16 @@ test.each([
 });
 
 test.each([
+  ['little.txt', '\xff\xfea\0\n\0'],
+  ['big.txt', '\xfe\xff\0a\0\n'],
+  ['packed.gz', gzipped('\xff\xfea\0\n\0')],
+])('%s, in UTF-16, fails by name and says how to convert it', async (name, content) => {
+  await expect(withJob({ inputs: { [name]: content } })).rejects.toThrow(
+    new RegExp(`${name}" is UTF-16 text.*iconv -f UTF-16 -t UTF-8`),
+  );
+});
+
+test.each([
   ['input', (job) => rmSync(job.plan.inputFiles[0]), /Node n1 cannot see the input ".*\/a"\. Every node must share/],
   ['whole input', (job) => truncateSync(job.plan.inputFiles[0], 1), /has 1 bytes, fewer than when the job was/],
   [
