@@ -1,0 +1,77 @@
+// What the routes under /ws/v1/heddle take and give. The dashboard's page imports this, so it holds no server code.
+import type { Role } from '../auth/tokens.ts';
+import type {
+  ApplicationPage,
+  ApplicationUpdate,
+  ClusterLayout,
+  ClusterSummary,
+  NodeDetail,
+  QueueHistory,
+  QueueList,
+  Reason,
+} from '../protocol/messages.ts';
+
+export const API_PREFIX = '/ws/v1/heddle';
+
+/** A live stream is never silent for longer, so a reader that hears nothing for twice this may take it for broken. */
+export const BEAT_MS = 5000;
+
+/** On a log's bytes: where in the file the first of them is. */
+export const LOG_OFFSET_HEADER = 'heddle-log-offset';
+
+/** What `GET /live?watch=…` can follow. Each is the name of an event, which replaces the last of that name. */
+export interface Topics {
+  summary: ClusterSummary;
+  layout: ClusterLayout;
+  /** Takes `node`. */
+  node: NodeDetail;
+  queues: QueueList;
+  history: QueueHistory;
+  /** Takes `q`, `states`, `queue`, `user`, `waiting`, `offset` and `limit`. */
+  apps: ApplicationPage;
+  /** Takes `app`. Its containers (by id) and events (by index) add to those already sent on this stream. */
+  app: ApplicationUpdate;
+}
+
+export type Topic = keyof Topics;
+
+export interface LiveEvents extends Topics {
+  /** The first event, and then one every BEAT_MS. It has the ResourceManager's time. */
+  beat: { nowMs: number };
+  /** A topic cannot be had just now. It is tried again if the reason is retryable; the others go on. */
+  problem: { topic: Topic; error: Reason };
+}
+
+/** The body of every answer with a status of 400 or more. */
+export interface Refusal {
+  error: Reason;
+}
+
+export interface Identity {
+  user: string;
+  role: Role;
+  /** False for a reader who came without a token. */
+  signedIn: boolean;
+  may: { submit: boolean; kill: boolean; readLogs: boolean; changeFaults: boolean };
+}
+
+export interface LogFiles {
+  files: { name: string; bytes: number; modifiedMs: number }[];
+}
+
+export interface ShellJobRequest {
+  command: string;
+  name?: string;
+  queue?: string;
+  tasks?: number;
+  /** Of each task. */
+  memoryMb?: number;
+  vcores?: number;
+  labelExpression?: string;
+  priority?: number;
+  environment?: Record<string, string>;
+  /** Job keys, as `-D` gives them to `heddle shell`. */
+  configuration?: Record<string, string>;
+  /** Sending the same one again returns the first application. */
+  requestId?: string;
+}
