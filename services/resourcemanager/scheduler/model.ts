@@ -63,6 +63,8 @@ export interface Partition {
   reserving: Set<Demand>;
   lackingSpace: Map<string, Set<Demand>>;
   unmatched: Set<Demand>;
+  /** The demands, parked or not, of AppMasters whose applications' containers already run. */
+  successors: Set<Demand>;
   /** Something happened that could let a demand be placed. */
   dirty: boolean;
 }

@@ -80,6 +80,7 @@ export function newPartition(label: string, queues: Iterable<Queue>): Partition 
     reserving: new Set(),
     lackingSpace: new Map(),
     unmatched: new Set(),
+    successors: new Set(),
     dirty: false,
   };
 }

@@ -38,12 +38,36 @@ export class Pass {
     const { root, total } = this.partition;
     if (this.rules.policy.borrowsAfterMisses) this.offer = new Offer(this.cluster.nodes.size);
     // With no room to protect, a reservation would only fix the order in which demands are served too early.
-    const step = this.useFreedNodes() ?? (hasScrap(this.rules, this.partition) ? this.walk(root, total, false) : IDLE);
+    const step =
+      this.seatSuccessor() ??
+      this.useFreedNodes() ??
+      (hasScrap(this.rules, this.partition) ? this.walk(root, total, false) : IDLE);
     if (step.kind !== 'settled' || isEmpty(root.borrowing) || !hasScrap(this.rules, this.partition)) return step;
     // Borrowers get only what labelled demands leave, but no queue's ceiling applies to them.
     const room = binds(this.rules, this.partition, total) ? roomOf(this.rules, root) : total;
     const lent = this.walk(root, room, true);
     return lent.kind === 'settled' && this.offer?.skipAhead() ? PARKED : lent;
+  }
+
+  /**
+   * Saving room for a large container counts on tasks ending, but those that have lost their AppMaster may be waiting
+   * for it. So its successor goes ahead of the line, and may take reserved room.
+   */
+  private seatSuccessor(): Step | undefined {
+    const { fitsNode } = this.rules.calculator;
+    for (const demand of this.partition.successors) {
+      const { size } = demand.request.want;
+      if (demand.reservedNode || !this.isWithinCeilings(demand, size)) continue;
+      const node =
+        chooseNode(this.rules, demand) ??
+        findNode(demand, ({ free, reservation }) =>
+          fitsNode(size, plus(free, reservation?.request.want.size ?? NOTHING)),
+        );
+      if (!node) continue;
+      if (node.reservation && !fitsNode(size, node.free)) unreserve(this.rules, node.reservation);
+      return { kind: 'place', demand, node };
+    }
+    return undefined;
   }
 
   /** A reservation is already charged, so it takes the first node with room, ahead of the line. */
@@ -75,16 +99,20 @@ export class Pass {
     return { kind: 'place', ...best };
   }
 
-  /** False only for room that preemption has handed over, while the losers are still running. */
-  private isWithinCeilings(demand: Demand): boolean {
+  /**
+   * Leaves others' reservations out. For a demand that has reserved, it is false only for room that preemption has
+   * handed over, while the losers are still running.
+   */
+  private isWithinCeilings(demand: Demand, uncharged = NOTHING): boolean {
     const { fitsLimit } = this.rules.calculator;
     return chainOf(demand.account).every((account) => {
-      if (!binds(this.rules, this.partition, account.ceiling) || fitsLimit(account.used, account.ceiling)) return true;
+      const charged = plus(account.used, uncharged);
+      if (!binds(this.rules, this.partition, account.ceiling) || fitsLimit(charged, account.ceiling)) return true;
       const others = [...this.partition.reserving].filter(
         (other) => other !== demand && chainOf(other.account).includes(account),
       );
       return fitsLimit(
-        others.reduce((used, { request }) => minus(used, request.want.size), account.used),
+        others.reduce((used, { request }) => minus(used, request.want.size), charged),
         account.ceiling,
       );
     });

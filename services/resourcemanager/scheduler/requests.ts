@@ -58,13 +58,17 @@ export function lodge(finder: PartitionFinder, request: Request): void {
       reservedNode: undefined,
     }),
   );
-  for (const demand of request.demands) enqueue(demand);
+  for (const demand of request.demands) {
+    enqueue(demand);
+    if (want.isMaster && tenant.allocations.size > 0) demand.partition.successors.add(demand);
+  }
 }
 
 export function withdraw(rules: Rules, request: Request): void {
   for (const demand of request.demands) {
     unreserve(rules, demand);
     dequeue(demand);
+    demand.partition.successors.delete(demand);
     // It may have been holding room back from others.
     demand.partition.dirty = true;
   }
