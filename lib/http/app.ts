@@ -4,9 +4,9 @@ import Fastify, { type FastifyInstance } from 'fastify';
 import { authorize } from '../auth/access.ts';
 import type { Principal } from '../auth/tokens.ts';
 import type { Log } from '../log.ts';
-import { HeddleError, reasonOf } from '../reasons/reasons.ts';
 import type { Operations } from '../rpc/operations.ts';
-import { httpStatusOf } from './status.ts';
+import { claimedCaller } from './claimed-names.ts';
+import { refusalOf } from './status.ts';
 
 /** Stands for the operation of a route that shows nothing of the cluster, such as the dashboard's script. */
 export const PUBLIC = 'public';
@@ -22,19 +22,27 @@ declare module 'fastify' {
   }
 }
 
-export function createApp(operations: Operations, log: Log): FastifyInstance {
-  const app = Fastify({ routerOptions: { ignoreTrailingSlash: true } });
+/** With `claimSecret`, Hadoop's `user.name` is believed. It gives what signs the cookie, or undefined while no one is let in. */
+export function createApp(
+  operations: Operations,
+  log: Log,
+  claimSecret?: () => Uint8Array | undefined,
+): FastifyInstance {
+  const app = Fastify({ routerOptions: { ignoreTrailingSlash: true, maxParamLength: 1024 } });
   app.decorateRequest('caller');
-  app.addHook('onRequest', async (request) => {
+  app.addHook('onRequest', async (request, reply) => {
+    const token = /^bearer\s+(.*)/i.exec(request.headers.authorization ?? '')?.[1];
+    const secret = token === undefined ? claimSecret?.() : undefined;
+    // Stock clients ask for their cookie at any address, even a public one.
+    const claimed = secret && claimedCaller(request, reply, secret);
     const { config, url = '' } = request.routeOptions;
     if (request.is404 || config.operation === PUBLIC) return;
-    request.caller = operations.authenticate(request.headers.authorization?.replace(/^bearer\s+/i, ''));
+    request.caller = claimed ?? operations.authenticate(token);
     authorize(request.caller, config.operation ?? url);
   });
   app.setErrorHandler((error, _request, reply) => {
-    if (!(error instanceof HeddleError)) log.error({ err: error }, 'a request failed');
-    const reason = reasonOf(error);
-    return reply.status(httpStatusOf(reason)).send({ error: reason });
+    const { status, reason } = refusalOf(error, log);
+    return reply.status(status).send({ error: reason });
   });
   return app;
 }

@@ -1,16 +1,30 @@
+import type { Log } from '../log.ts';
 import type { Reason } from '../protocol/messages.ts';
-import type { ReasonCode } from '../reasons/reasons.ts';
+import { explain, HeddleError, hasCode, type ReasonCode, reasonOf } from '../reasons/reasons.ts';
 
 const STATUS_OF_REASON: Partial<Record<ReasonCode, number>> = {
-  NO_TOKEN: 401,
+  NO_HTTP_TOKEN: 401,
   BAD_TOKEN: 401,
   TOKEN_EXPIRED: 401,
   ROLE_DENIED: 403,
   NOT_OWNER: 403,
   UNKNOWN_APPLICATION: 404,
   UNKNOWN_CONTAINER: 404,
+  NOT_FOUND: 404,
+  NODE_NOT_FOUND: 404,
+  NO_SUCH_ROUTE: 404,
   INTERNAL_ERROR: 500,
 };
 
-export const httpStatusOf = ({ code, retryable }: Reason): number =>
+const httpStatusOf = ({ code, retryable }: Reason): number =>
   STATUS_OF_REASON[code as ReasonCode] ?? (retryable ? 503 : 400);
+
+/** What to tell a caller whose request threw `error`. A bug is logged. */
+export function refusalOf(error: unknown, log: Log): { status: number; reason: Reason } {
+  // Fastify's own refusals, such as of a body that is not JSON, carry their status.
+  if (error instanceof Error && 'statusCode' in error && Number(error.statusCode) < 500)
+    return { status: Number(error.statusCode), reason: explain({ code: 'BAD_HTTP_REQUEST', detail: error.message }) };
+  if (!(error instanceof HeddleError)) log.error({ err: error }, 'a request failed');
+  const reason = hasCode(error, 'NO_TOKEN') ? explain({ code: 'NO_HTTP_TOKEN' }) : reasonOf(error);
+  return { status: httpStatusOf(reason), reason };
+}

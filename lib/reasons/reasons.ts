@@ -16,6 +16,7 @@ import { outputReasons } from './output.ts';
 import { placementReasons } from './placement.ts';
 import { queueConfigReasons } from './queue-config.ts';
 import { requestReasons } from './requests.ts';
+import { restReasons } from './rest.ts';
 import { shuffleReasons } from './shuffle.ts';
 import { storeReasons } from './store.ts';
 import { submittingReasons } from './submitting.ts';
@@ -41,6 +42,7 @@ const catalog = {
   ...placementReasons,
   ...queueConfigReasons,
   ...requestReasons,
+  ...restReasons,
   ...shuffleReasons,
   ...storeReasons,
   ...taskReasons,

@@ -21,6 +21,10 @@ export const resourceManagerKeys = {
     fallback: 'false',
     about: 'Give callers without a token the read-only monitor role.',
   }),
+  trustUserName: key('heddle.security.trust-user-name', boolean, {
+    fallback: 'false',
+    about: "Believe Hadoop's `user.name` over HTTP. Anyone who reaches the port can then run commands.",
+  }),
   labels: key('heddle.node-labels', labelList, {
     fallback: '',
     about: 'Labels that the cluster has from the start, beside those added with `rmadmin`.',

@@ -1,0 +1,28 @@
+// What the REST routes refuse. Those for unknown things begin as Hadoop's do, since scripts look for that.
+import { type Catalog, printable, quoted, suggestion } from './wording.ts';
+
+export const restReasons = {
+  BAD_NUMBER_PARAMETER: (f: { name: string; value: string; least: number }) => ({
+    message: `${f.name} must be a whole number of at least ${f.least}, not ${quoted(f.value)}.`,
+  }),
+  BAD_CHOICE_PARAMETER: (f: { name: string; value: string; choices: readonly string[] }) => ({
+    message: `Invalid ${f.name} ${quoted(f.value)}.${suggestion(f.value, f.choices)} It should be one of ${f.choices.join(', ')}.`,
+  }),
+  BAD_HTTP_REQUEST: (f: { detail: string }) => ({
+    message: `Cannot read the request (${printable(f.detail)}). Send a body as JSON, with Content-Type: application/json.`,
+  }),
+  NO_SUCH_ROUTE: (f: { method: string; path: string }) => ({
+    message: `Nothing answers ${f.method} ${quoted(f.path)}. docs/rest.md lists the routes.`,
+  }),
+  NO_HTTP_TOKEN: () => ({
+    message:
+      'This request needs a token. Send the header "Authorization: Bearer TOKEN"; `heddle env` prints one where the cluster was started. ' +
+      'user.name counts only under heddle.security.trust-user-name.',
+  }),
+  NOT_FOUND: (f: { kind: 'app' | 'appAttempt' | 'container'; id: string }) => ({
+    message: `${f.kind} with id: ${printable(f.id)} not found`,
+  }),
+  NODE_NOT_FOUND: (f: { id: string }) => ({
+    message: `nodeId, ${printable(f.id)}, is not found`,
+  }),
+} satisfies Catalog;
