@@ -1,4 +1,7 @@
-import { findConnection, heddleHome } from '../../client/connection.ts';
+import { findConnection, heddleHome, readClusterFile } from '../../client/connection.ts';
+import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
+import { addressesOfManagers } from '../../lib/config/managers.ts';
+import { printable } from '../../lib/reasons/wording.ts';
 import { parse } from '../arguments.ts';
 import { print, printJson } from '../output.ts';
 import { clientCommand, configurationOf, type SessionFlags } from '../session.ts';
@@ -8,14 +11,25 @@ const shellWord = (text: string) => (/^[\w.:-]+$/.test(text) ? text : `'${text.r
 export async function run(args: string[]): Promise<undefined> {
   const definition = clientCommand(
     'env',
-    'Print the exports that reach the cluster in this home.',
+    'Print the exports that reach the cluster in this home, and a link that signs in to its dashboard.',
     'eval "$(heddle env)"',
   );
   const { flags } = parse<SessionFlags>(definition, args);
   // Earlier exports are left out, so that running this again replaces them.
   const home = { HEDDLE_HOME: heddleHome(process.env) };
-  const { address, token = '' } = findConnection(home, configurationOf(flags));
+  const configuration = configurationOf(flags);
+  const { address, token = '' } = findConnection(home, configuration);
   const variables = { HEDDLE_RM: address, HEDDLE_TOKEN: token };
-  if (flags.json) printJson(variables);
-  else print(...Object.entries(variables).map(([name, value]) => `export ${name}=${shellWord(value)}`));
+  const local = readClusterFile(home.HEDDLE_HOME);
+  const sites = local
+    ? [local.web]
+    : addressesOfManagers(configuration, resourceManagerKeys.webAddress).map((web) => `http://${web}`);
+  // A browser sends a fragment to no server, so the token reaches no log.
+  const links = sites.map((site) => `${site}/cluster${token && `#token=${encodeURIComponent(token)}`}`);
+  if (flags.json) printJson({ ...variables, HEDDLE_DASHBOARD: links.join() });
+  else
+    print(
+      ...Object.entries(variables).map(([name, value]) => `export ${name}=${shellWord(value)}`),
+      ...links.map((link) => `# Dashboard: ${printable(link)}`),
+    );
 }

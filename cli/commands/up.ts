@@ -77,6 +77,7 @@ function describe({ record, plan, file: { rpc, web, pids }, names }: Started, { 
   print(
     `Heddle is up at ${rpc}, with ${counted(plan.nodes.length, 'node')}.`,
     ...partitions,
+    `Dashboard: ${web}/cluster (\`heddle env\` prints a link that signs in)`,
     `Logs: ${printable(logs)}`,
   );
 }

@@ -22,6 +22,11 @@ const ROLES = new Map<string, readonly Role[]>([
   ['Cluster/GetCluster', READERS],
   ['Cluster/ListNodes', READERS],
   ['Cluster/ListQueues', READERS],
+  ['Overview/GetSummary', READERS],
+  ['Overview/GetLayout', READERS],
+  ['Overview/GetNodeDetail', READERS],
+  ['Overview/GetQueueHistory', READERS],
+  ['Overview/SearchApplications', READERS],
   ['Admin/RefreshQueues', ['admin']],
   ['Admin/RefreshNodes', ['admin']],
   ['Admin/AddLabels', ['admin']],
@@ -41,8 +46,11 @@ const ROLES = new Map<string, readonly Role[]>([
 
 export const ANONYMOUS: Principal = { user: 'dr.who', groups: [], role: 'monitor' };
 
+export const mayCall = ({ role }: Principal, operation: string): boolean =>
+  ROLES.get(operation)?.includes(role) ?? false;
+
 export function authorize(principal: Principal, operation: string): void {
-  if (ROLES.get(operation)?.includes(principal.role)) return;
+  if (mayCall(principal, operation)) return;
   if (principal === ANONYMOUS) throw new HeddleError({ code: 'NO_TOKEN' });
   throw new HeddleError({ code: 'ROLE_DENIED', user: principal.user, role: principal.role, operation });
 }

@@ -27,14 +27,15 @@ export function managerIds(configuration: Configuration): string[] {
   return ids;
 }
 
-/** As HEDDLE_RM has them: host:port, with commas between. */
-export function resourceManagerAddresses(configuration: Configuration): string {
-  const { resourceManagerAddress } = clusterKeys;
-  const keys = managerIds(configuration).map((id) => ofManager(resourceManagerAddress, id));
-  return (keys.length > 0 ? keys : [resourceManagerAddress])
-    .map((each) => formatAddress(configuration.get(each)))
-    .join();
+/** What an address key is for each ResourceManager, as host:port. */
+export function addressesOfManagers(configuration: Configuration, addressKey: Key<Address>): string[] {
+  const keys = managerIds(configuration).map((id) => ofManager(addressKey, id));
+  return (keys.length > 0 ? keys : [addressKey]).map((each) => formatAddress(configuration.get(each)));
 }
+
+/** As HEDDLE_RM has them: host:port, with commas between. */
+export const resourceManagerAddresses = (configuration: Configuration): string =>
+  addressesOfManagers(configuration, clusterKeys.resourceManagerAddress).join();
 
 /** Whether anyone has said where they are. */
 export function namesResourceManagers(configuration: Configuration): boolean {

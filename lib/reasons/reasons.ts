@@ -6,6 +6,7 @@ import { callReasons } from './calls.ts';
 import { checkReasons } from './check.ts';
 import { commandReasons } from './commands.ts';
 import { configurationReasons } from './configuration.ts';
+import { dashboardReasons } from './dashboard.ts';
 import { expressionReasons } from './expressions.ts';
 import { fileReasons } from './files.ts';
 import { haReasons } from './ha.ts';
@@ -32,6 +33,7 @@ const catalog = {
   ...checkReasons,
   ...commandReasons,
   ...configurationReasons,
+  ...dashboardReasons,
   ...expressionReasons,
   ...fileReasons,
   ...haReasons,

@@ -17,6 +17,7 @@ import {
   ClusterDefinition,
   FilesDefinition,
   OutputsDefinition,
+  OverviewDefinition,
   ResourceTrackerDefinition,
 } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
@@ -34,6 +35,7 @@ const SERVICES = [
   ClusterDefinition,
   FilesDefinition,
   OutputsDefinition,
+  OverviewDefinition,
   ResourceTrackerDefinition,
 ];
 

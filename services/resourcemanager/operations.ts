@@ -40,7 +40,7 @@ function refuseFor(reason: Reason | undefined): void {
 }
 
 /** While the store takes no writes, a call would only wait, so it is refused before it changes anything. */
-const promptCalls =
+export const promptCalls =
   (queries: Queries): Queries['call'] =>
   async (input) => {
     refuseFor(queries.runtime.stall);

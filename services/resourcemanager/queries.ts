@@ -12,7 +12,7 @@ import { records } from './store/records.ts';
 import { type History, historyOf } from './store/snapshot.ts';
 import { read, type Store } from './store/store.ts';
 
-const ITEMS_PER_UPDATE = 200;
+export const ITEMS_PER_UPDATE = 200;
 // A reason can change with nothing happening to the application itself.
 const REASON_REFRESH_MS = 500;
 // No event announces a node's change to an application's watchers.

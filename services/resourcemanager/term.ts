@@ -12,6 +12,7 @@ import { FileStore } from './files/store.ts';
 import { readHostLists } from './host-files.ts';
 import { NodeRelay } from './node-relay.ts';
 import { serveResourceManager } from './operations.ts';
+import { serveOverview } from './overview/operations.ts';
 import { Queries } from './queries.ts';
 import { Runtime } from './runtime.ts';
 import { settingsOf } from './settings.ts';
@@ -81,6 +82,7 @@ export async function startTerm(mandate: Mandate, surroundings: Surroundings): P
     const relay = new NodeRelay(queries);
     cleanups.push(files.close, () => relay.close());
     serveResourceManager(operations, queries, relay, files, load);
+    cleanups.push(serveOverview(operations, queries));
   } catch (error) {
     close();
     throw error;

@@ -43,7 +43,9 @@ describe('up --detach and down', () => {
     expect(readFileSync(`/proc/${pids.n1}/cmdline`, 'utf8')).toMatch(/\0nodemanager\0--for-up\0n1\0$/);
 
     const exports = await sandbox.start(['env'], { HEDDLE_RM: '127.0.0.1:1', HEDDLE_TOKEN: 'old' }).result;
-    expect(exports.stdout).toBe(`export HEDDLE_RM=${rpc}\nexport HEDDLE_TOKEN=${token}\n`);
+    expect(exports.stdout).toBe(
+      `export HEDDLE_RM=${rpc}\nexport HEDDLE_TOKEN=${token}\n# Dashboard: ${web}/cluster#token=${token}\n`,
+    );
     expect(await sandbox.json('up', '--detach')).toMatchObject({ rpc, pids, started: [] });
     expect(await sandbox.heddle(...upIn(sandbox, '--detach'))).toMatchObject(refusal(/is running in .*heddle down/));
     expect(await sandbox.heddle('up', '--detach', '-Dheddle.compat=hadoop')).toMatchObject(refusal(/heddle\.compat/));

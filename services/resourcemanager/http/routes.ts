@@ -1,9 +1,12 @@
 // Everything on the ResourceManager's web port but /health.
 import type { RequestListener } from 'node:http';
 import type { Configuration } from '../../../lib/config/configuration.ts';
+import { API_PREFIX } from '../../../lib/dashboard/api.ts';
 import { createApp, listenerOf } from '../../../lib/http/app.ts';
 import type { Log } from '../../../lib/log.ts';
 import type { Operations } from '../../../lib/rpc/operations.ts';
+import { dashboardRoutes } from './dashboard/routes.ts';
+import { heddleRoutes } from './heddle/routes.ts';
 
 export interface Site {
   operations: Operations;
@@ -13,5 +16,7 @@ export interface Site {
 
 export function routesOf(site: Site): Promise<RequestListener> {
   const app = createApp(site.operations, site.log);
+  app.register(heddleRoutes, { ...site, prefix: API_PREFIX });
+  app.register(dashboardRoutes);
   return listenerOf(app);
 }

@@ -1,0 +1,115 @@
+// One stream of server-sent events carries all that a page shows, as a browser has only six connections to a host.
+import type { FastifyInstance } from 'fastify';
+import type { z } from 'zod';
+import { authorize } from '../../../../lib/auth/access.ts';
+import type { Principal } from '../../../../lib/auth/tokens.ts';
+import { BEAT_MS, type Topic, type Topics } from '../../../../lib/dashboard/api.ts';
+import { applicationIdIn } from '../../../../lib/ids.ts';
+import {
+  ApplicationsDefinition,
+  ClusterDefinition,
+  type ContainerReport,
+  OverviewDefinition,
+} from '../../../../lib/protocol/messages.ts';
+import { HeddleError, reasonOf } from '../../../../lib/reasons/reasons.ts';
+import type { Operations } from '../../../../lib/rpc/operations.ts';
+import { ITEMS_PER_UPDATE } from '../../queries.ts';
+import type { Site } from '../routes.ts';
+import { liveQuery, readQuery, searchOf } from './inputs.ts';
+import { eventOf, pause, SHORTEST_PERIOD_MS, Snapshots } from './snapshots.ts';
+import { StreamedReply } from './streaming.ts';
+
+const RETRY_MS = 1000;
+
+/** A shared snapshot is taken in one viewer's name, so each is checked against these first. */
+const OPERATION_OF: Record<Topic, string> = {
+  summary: 'Overview/GetSummary',
+  layout: 'Overview/GetLayout',
+  node: 'Overview/GetNodeDetail',
+  queues: 'Cluster/ListQueues',
+  history: 'Overview/GetQueueHistory',
+  apps: 'Overview/SearchApplications',
+  app: 'Applications/Watch',
+};
+
+type Source = (over: AbortSignal) => AsyncIterable<Buffer>;
+
+/** A note is for the AppMaster, and may be 32 KiB. */
+export const withoutNote = (container: ContainerReport): ContainerReport => ({ ...container, note: undefined });
+
+export function liveRoute(app: FastifyInstance, { operations, log }: Site): void {
+  const snapshots = new Snapshots();
+  app.get('/live', { config: { operation: OPERATION_OF.summary }, exposeHeadRoute: false }, (request, reply) => {
+    const { caller } = request;
+    const query = readQuery(liveQuery, request.query);
+    const topics = new Set(query.watch);
+    for (const topic of topics) {
+      authorize(caller, OPERATION_OF[topic]);
+      if ((topic === 'node' || topic === 'app') && query[topic] === '')
+        throw new HeddleError({ code: 'BAD_API_INPUT', field: topic, expected: `given to watch ${topic}` });
+    }
+    const sources = sourcesFor(operations, snapshots, caller, query);
+    const stream = new StreamedReply(reply, { 'content-type': 'text/event-stream; charset=utf-8' });
+    void beat(stream, caller);
+    for (const topic of topics)
+      void relay(topic, sources[topic], stream, (err) => log.error({ err, topic }, 'a live feed failed'));
+  });
+}
+
+function sourcesFor(
+  operations: Operations,
+  snapshots: Snapshots,
+  caller: Principal,
+  query: z.output<typeof liveQuery>,
+): Record<Topic, Source> {
+  const overview = operations.stub(OverviewDefinition, caller);
+  const shared =
+    <Name extends Topic>(name: Name, read: () => Promise<Topics[Name]>, ...variant: unknown[]): Source =>
+    (over) =>
+      snapshots.follow<Topic>({ name, variant: JSON.stringify(variant), read }, over);
+  // What names applications is shared only among one person's viewers, since handlers may go by who asks.
+  const person = [caller.user, caller.groups, caller.role];
+  const search = searchOf(query);
+  return {
+    summary: shared('summary', () => overview.getSummary()),
+    layout: shared('layout', () => overview.getLayout()),
+    queues: shared('queues', () => operations.stub(ClusterDefinition, caller).listQueues()),
+    history: shared('history', () => overview.getQueueHistory()),
+    node: shared('node', () => overview.getNodeDetail({ node: query.node }), person, query.node),
+    apps: shared('apps', () => overview.searchApplications(search), person, search),
+    async *app(over) {
+      const applicationId = applicationIdIn(query.app);
+      for await (const update of operations.stub(ApplicationsDefinition, caller).watch({ applicationId }, over)) {
+        const { containers, events } = update;
+        yield eventOf('app', { ...update, containers: containers.map(withoutNote) });
+        // Changes merge while this waits. A full update is part of a backlog, which goes at once.
+        if (Math.max(containers.length, events.length) < ITEMS_PER_UPDATE) await pause(SHORTEST_PERIOD_MS, over);
+      }
+    },
+  };
+}
+
+/** Ends the stream when the caller's token does. */
+async function beat(stream: StreamedReply, { expiresMs = Number.POSITIVE_INFINITY }: Principal): Promise<void> {
+  const expiry = setInterval(() => Date.now() >= expiresMs && stream.cut(), RETRY_MS);
+  while (!stream.over.aborted) {
+    await stream.send(eventOf('beat', { nowMs: Date.now() }));
+    await pause(BEAT_MS, stream.over);
+  }
+  clearInterval(expiry);
+}
+
+async function relay(topic: Topic, source: Source, stream: StreamedReply, onBug: (error: unknown) => void) {
+  while (!stream.over.aborted) {
+    try {
+      for await (const event of source(stream.over)) await stream.send(event);
+      return;
+    } catch (error) {
+      if (!(error instanceof HeddleError)) onBug(error);
+      const reason = reasonOf(error);
+      await stream.send(eventOf('problem', { topic, error: reason }));
+      if (!reason.retryable) return;
+      await pause(RETRY_MS, stream.over);
+    }
+  }
+}

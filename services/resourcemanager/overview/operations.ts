@@ -1,0 +1,40 @@
+import type { Cancel } from '../../../lib/clock.ts';
+import { OverviewDefinition } from '../../../lib/protocol/messages.ts';
+import type { Operations } from '../../../lib/rpc/operations.ts';
+import { systemClock } from '../../../lib/system/clock.ts';
+import { queueReports } from '../core/queue-reports.ts';
+import { promptCalls } from '../operations.ts';
+import type { Queries } from '../queries.ts';
+import type { Runtime } from '../runtime.ts';
+import { clusterLayout, nodeDetail } from './layout.ts';
+import { QueueRecorder } from './queue-history.ts';
+import { searchApplications } from './search.ts';
+import { clusterSummary } from './summary.ts';
+
+const SAMPLE_MS = 2000;
+/** Of the ResourceManager's time. Sampling goes on with nobody watching, so on a large cluster it slows down. */
+const SAMPLING_SHARE = 0.005;
+
+/** The queues are sampled until the function returned is called. */
+export function serveOverview(operations: Operations, queries: Queries): Cancel {
+  const call = promptCalls(queries);
+  const recorder = new QueueRecorder();
+  operations.serve(OverviewDefinition, {
+    getSummary: () => call(clusterSummary),
+    getLayout: () => call(clusterLayout),
+    getNodeDetail: ({ node }) => call((state) => nodeDetail(state, node)),
+    getQueueHistory: () => recorder.history(),
+    searchApplications: (search) => call((state) => searchApplications(state, search)),
+  });
+  return keepSampling(queries.runtime, recorder);
+}
+
+function keepSampling(runtime: Runtime, recorder: QueueRecorder): Cancel {
+  const sample = () => {
+    const startMs = performance.now();
+    if (!runtime.stall) recorder.record(runtime.run(queueReports), systemClock.now());
+    cancel = systemClock.after(Math.max(SAMPLE_MS, (performance.now() - startMs) / SAMPLING_SHARE), sample);
+  };
+  let cancel = systemClock.after(SAMPLE_MS, sample);
+  return () => cancel();
+}

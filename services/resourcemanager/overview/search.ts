@@ -1,0 +1,39 @@
+import type { ApplicationPage, ApplicationSearch } from '../../../lib/protocol/messages.ts';
+import { applicationReport } from '../core/reports.ts';
+import { type Application, isFinished, type State } from '../core/state.ts';
+
+const USUAL_PAGE = 50;
+const LARGEST_PAGE = 500;
+
+const isIn = (path: string, queue: string) => `${path}.`.startsWith(`${queue}.`) || path.endsWith(`.${queue}`);
+
+function hasWords({ record, submission }: Application, words: readonly string[]): boolean {
+  if (words.length === 0) return true;
+  const text = [record.id, record.user, record.queue, submission.name, submission.type, ...submission.tags]
+    .join('\n')
+    .toLowerCase();
+  return words.every((word) => text.includes(word));
+}
+
+/** Working out why an application waits is dear, so only those on the page get a report. */
+export function searchApplications(state: State, search: ApplicationSearch): ApplicationPage {
+  const { text, states, queue, user, waiting } = search;
+  const words = text.toLowerCase().match(/\S+/g) ?? [];
+  const matches = [...state.applications.values()].reverse().filter((application) => {
+    const { record, tenant } = application;
+    return (
+      (states.length === 0 || states.includes(record.state)) &&
+      (!user || record.user === user) &&
+      (!waiting || (!isFinished(application) && (tenant?.outstanding ?? 0) > 0)) &&
+      (!queue || isIn(record.queue, queue)) &&
+      hasWords(application, words)
+    );
+  });
+  const from = Math.max(search.offset, 0);
+  const size = search.limit > 0 ? Math.min(search.limit, LARGEST_PAGE) : USUAL_PAGE;
+  const applications = matches.slice(from, from + size).map((application) => {
+    const report = applicationReport(state, application);
+    return { ...report, attempts: report.attempts.slice(-1) };
+  });
+  return { applications, matches: matches.length };
+}

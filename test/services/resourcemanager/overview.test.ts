@@ -1,0 +1,61 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { QueueList } from '../../../lib/protocol/messages.ts';
+import { Snapshots } from '../../../services/resourcemanager/http/heddle/snapshots.ts';
+import { QueueRecorder } from '../../../services/resourcemanager/overview/queue-history.ts';
+
+const HOUR_MS = 3_600_000;
+const using = (amounts) =>
+  QueueList.create({
+    queues: Object.entries(amounts).map(([path, memoryMb]) => ({ path, shares: [{ used: { memoryMb } }] })),
+  });
+
+test('two days of samples leave one day of history, dense at its end', () => {
+  const recorder = new QueueRecorder();
+  for (let nowMs = 0; nowMs <= 48 * HOUR_MS; nowMs += 10_000) recorder.record(using({ a: nowMs + 1 }), nowMs);
+  const { timesMs, series } = recorder.history();
+  expect(timesMs.length).toBeLessThan(170);
+  expect(timesMs[0]).toBe(24 * HOUR_MS);
+  expect(Math.max(...timesMs.slice(1).map((timeMs, place) => timeMs - timesMs[place]))).toBe(HOUR_MS / 3);
+  expect(timesMs.at(-1) - timesMs.at(-31)).toBe(300_000);
+  expect(series[0].memoryMb.used).toEqual(timesMs.map((timeMs) => timeMs + 1));
+});
+
+test('a new queue has zeros for its past, and a removed one goes', () => {
+  const recorder = new QueueRecorder();
+  recorder.record(using({ old: 1, idle: 2, unused: 0 }), 1000);
+  recorder.record(using({ fresh: 3, idle: 0, unused: 0 }), 2000);
+  const used = recorder.history().series.map(({ queue, memoryMb }) => [queue, ...memoryMb.used]);
+  expect(used).toEqual([
+    ['fresh', 0, 3],
+    ['idle', 2, 0],
+  ]);
+});
+
+function viewerOf(snapshots, variant, read) {
+  const stop = new AbortController();
+  onTestFinished(() => stop.abort());
+  const events = snapshots.follow({ name: 'beat', variant, read }, stop.signal)[Symbol.asyncIterator]();
+  return async () => JSON.parse(String((await events.next()).value).split('data: ')[1]).nowMs;
+}
+
+test('viewers share a snapshot, and a slow one skips to the newest', async () => {
+  const snapshots = new Snapshots();
+  let reads = 0;
+  const read = async () => ({ nowMs: ++reads });
+  const [quick, slow] = [viewerOf(snapshots, 'same', read), viewerOf(snapshots, 'same', read)];
+  expect(await Promise.all([quick(), slow()])).toEqual([1, 1]);
+  expect([await quick(), await quick()]).toEqual([2, 3]);
+  expect(await slow()).toBeGreaterThanOrEqual(3);
+  expect(await viewerOf(snapshots, 'other', async () => ({ nowMs: -1 }))()).toBe(-1);
+});
+
+test('a dear snapshot is taken less often, and one that has not changed is not sent', async () => {
+  const takenMs = [];
+  const next = viewerOf(new Snapshots(), '', async () => {
+    takenMs.push(performance.now());
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, takenMs.length === 1 ? 24 : 0);
+    return { nowMs: takenMs.length < 3 ? 0 : 1 };
+  });
+  expect([await next(), await next()]).toEqual([0, 1]);
+  expect(takenMs[1] - takenMs[0]).toBeGreaterThan(790);
+});
