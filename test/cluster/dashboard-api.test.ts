@@ -188,6 +188,8 @@ test.each([
     { command: 'true', configuration: { 'mapreduce.map.maxatempts': '2' } },
     /mean "mapreduce.map.maxattempts"/,
   ],
+  ['/jobs', { command: 'true', tasks: 1e9 }, /^400 .*"tasks" must be a whole number from 1/],
+  ['/jobs', { command: 'true', environment: { 'a b': '' } }, /^400 VARIABLE_UNSETTABLE/],
   ['/nodes/fast/faults', { kind: 'fire' }, /^400 .*"kind" must be one of TASKS_FAIL/],
   ['/nodes/nope/faults', { kind: 'CRASH' }, /^404 .*no node "nope"/],
   ['/nodes/nope', undefined, /^404 UNKNOWN_NODE_NAME/],

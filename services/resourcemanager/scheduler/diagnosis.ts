@@ -243,7 +243,10 @@ class Inquiry {
 
     const roomiest = nodes.map(unreserved).reduce((a, b) => (b.memoryMb > a.memoryMb ? b : a));
     const type = this.shortType(want.size, roomiest, true);
-    const hasSurplus = (node: Node) => [...node.allocations].some((allocation) => isSurplus(rules, allocation));
+    const hasSurplus = ({ allocations }: Node) => {
+      for (const allocation of allocations) if (isSurplus(rules, allocation)) return true;
+      return false;
+    };
     const isShared = type === MEMORY || rules.config.calculator === 'dominant';
     const isOwed = isShared && rules.calculator.fitsLimit(plus(account.used, want.size), account.guarantee);
     return {

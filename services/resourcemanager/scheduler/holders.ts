@@ -5,12 +5,22 @@ import type { Partition, Tenant } from './model.ts';
 
 const MOST_HOLDERS = 5;
 
-function ranked(holdings: Iterable<[name: string, amount: number]>): Holder[] {
-  const sums = new Map<string, number>();
-  for (const [name, amount] of holdings) if (amount > 0) sums.set(name, (sums.get(name) ?? 0) + amount);
-  return Array.from(sums, ([name, amount]) => ({ name, amount }))
-    .sort((a, b) => b.amount - a.amount)
-    .slice(0, MOST_HOLDERS);
+/** A page of waiting applications asks this of every tenant for each, so it sorts and names only the few that lead. */
+function ranked(
+  tenants: Iterable<Tenant>,
+  holdingOf: (tenant: Tenant) => number,
+  nameOf: (tenant: Tenant) => string,
+): Holder[] {
+  const leaders: { tenant: Tenant; amount: number }[] = [];
+  let least = 0;
+  for (const tenant of tenants) {
+    const amount = holdingOf(tenant);
+    if (amount <= least) continue;
+    leaders.push({ tenant, amount });
+    leaders.sort((a, b) => b.amount - a.amount).splice(MOST_HOLDERS);
+    least = leaders[MOST_HOLDERS - 1]?.amount ?? 0;
+  }
+  return leaders.map(({ tenant, amount }) => ({ name: nameOf(tenant), amount }));
 }
 
 function heldIn({ allocations }: Tenant, partition: Partition, type: string): number {
@@ -21,10 +31,9 @@ function heldIn({ allocations }: Tenant, partition: Partition, type: string): nu
 
 export function applicationsHolding(tenants: Iterable<Tenant>, partition: Partition, type: string): Holder[] {
   return ranked(
-    Array.from(tenants, (tenant) => [
-      `${tenant.id} of ${tenant.user} in ${tenant.queue.config.path}`,
-      heldIn(tenant, partition, type),
-    ]),
+    tenants,
+    (tenant) => heldIn(tenant, partition, type),
+    ({ id, user, queue }) => `${id} of ${user} in ${queue.config.path}`,
   );
 }
 
@@ -34,8 +43,7 @@ export function mastersHolding(
   type: string,
   onlyOf?: string,
 ): Holder[] {
-  const admitted = [...tenants].filter(
-    ({ state, master, user }) => state === 'active' && master.label === partition.label && user === (onlyOf ?? user),
-  );
-  return ranked(admitted.map(({ id, master }) => [id, amountOf(master.size, type)]));
+  const holdingOf = ({ state, master, user }: Tenant) =>
+    state === 'active' && master.label === partition.label && user === (onlyOf ?? user) ? amountOf(master.size, type) : 0;
+  return ranked(tenants, holdingOf, ({ id }) => id);
 }

@@ -3,6 +3,7 @@ import { DEFAULT_TASK_RESOURCE, shellSubmission } from '../../../../client/shell
 import { Configuration } from '../../../../lib/config/configuration.ts';
 import { jobKeys, jobSettings } from '../../../../lib/config/keys/job.ts';
 import type { ShellJobRequest } from '../../../../lib/dashboard/api.ts';
+import { MOST_TASKS } from '../../../../lib/index-ranges.ts';
 import type { Submission } from '../../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../../lib/reasons/reasons.ts';
 import { resource } from '../../../../lib/resources.ts';
@@ -14,7 +15,7 @@ const jobBody = fields({
   command: z.string('the shell command to run').regex(/\S/, 'the shell command to run'),
   name: text.default(''),
   queue: text.default(''),
-  tasks: whole(1).default(1),
+  tasks: whole(1, MOST_TASKS).default(1),
   memoryMb: whole(1).default(DEFAULT_TASK_RESOURCE.memoryMb),
   vcores: whole(1).default(DEFAULT_TASK_RESOURCE.vcores),
   labelExpression: text.optional(),
@@ -30,6 +31,8 @@ export function shellJobIn(body: unknown, site: Configuration): Submission {
   const known = Object.values(jobKeys).flatMap(({ name, oldNames }) => [name, ...oldNames]);
   const stray = Object.keys(job.configuration).find((name) => !known.includes(name));
   if (stray !== undefined) throw new HeddleError({ code: 'UNKNOWN_FIELD', field: stray, known });
+  const name = Object.keys(job.environment).find((given) => !/^[A-Za-z_]\w*$/.test(given));
+  if (name !== undefined) throw new HeddleError({ code: 'VARIABLE_UNSETTABLE', name });
   const settings = {
     ...job.configuration,
     ...(job.queue.trim() && { [jobKeys.queue.name]: job.queue }),
