@@ -243,10 +243,7 @@ class Inquiry {
 
     const roomiest = nodes.map(unreserved).reduce((a, b) => (b.memoryMb > a.memoryMb ? b : a));
     const type = this.shortType(want.size, roomiest, true);
-    const hasSurplus = ({ allocations }: Node) => {
-      for (const allocation of allocations) if (isSurplus(rules, allocation)) return true;
-      return false;
-    };
+    const hasSurplus = (node: Node) => [...node.allocations].some((allocation) => isSurplus(rules, allocation));
     const isShared = type === MEMORY || rules.config.calculator === 'dominant';
     const isOwed = isShared && rules.calculator.fitsLimit(plus(account.used, want.size), account.guarantee);
     return {

@@ -44,6 +44,8 @@ export function mastersHolding(
   onlyOf?: string,
 ): Holder[] {
   const holdingOf = ({ state, master, user }: Tenant) =>
-    state === 'active' && master.label === partition.label && user === (onlyOf ?? user) ? amountOf(master.size, type) : 0;
+    state === 'active' && master.label === partition.label && user === (onlyOf ?? user)
+      ? amountOf(master.size, type)
+      : 0;
   return ranked(tenants, holdingOf, ({ id }) => id);
 }
