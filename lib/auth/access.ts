@@ -19,6 +19,7 @@ const ROLES = new Map<string, readonly Role[]>([
   ['Applications/ReadLogs', SUBMITTERS],
   ['Files/Upload', SUBMITTERS],
   ['Files/Fetch', ['node']],
+  ['Metrics/GetMetrics', READERS],
   ['Cluster/GetCluster', READERS],
   ['Cluster/ListNodes', READERS],
   ['Cluster/ListQueues', READERS],

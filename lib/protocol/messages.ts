@@ -17,6 +17,7 @@ export * from './generated/heddle/v1/heartbeat.ts';
 export * from './generated/heddle/v1/job.ts';
 export { JobOutcome_Status as FinalStatus } from './generated/heddle/v1/job.ts';
 export * from './generated/heddle/v1/mapreduce.ts';
+export * from './generated/heddle/v1/metrics.ts';
 export * from './generated/heddle/v1/nodemanager.ts';
 export * from './generated/heddle/v1/overview.ts';
 export * from './generated/heddle/v1/store.ts';

@@ -9,6 +9,7 @@ import type { Frame, Wire, WireListener } from '../stream/wire.ts';
 import { grpcMethod, type Method, REASON_TRAILER, type Service, TRANSPORT_OPTIONS, toBuffer } from './definitions.ts';
 import { type Endpoint, listen } from './listen.ts';
 import type { Duplex, Operations, Streaming, Unary } from './operations.ts';
+import { addStandardServices } from './standard-services.ts';
 
 const STATUS_OF_REASON: Partial<Record<ReasonCode, grpc.status>> = {
   NO_TOKEN: grpc.status.UNAUTHENTICATED,
@@ -29,7 +30,10 @@ export class RpcServer {
   constructor(
     private readonly operations: Operations,
     private readonly log: Log,
+    /** What the health check answers. */
+    isServing = operations.isInService,
   ) {
+    addStandardServices(this.server, operations.services, isServing);
     for (const service of operations.services)
       for (const [name, method] of Object.entries(service.methods))
         this.server.addService({ [name]: grpcMethod(service, method) }, { [name]: this.adapt(service, name, method) });

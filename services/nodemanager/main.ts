@@ -120,9 +120,10 @@ async function listen(
   };
   const starting = explain({ code: 'NODE_NOT_REGISTERED', node: node.name });
   const operations = nodeOperations(node, runtime);
-  const port = await opened.add(new RpcServer(operations, log)).listen(endpoint(keys.address));
+  const problem = () => (runtime() ?? { problem: starting }).problem?.message;
+  const port = await opened.add(new RpcServer(operations, log, () => !problem())).listen(endpoint(keys.address));
   const web = await serveHttp(endpoint(keys.webAddress), {
-    problem: () => (runtime() ?? { problem: starting }).problem?.message,
+    problem,
     loadRoutes: async () => (await import('./http/routes.ts')).routesOf({ operations, configuration, log }),
   });
   opened.add(web);

@@ -1,4 +1,9 @@
-import { type NodeDescription, NodeManagerDefinition, ShuffleDefinition } from '../../lib/protocol/messages.ts';
+import {
+  MetricsDefinition,
+  type NodeDescription,
+  NodeManagerDefinition,
+  ShuffleDefinition,
+} from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { Operations } from '../../lib/rpc/operations.ts';
 import { readLogs } from './logs.ts';
@@ -13,12 +18,15 @@ export function nodeOperations(node: NodeDescription, current: () => NodeRuntime
     return running;
   };
   const shuffle = new ShuffleService(node, (path) => runtime().isOnHungDisk(path));
-  return new Operations([NodeManagerDefinition, ShuffleDefinition], (token) => runtime().authenticate(token))
+  return new Operations([MetricsDefinition, NodeManagerDefinition, ShuffleDefinition], (token) =>
+    runtime().authenticate(token),
+  )
     .serve(NodeManagerDefinition, {
       startContainers: (request, caller) => runtime().startContainers(request, caller),
       stopContainers: (request, caller) => runtime().stopContainers(request, caller),
       changeFaults: (request) => runtime().changeFaults(request),
       readLogs: (request, _caller, cancelled) => readLogs(node, runtime(), request, cancelled),
     })
+    .serve(MetricsDefinition, { getMetrics: () => runtime().metrics() })
     .serve(ShuffleDefinition, { fetchMapOutputs: (request, caller) => shuffle.fetch(request, caller) });
 }

@@ -1,4 +1,5 @@
 // Joins the core to its ports. It holds no promises, so that the simulator can run it on a virtual clock.
+
 import { type Principal, verifyToken } from '../../lib/auth/tokens.ts';
 import type { Cancel, Clock } from '../../lib/clock.ts';
 import type { Log } from '../../lib/log.ts';
@@ -8,6 +9,7 @@ import type {
   FaultList,
   FaultRequest,
   FromNode,
+  MetricList,
   NodeDescription,
   NodeRegistered,
   Reason,
@@ -158,6 +160,10 @@ export class NodeRuntime {
   checkDisks(done: () => void = () => {}): void {
     if (this.diskChecks) this.diskChecks.request(() => this.closed || done());
     else done();
+  }
+
+  metrics(): MetricList {
+    return { metrics: this.core.metrics(!this.problem) };
   }
 
   monitored(): Monitored[] {

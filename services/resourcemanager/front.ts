@@ -16,6 +16,7 @@ import {
   BackupsDefinition,
   ClusterDefinition,
   FilesDefinition,
+  MetricsDefinition,
   OutputsDefinition,
   OverviewDefinition,
   ResourceTrackerDefinition,
@@ -34,6 +35,7 @@ const SERVICES = [
   BackupsDefinition,
   ClusterDefinition,
   FilesDefinition,
+  MetricsDefinition,
   OutputsDefinition,
   OverviewDefinition,
   ResourceTrackerDefinition,
@@ -62,7 +64,7 @@ export class Front {
       (token) => this.authenticate(token),
       () => this.activeTerm() !== undefined,
     );
-    this.server = new RpcServer(this.operations, log);
+    this.server = new RpcServer(this.operations, log, () => this.operations.isInService() && !this.term?.problem());
   }
 
   async listen(standbyProblem = this.standbyProblem): Promise<void> {

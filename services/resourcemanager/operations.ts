@@ -9,6 +9,7 @@ import {
   BackupsDefinition,
   ClusterDefinition,
   FilesDefinition,
+  MetricsDefinition,
   OutputsDefinition,
   type Reason,
   ResourceTrackerDefinition,
@@ -21,6 +22,7 @@ import { findApplication, ownApplication, submit } from './core/applications.ts'
 import { endFor, requestKey } from './core/attempts.ts';
 import { refreshHosts } from './core/decommission.ts';
 import { addLabels, removeLabels, replaceLabels } from './core/labels.ts';
+import { metricsOf } from './core/metrics.ts';
 import { queueReports } from './core/queue-reports.ts';
 import { changeApplication, refreshQueues } from './core/queues.ts';
 import { applicationReport, applicationReports, clusterReport, nodeReport } from './core/reports.ts';
@@ -75,6 +77,8 @@ export function serveResourceManager(
       take: () =>
         backupItems({ store: runtime.store, secret: runtime.state.secret, fetch: (request) => files.fetch(request) }),
     })
+    // It does not wait for the store, since a stall is when metrics are wanted most.
+    .serve(MetricsDefinition, { getMetrics: () => ({ metrics: runtime.run(metricsOf) }) })
     .serve(ClusterDefinition, {
       listQueues: () => call(queueReports),
       getCluster: () => call(clusterReport),

@@ -1,6 +1,8 @@
 import type { Principal } from '../../../lib/auth/tokens.ts';
 import { isUserName } from '../../../lib/ids.ts';
+import { Endings } from '../../../lib/metrics/endings.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
+import type { Metric } from '../../../lib/protocol/messages.ts';
 import {
   type ContainerStart,
   ContainerState,
@@ -21,6 +23,7 @@ import { ownDirectories } from './directories.ts';
 import type { Effect, Ending } from './effects.ts';
 import type { DiskPolicy, Reading } from './fullness.ts';
 import { type Registration, requireCurrent, requireGenuine, requireOwnContainer } from './grants.ts';
+import { metricsOf } from './metrics.ts';
 import { Notes } from './notes.ts';
 import {
   type Outcome,
@@ -69,6 +72,7 @@ export class NodeCore {
   private readonly applications: Applications;
   private readonly preparing = new Map<string, Preparation>();
   private readonly placer: Placer;
+  private readonly endings = new Endings();
   private draining = false;
 
   constructor(
@@ -93,6 +97,10 @@ export class NodeCore {
 
   isRunning(containerId: string): boolean {
     return this.running.has(containerId);
+  }
+
+  metrics(isConnected: boolean): Metric[] {
+    return metricsOf(this.condition.description, [...this.running.values()], this.endings, isConnected);
   }
 
   /** Those that run, and have not been told to stop. */
@@ -368,6 +376,7 @@ export class NodeCore {
   private conclude(known: ContainerRecord, result: Outcome & Partial<ContainerStatus>): Effect[] {
     const record = { ...known, status: Object.assign({ ...known.status, state: ContainerState.COMPLETE }, result) };
     this.complete.set(record.id, record);
+    this.endings.add(record.status.exitStatus);
     return [
       { kind: 'save', record },
       { kind: 'report', status: record.status },

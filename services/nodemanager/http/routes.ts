@@ -3,6 +3,7 @@ import type { RequestListener } from 'node:http';
 import type { Configuration } from '../../../lib/config/configuration.ts';
 import { createApp, listenerOf } from '../../../lib/http/app.ts';
 import type { Log } from '../../../lib/log.ts';
+import { serveMetrics } from '../../../lib/metrics/route.ts';
 import type { Operations } from '../../../lib/rpc/operations.ts';
 
 export interface Site {
@@ -13,5 +14,6 @@ export interface Site {
 
 export function routesOf(site: Site): Promise<RequestListener> {
   const app = createApp(site.operations, site.log);
+  serveMetrics(app, site.operations);
   return listenerOf(app);
 }

@@ -24,6 +24,7 @@ export function blame(state: State, { record }: Application, name: string): void
   if (!state.settings.policy.setsNodesAside || node.aside || jobs === 0 || blames.size < jobs || blamers.size < users)
     return;
   if (isLastOfPartition(state, node)) return;
+  state.meters.settingsAside++;
   node.aside = { sinceAwakeMs: state.awake.now, confirmations: 0, isProbing: false };
   state.outbox.log('warn', { node: name, applications: [...blames.keys()] }, 'set a node aside');
   offer(state, node);

@@ -9,7 +9,7 @@ import type { Allocation } from '../scheduler/model.ts';
 import { records } from '../store/records.ts';
 import { boundContainer, boundedNote } from './bounds.ts';
 import { followNode } from './offer.ts';
-import { type Application, type ClusterNode, type Container, type State, tellMaster } from './state.ts';
+import { type Application, type ClusterNode, type Container, metersOf, type State, tellMaster } from './state.ts';
 
 // Twice the largest job, so that every task's last attempt is normally still known.
 const MOST_FINISHED_CONTAINERS = 200_000;
@@ -154,7 +154,10 @@ export function closeContainer(state: State, container: Container, ending: Endin
   state.warned.delete(container);
   application.live.delete(container);
   container.node.containers.delete(container);
-  if (allocation) state.scheduler.release(allocation);
+  if (allocation) {
+    metersOf(state, allocation).endings.add(report.exitStatus);
+    state.scheduler.release(allocation);
+  }
   recordFinished(state, application, report);
   if (!report.isAppMaster) tellMaster(state, application, { $case: 'completion', value: report });
 }

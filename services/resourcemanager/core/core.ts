@@ -13,10 +13,11 @@ import { releaseLeavingNodes } from './decommission.ts';
 import { Outbox } from './effects.ts';
 import { NO_HOST_LISTS } from './host-lists.ts';
 import { configureScheduler } from './labels.ts';
+import { Meters } from './meters.ts';
 import { expireNodes, recoverNode } from './nodes.ts';
 import { preempt } from './preemption.ts';
 import { applicationReport } from './reports.ts';
-import { type Application, currentAttempt, isRecovering, type State, tellMaster } from './state.ts';
+import { type Application, currentAttempt, isRecovering, metersOf, type State, tellMaster } from './state.ts';
 import { sendViews } from './views.ts';
 
 export type Surroundings = Pick<State, 'settings' | 'secret' | 'address' | 'now'>;
@@ -30,6 +31,7 @@ export function startCore(surroundings: Surroundings, snapshot: Snapshot): State
     epoch: snapshot.cluster ? snapshot.cluster.epoch + 1 : 0,
     awake: new AwakeClock(settings.tickMs, now()),
     outbox: new Outbox(),
+    meters: new Meters(),
     scheduler: new Scheduler(settings.scheduler, settings.policy),
     labels: new Map([...settings.assumedLabels, ...declared].map(({ name, exclusive }) => [name, exclusive])),
     declaredLabels: new Set(declared.map(({ name }) => name)),
@@ -75,12 +77,19 @@ export function schedule(state: State, mostSteps: number): boolean {
     const application = state.applications.get(allocation.tenant.id) as Application;
     const [container, grant] = grantContainer(state, application, allocation);
     noteProbe(state, container);
+    const { grantedMs } = container.report;
+    const meters = metersOf(state, allocation);
+    meters.allocated++;
     if (allocation.isMaster) {
+      meters.masterWait.observe(grantedMs - currentAttempt(application).startedMs);
       launchMaster(state, container, grant);
       continue;
     }
     const ask = application.session?.asks.get(allocation.askId);
-    if (ask) ask.granted++;
+    if (ask) {
+      ask.granted++;
+      meters.taskWait.observe(ask.ages.grant(grantedMs));
+    }
     tellMaster(state, application, { $case: 'grant', value: grant });
   }
   sendViews(state);

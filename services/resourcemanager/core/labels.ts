@@ -11,6 +11,7 @@ import type { State } from './state.ts';
 export function configureScheduler(state: State, config: SchedulerConfig): void {
   const lending = [...state.labels].filter(([, exclusive]) => !exclusive).map(([name]) => name);
   state.scheduler.configure(config, lending);
+  state.meters.keepOnly(state.scheduler.queues, state.labels);
   state.nodesChanged = true;
 }
 

@@ -15,6 +15,7 @@ import { blame } from './blame.ts';
 import { boundedBlacklist, boundedEvent, boundedOutcome } from './bounds.ts';
 import { aborted, passOnNote } from './containers.ts';
 import { labelOf } from './label-choice.ts';
+import { AskAges } from './meters.ts';
 import { expectContainer } from './reconcile.ts';
 import {
   type Application,
@@ -113,7 +114,12 @@ class Master {
     for (const container of held) this.confirmHeld(container);
     for (const container of application.live) passOnNote(state, container);
     this.tellOfUnusableNodes();
-    for (const message of opening) if (!isFinished(application)) this.receive(message);
+    for (const message of opening) {
+      if (isFinished(application)) return;
+      // A list that is only told again is not counted again.
+      if (message.$case === 'blacklist') this.onBlacklist(message.value);
+      else this.receive(message);
+    }
   }
 
   receive(message: FromMaster): void {
@@ -135,6 +141,7 @@ class Master {
         return;
       }
       case 'blacklist':
+        state.meters.listings += message.value.additions.filter((name) => !this.tenant.blacklist.has(name)).length;
         this.onBlacklist(message.value);
         return;
       case 'progress':
@@ -214,6 +221,7 @@ class Master {
       } catch (error) {
         if (!(error instanceof HeddleError)) throw error;
         if (known) state.scheduler.ask(tenant, known.want, 0);
+        known?.ages.recount(0, state.now());
         tellMaster(state, application, { $case: 'refusal', value: { askId: ask.id, reason: error.reason } });
         return;
       }
@@ -221,6 +229,7 @@ class Master {
         wording,
         want: compileAsk(state.scheduler.rules, state, queue, ask, expression),
         granted: known?.granted ?? 0,
+        ages: known?.ages ?? new AskAges(),
       };
       asks.set(ask.id, known);
     }
@@ -231,7 +240,9 @@ class Master {
       state.namesDue.add(application);
     }
     const inFlight = Math.max(known.granted - ask.grantsSeen, 0);
-    state.scheduler.ask(tenant, known.want, Math.max(ask.count - inFlight, 0));
+    const wanted = Math.max(ask.count - inFlight, 0);
+    known.ages.recount(wanted, state.now());
+    state.scheduler.ask(tenant, known.want, wanted);
     state.viewsDue.add(application);
     state.outbox.announce({ applicationId: application.record.id });
   }

@@ -6,7 +6,7 @@ import type { Allocation } from '../scheduler/model.ts';
 import { type Claim, handOver, planFitting } from '../scheduler/preemption/fitting.ts';
 import { planProportional } from '../scheduler/preemption/proportional.ts';
 import { stopContainer } from './attempts.ts';
-import { type Container, isRecovering, type State, tellMaster } from './state.ts';
+import { type Container, isRecovering, metersOf, type State, tellMaster } from './state.ts';
 
 export function preempt(state: State): void {
   const { scheduler, awake, warned, outbox } = state;
@@ -33,6 +33,7 @@ export function preempt(state: State): void {
   );
   for (const container of due) {
     warned.delete(container);
+    if (container.allocation && !container.stop) metersOf(state, container.allocation).preempted++;
     outbox.log('info', { container: container.report.id }, 'preempted a container');
     stopContainer(state, container, {
       exitStatus: ExitStatus.PREEMPTED,

@@ -24,6 +24,7 @@ import type { Settings } from '../settings.ts';
 import type { AwakeClock } from './awake-clock.ts';
 import type { Outbox } from './effects.ts';
 import type { HostLists } from './host-lists.ts';
+import type { AskAges, Meters, ShareMeters } from './meters.ts';
 
 export interface State {
   settings: Settings;
@@ -35,6 +36,7 @@ export interface State {
   now(): number;
   awake: AwakeClock;
   outbox: Outbox;
+  meters: Meters;
   scheduler: Scheduler;
   /** Whether each label is exclusive. */
   labels: Map<string, boolean>;
@@ -120,7 +122,7 @@ export interface MasterSession {
   /** What it has said before `synced`; undefined afterwards. */
   opening: FromMaster[] | undefined;
   /** By ask id: how it was last worded and compiled, and its grants in this session. */
-  asks: Map<number, { wording: Ask; want: Want; granted: number }>;
+  asks: Map<number, { wording: Ask; want: Want; granted: number; ages: AskAges }>;
   /** For each ask that wants its nodes named, the names last sent. */
   namedNodes: Map<number, string | undefined>;
   lastView: ClusterView | undefined;
@@ -143,6 +145,9 @@ export interface Container {
 export const isFinished = ({ record }: Application): boolean => record.finishedMs > 0;
 
 export const currentAttempt = ({ record }: Application): AttemptReport => record.attempts.at(-1) as AttemptReport;
+
+export const metersOf = ({ meters }: State, { tenant, node }: Allocation): ShareMeters =>
+  meters.of(tenant.queue.config.path, node.partition.label);
 
 export const isInService = ({ state }: ClusterNode): boolean =>
   state === 'RUNNING' || state === 'UNHEALTHY' || state === 'DECOMMISSIONING';

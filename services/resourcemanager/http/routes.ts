@@ -4,6 +4,7 @@ import type { Configuration } from '../../../lib/config/configuration.ts';
 import { API_PREFIX } from '../../../lib/dashboard/api.ts';
 import { createApp, listenerOf } from '../../../lib/http/app.ts';
 import type { Log } from '../../../lib/log.ts';
+import { serveMetrics } from '../../../lib/metrics/route.ts';
 import type { Operations } from '../../../lib/rpc/operations.ts';
 import { dashboardRoutes } from './dashboard/routes.ts';
 import { heddleRoutes } from './heddle/routes.ts';
@@ -18,5 +19,6 @@ export function routesOf(site: Site): Promise<RequestListener> {
   const app = createApp(site.operations, site.log);
   app.register(heddleRoutes, { ...site, prefix: API_PREFIX });
   app.register(dashboardRoutes);
+  serveMetrics(app, site.operations);
   return listenerOf(app);
 }
