@@ -24,8 +24,8 @@ export function addStandardServices(server: grpc.Server, own: readonly Service[]
     for await (const request of requests) yield reflect(request, names);
   }
   // Left to itself, the iterator would destroy the call at its last request, before the status is sent.
-  const serverReflectionInfo = (call: Duplex) =>
-    void pipeline(Readable.from(answer(call.iterator({ destroyOnReturn: false }))), call).catch(() => {});
+  const serverReflectionInfo = (call: Readable) =>
+    void pipeline(Readable.from(answer(call.iterator({ destroyOnReturn: false }))), call as Duplex).catch(() => {});
   add(HealthDefinition, healthHandlers(names, isServing));
   for (const service of [ServerReflectionDefinition, OLD_REFLECTION]) add(service, { serverReflectionInfo });
 }

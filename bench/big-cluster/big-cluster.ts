@@ -1,0 +1,62 @@
+// One real ResourceManager, with tokens and its store, under a crowd of simulated nodes and AppMasters.
+import { type ChildProcess, fork } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { EXECUTABLE } from '../../client/start-cluster.ts';
+import { adminTokenFile, nodeTokenFile } from '../../lib/system/credentials.ts';
+import { Daemon, freePorts, until } from '../ha/daemon.ts';
+import { Scrape } from '../scrape.ts';
+import { type Plan, type Samples, type Shape, settingsFor } from './shape.ts';
+
+const LONGEST_LIFE_MS = 15 * 60_000;
+
+export interface BigCluster extends Samples {
+  address: string;
+  web: string;
+  /** An admin's. */
+  token: string;
+  scrape(): Promise<Scrape>;
+}
+
+/** Builds the cluster, lends it to `use`, and removes it. It ends by itself within a quarter of an hour. */
+export async function withBigCluster<Result>(shape: Shape, use: (cluster: BigCluster) => Promise<Result>) {
+  const home = mkdtempSync(join(tmpdir(), 'heddle-big-'));
+  const [address = '', webAddress = ''] = (await freePorts(2)).map((port) => `127.0.0.1:${port}`);
+  const web = `http://${webAddress}`;
+  const settings = {
+    ...settingsFor(shape),
+    'yarn.resourcemanager.address': address,
+    'yarn.resourcemanager.webapp.address': webAddress,
+  };
+  const flags = Object.entries(settings).flatMap(([key, value]) => ['-D', `${key}=${value}`]);
+  const env = { PATH: process.env.PATH, HEDDLE_HOME: home };
+  const manager = new Daemon(process.execPath, [EXECUTABLE, 'resourcemanager', ...flags], { cwd: home, env });
+  let crowd: ChildProcess | undefined;
+  const remove = () => {
+    crowd?.kill('SIGKILL');
+    manager.signal('SIGKILL');
+    rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+  };
+  const abandon = () => process.exit(1);
+  const limit = setTimeout(abandon, LONGEST_LIFE_MS);
+  process.once('exit', remove).once('SIGINT', abandon).once('SIGTERM', abandon);
+  try {
+    manager.start();
+    await until('the ResourceManager', async () => !manager.isRunning || (await fetch(`${web}/health`)).ok);
+    if (!manager.isRunning) throw new Error(`The ResourceManager did not start:\n${manager.output}`);
+    const tokenIn = (file: typeof adminTokenFile) => readFileSync(file(join(home, 'resourcemanager')), 'utf8').trim();
+    const token = tokenIn(adminTokenFile);
+    const plan: Plan = { address, adminToken: token, nodeToken: tokenIn(nodeTokenFile), shape };
+    crowd = fork(new URL('crowd.ts', import.meta.url), [JSON.stringify(plan)]);
+    const died = once(crowd, 'exit').then(() => Promise.reject(new Error('The simulated nodes have gone.')));
+    const [samples] = await Promise.race([once(crowd, 'message'), died]);
+    const cluster = { ...(samples as Samples), address, web, token, scrape: () => Scrape.of(web, token) };
+    return await Promise.race([use(cluster), died]);
+  } finally {
+    clearTimeout(limit);
+    process.off('exit', remove).off('SIGINT', abandon).off('SIGTERM', abandon);
+    remove();
+  }
+}

@@ -1,0 +1,121 @@
+// The process that plays every node and AppMaster. Their streams are real gRPC; their containers are only timers.
+// Usage: crowd.ts PLAN, as JSON. It leaves when the process that forked it does.
+import pLimit from 'p-limit';
+import { HeddleClient } from '../../client/client.ts';
+import { MasterClient } from '../../client/master/master-client.ts';
+import type { Cancel } from '../../lib/clock.ts';
+import { formatAttemptId, parseContainerId } from '../../lib/ids.ts';
+import {
+  AllocatorDefinition,
+  Ask,
+  type ContainerStart,
+  type Grant,
+  JobOutcome,
+  LaunchSpec,
+  NodeDescription,
+  ResourceTrackerDefinition,
+  Submission,
+} from '../../lib/protocol/messages.ts';
+import { resource } from '../../lib/resources.ts';
+import { RpcChannel } from '../../lib/rpc/client.ts';
+import { systemClock as clock } from '../../lib/system/clock.ts';
+import { SimulatedNode } from '../../sim/node.ts';
+import { until } from '../ha/daemon.ts';
+import { BACKLOG_QUEUE, LABELS, type Plan, QUEUES, type Samples } from './shape.ts';
+
+/** An application's kind is its AppMaster's command. */
+type Kind = 'finished' | 'holding' | 'churning';
+
+const SIZE = resource(1024, 1);
+const NODES_JOINING_AT_ONCE = 250;
+const SUBMISSIONS_AT_ONCE = 100;
+
+const { address, adminToken, nodeToken, shape }: Plan = JSON.parse(process.argv[2] ?? '');
+const client = new HeddleClient({ address, token: adminToken });
+const nodes = new Map<string, SimulatedNode>();
+const channels = Array.from({ length: shape.connections }, () => new RpcChannel('ResourceManager', address));
+const channelFor = (index: number) => channels[index % channels.length] as RpcChannel;
+let mastersStarted = 0;
+
+function addNode(index: number): void {
+  const name = `node-${String(index).padStart(4, '0')}`;
+  const disks = (folder: string) =>
+    (['SSD', 'DISK'] as const).map((type) => ({ path: `/${type.toLowerCase()}/${folder}`, type }));
+  const description = NodeDescription.create({
+    name,
+    // Nothing listens there: starts are handed to the node within this process.
+    address: '127.0.0.1:0',
+    rack: `/rack-${Math.floor(index / 40)}`,
+    label: LABELS[index % 10] ?? '',
+    resource: resource(32_768, 32),
+    localDirectories: disks('local'),
+    logDirectories: disks('logs'),
+  });
+  const dial = channelFor(index).stub(ResourceTrackerDefinition, nodeToken).heartbeat;
+  nodes.set(name, new SimulatedNode({ description, clock, dial, run, keepsRecords: false }));
+}
+
+function run({ grant, spec }: ContainerStart, exit: (code: number) => void): Cancel {
+  if (grant?.isAppMaster && spec) return runMaster(grant, spec, exit);
+  return spec?.command === 'churning' ? clock.after(shape.taskMs, () => exit(0)) : () => {};
+}
+
+function runMaster({ containerId }: Grant, spec: LaunchSpec, exit: (code: number) => void): Cancel {
+  const kind = spec.command as Kind;
+  const task = LaunchSpec.create({ command: kind });
+  const dial = channelFor(mastersStarted++).stub(AllocatorDefinition, spec.literalEnvironment.HEDDLE_TOKEN).allocate;
+  let wanted = shape.tasksEach;
+  const ask = () => master.ask(Ask.create({ id: 0, count: wanted, resource: SIZE }));
+  const master = new MasterClient(formatAttemptId(parseContainerId(containerId)), dial, clock, {
+    registered: () => (kind === 'finished' ? master.finish(JobOutcome.create({ status: 'SUCCEEDED' })) : ask()),
+    news({ $case, value }) {
+      if ($case === 'grant') {
+        wanted--;
+        nodes.get(value.node)?.startContainers({ containers: [{ grant: value, spec: task }] }, value.nodeToken);
+      } else if ($case === 'completion') {
+        wanted++;
+        ask();
+      }
+    },
+    interrupted() {},
+    ended: (reason) => exit(reason ? 1 : 0),
+  });
+  master.connect();
+  return () => master.close();
+}
+
+function submit(count: number, kind: Kind, queue?: string): Promise<string[]> {
+  const limit = pLimit(SUBMISSIONS_AT_ONCE);
+  const submitOne = async (index: number) => {
+    const submission = Submission.create({
+      name: `${kind} job ${index}`,
+      user: `user${index % 50}`,
+      queue: queue ?? QUEUES[index % QUEUES.length],
+      labelExpression: LABELS[index % 11] ?? '',
+      masterAsk: { resource: SIZE },
+      masterSpec: { command: kind },
+    });
+    const { id } = await client.applications.submit(submission);
+    if (kind === 'finished') await client.waitFor(id);
+    return id;
+  };
+  return Promise.all(Array.from({ length: count }, (_, index) => limit(submitOne, index)));
+}
+
+async function growTo(count: number): Promise<void> {
+  while (nodes.size < count) {
+    const end = Math.min(count, nodes.size + NODES_JOINING_AT_ONCE);
+    while (nodes.size < end) addNode(nodes.size);
+    await until(`${end} nodes`, async () => (await client.cluster.listNodes()).nodes.length >= end);
+  }
+}
+
+process.once('disconnect', () => process.exit());
+// The history is made on a few nodes, before the rest add their heartbeats.
+await growTo(Math.min(shape.nodes, NODES_JOINING_AT_ONCE));
+await submit(shape.finished, 'finished');
+await growTo(shape.nodes);
+await submit(shape.holding, 'holding');
+await submit(shape.waiting, 'holding', BACKLOG_QUEUE);
+const [application = ''] = await submit(shape.churning, 'churning');
+process.send?.({ application, node: [...nodes.keys()].at(-1) ?? '' } satisfies Samples);
