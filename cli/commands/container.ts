@@ -1,4 +1,5 @@
 import type { HeddleClient } from '../../client/client.ts';
+import { hadoopDate } from '../../lib/hadoop-date.ts';
 import { parseContainerId, parseTaskAttemptId } from '../../lib/ids.ts';
 import type { ContainerReport } from '../../lib/protocol/messages.ts';
 import { chosenAction, parse } from '../arguments.ts';
@@ -13,7 +14,6 @@ import {
   report,
   table,
 } from '../output.ts';
-import { hadoopDate } from '../reports/dates.ts';
 import { describeChoice } from '../reports/storage.ts';
 import { clientCommand, type SessionFlags, withClient } from '../session.ts';
 

@@ -1,9 +1,8 @@
 // Log files in Hadoop's frames, or as JSON.
 import { parseTaskAttemptId } from '../../lib/ids.ts';
+import { logFrameEnd, logFrameStart } from '../../lib/log-frames.ts';
 import type { ContainerReport, LogChunk } from '../../lib/protocol/messages.ts';
-import { printable } from '../../lib/reasons/wording.ts';
 import { print, printJson } from '../output.ts';
-import { hadoopDate } from './dates.ts';
 
 export interface LogPrinter {
   readonly fileCount: number;
@@ -18,23 +17,21 @@ export class FramedLogs implements LogPrinter {
   /** Only a MapReduce job's frames get a line that Hadoop's lack: without it, maps and reduces look alike. */
   constructor(private readonly namesTasks: boolean) {}
 
-  async add({ id, node, tag }: ContainerReport, { file, data, fileBytes, modifiedMs }: LogChunk): Promise<void> {
+  async add({ id, node, tag }: ContainerReport, chunk: LogChunk): Promise<void> {
+    const { file, data } = chunk;
     if (this.open?.id !== id || this.open.file !== file) {
       this.finish();
       this.open = { id, file };
       this.fileCount++;
-      const title = `Container: ${id} on ${node}`;
-      print(title, ...(this.namesTasks && parseTaskAttemptId(tag) ? [`Task attempt: ${tag}`] : []));
-      print('LogAggregationType: LOCAL', '='.repeat(title.length), `LogType:${printable(file)}`);
-      print(`LogLastModifiedTime:${hadoopDate(modifiedMs)}`, `LogLength:${fileBytes}`, 'LogContents:');
+      const remarks = this.namesTasks && parseTaskAttemptId(tag) ? [`Task attempt: ${tag}`] : [];
+      print(...logFrameStart(id, node, chunk, remarks));
     }
     await new Promise((resolve) => process.stdout.write(data, resolve));
   }
 
   finish(): void {
     if (!this.open) return;
-    const end = `End of LogType:${printable(this.open.file)}`;
-    print('', end, '*'.repeat(end.length + 50), '');
+    print(...logFrameEnd(this.open.file));
     this.open = undefined;
   }
 }

@@ -36,12 +36,14 @@ const ROLES = new Map<string, readonly Role[]>([
   ['Admin/ChangeFaults', ['admin']],
   ['Backups/Take', ['admin']],
   ['ResourceTracker/Heartbeat', ['node']],
+  ['Callers/Identify', ['node']],
   ['Allocator/Allocate', ['master']],
   ['Outputs/WatchOutputs', ['task']],
   ['Shuffle/FetchMapOutputs', ['task']],
   ['NodeManager/StartContainers', ['master']],
   ['NodeManager/StopContainers', ['master']],
-  ['NodeManager/ReadLogs', ['admin']],
+  ['NodeManager/GetNode', READERS],
+  ['NodeManager/ReadLogs', SUBMITTERS],
   ['NodeManager/ChangeFaults', ['admin']],
 ]);
 

@@ -4,7 +4,6 @@ import Fastify, { type FastifyInstance } from 'fastify';
 import { authorize } from '../auth/access.ts';
 import type { Principal } from '../auth/tokens.ts';
 import type { Log } from '../log.ts';
-import type { Operations } from '../rpc/operations.ts';
 import { claimedCaller } from './claimed-names.ts';
 import { refusalOf } from './status.ts';
 
@@ -24,20 +23,20 @@ declare module 'fastify' {
 
 /** With `claimSecret`, Hadoop's `user.name` is believed. It gives what signs the cookie, or undefined while no one is let in. */
 export function createApp(
-  operations: Operations,
+  callers: { authenticate(token: string | undefined): Principal | Promise<Principal> },
   log: Log,
-  claimSecret?: () => Uint8Array | undefined,
+  claimSecret?: () => Uint8Array | undefined | Promise<Uint8Array | undefined>,
 ): FastifyInstance {
   const app = Fastify({ routerOptions: { ignoreTrailingSlash: true, maxParamLength: 1024 } });
   app.decorateRequest('caller');
   app.addHook('onRequest', async (request, reply) => {
     const token = /^bearer\s+(.*)/i.exec(request.headers.authorization ?? '')?.[1];
-    const secret = token === undefined ? claimSecret?.() : undefined;
+    const secret = token === undefined ? await claimSecret?.() : undefined;
     // Stock clients ask for their cookie at any address, even a public one.
     const claimed = secret && claimedCaller(request, reply, secret);
     const { config, url = '' } = request.routeOptions;
     if (request.is404 || config.operation === PUBLIC) return;
-    request.caller = claimed ?? operations.authenticate(token);
+    request.caller = claimed ?? (await callers.authenticate(token));
     authorize(request.caller, config.operation ?? url);
   });
   app.setErrorHandler((error, _request, reply) => {

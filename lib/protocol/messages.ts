@@ -6,6 +6,7 @@ export * from './generated/heddle/v1/allocate.ts';
 export * from './generated/heddle/v1/applications.ts';
 export { ApplicationReport_State as ApplicationState } from './generated/heddle/v1/applications.ts';
 export * from './generated/heddle/v1/backup.ts';
+export * from './generated/heddle/v1/callers.ts';
 export * from './generated/heddle/v1/cluster.ts';
 export * from './generated/heddle/v1/common.ts';
 export { Node_State as NodeState } from './generated/heddle/v1/common.ts';

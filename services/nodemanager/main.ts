@@ -9,11 +9,17 @@ import { resourceManagerAddresses } from '../../lib/config/managers.ts';
 import { serveHttp } from '../../lib/http/server.ts';
 import { type Log, silentLog } from '../../lib/log.ts';
 import { isExpulsion } from '../../lib/protocol/expulsion.ts';
-import { FilesDefinition, type NodeDescription, ResourceTrackerDefinition } from '../../lib/protocol/messages.ts';
+import {
+  CallersDefinition,
+  FilesDefinition,
+  type NodeDescription,
+  ResourceTrackerDefinition,
+} from '../../lib/protocol/messages.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { RpcChannel } from '../../lib/rpc/client.ts';
 import { RpcServer } from '../../lib/rpc/server.ts';
 import { systemClock as clock } from '../../lib/system/clock.ts';
+import { Callers } from './callers.ts';
 import { ProcessHost } from './containers/host.ts';
 import { ThreadProbe } from './health/disk-probe.ts';
 import { ScriptChecker } from './health/script-checker.ts';
@@ -67,8 +73,9 @@ export async function startNodeManager(options: NodeManagerOptions): Promise<Nod
   try {
     const state = opened.add(await openState(settings.stateDirectory, log));
     const probe = settings.diskChecks && opened.add(new ThreadProbe(settings.diskChecks.timeoutMs, clock));
-    const description = await listen(options, settings.description, () => runtime, opened);
     const channel = opened.add(new RpcChannel('ResourceManager', resourceManager));
+    const callers = new Callers(channel.stub(CallersDefinition, token).identify, clock);
+    const description = await listen(options, settings, () => runtime, callers, opened);
     runtime = resume(options, { ...settings, description }, state, opened, {
       probe,
       dial: channel.stub(ResourceTrackerDefinition, token).heartbeat,
@@ -106,8 +113,9 @@ export async function endLeftoverContainers(configuration: Configuration): Promi
 /** Returns the description with the addresses that were bound. */
 async function listen(
   { configuration, log }: NodeManagerOptions,
-  node: NodeDescription,
+  { description: node, limits }: NodeSettings,
   runtime: () => NodeRuntime | undefined,
+  callers: Callers,
   opened: Opened,
 ): Promise<NodeDescription> {
   const endpoint = (key: Key<Address>) => {
@@ -119,12 +127,12 @@ async function listen(
     return formatAddress({ host: ['0.0.0.0', '::'].includes(host) ? hostname() : host, port });
   };
   const starting = explain({ code: 'NODE_NOT_REGISTERED', node: node.name });
-  const operations = nodeOperations(node, runtime);
+  const operations = nodeOperations(node, runtime, limits.memory !== undefined);
   const problem = () => (runtime() ?? { problem: starting }).problem?.message;
   const port = await opened.add(new RpcServer(operations, log, () => !problem())).listen(endpoint(keys.address));
   const web = await serveHttp(endpoint(keys.webAddress), {
     problem,
-    loadRoutes: async () => (await import('./http/routes.ts')).routesOf({ operations, configuration, log }),
+    loadRoutes: async () => (await import('./http/routes.ts')).routesOf({ operations, callers, configuration, log }),
   });
   opened.add(web);
   return { ...node, address: advertised(keys.address, port), httpAddress: advertised(keys.webAddress, web.port) };

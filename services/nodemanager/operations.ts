@@ -1,3 +1,5 @@
+import { requireOwner } from '../../lib/auth/access.ts';
+import { parseContainerId } from '../../lib/ids.ts';
 import {
   MetricsDefinition,
   type NodeDescription,
@@ -6,12 +8,18 @@ import {
 } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { Operations } from '../../lib/rpc/operations.ts';
+import { systemClock } from '../../lib/system/clock.ts';
 import { readLogs } from './logs.ts';
 import type { NodeRuntime } from './runtime.ts';
 import { ShuffleService } from './shuffle.ts';
 
 /** They are served before the runtime exists, because the runtime must know the ports. */
-export function nodeOperations(node: NodeDescription, current: () => NodeRuntime | undefined): Operations {
+export function nodeOperations(
+  node: NodeDescription,
+  current: () => NodeRuntime | undefined,
+  checksMemory: boolean,
+): Operations {
+  const startedMs = systemClock.now();
   const runtime = () => {
     const running = current();
     if (!running) throw new HeddleError({ code: 'NODE_NOT_REGISTERED', node: node.name });
@@ -25,7 +33,17 @@ export function nodeOperations(node: NodeDescription, current: () => NodeRuntime
       startContainers: (request, caller) => runtime().startContainers(request, caller),
       stopContainers: (request, caller) => runtime().stopContainers(request, caller),
       changeFaults: (request) => runtime().changeFaults(request),
-      readLogs: (request, _caller, cancelled) => readLogs(node, runtime(), request, cancelled),
+      getNode: () => ({ description: runtime().description, startedMs, checksMemory, ...runtime().holdings }),
+      readLogs(request, caller, cancelled) {
+        const { containerId } = request;
+        const { applicationId } = parseContainerId(containerId);
+        const owner = runtime().ownerOf(applicationId);
+        // Logs that are kept for ever outlast the record of whose they are.
+        if (owner === undefined && caller.role !== 'admin')
+          throw new HeddleError({ code: 'NO_LOGS_ON_NODE', containerId, node: node.name });
+        requireOwner(caller, owner ?? '', applicationId);
+        return readLogs(node, runtime(), request, cancelled);
+      },
     })
     .serve(MetricsDefinition, { getMetrics: () => runtime().metrics() })
     .serve(ShuffleDefinition, { fetchMapOutputs: (request, caller) => shuffle.fetch(request, caller) });

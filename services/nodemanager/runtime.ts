@@ -11,6 +11,7 @@ import type {
   FromNode,
   MetricList,
   NodeDescription,
+  NodeInventory,
   NodeRegistered,
   Reason,
   StartContainersRequest,
@@ -155,6 +156,14 @@ export class NodeRuntime {
 
   get description(): NodeDescription {
     return this.core.condition.description;
+  }
+
+  get holdings(): Pick<NodeInventory, 'applications' | 'containers'> {
+    return { applications: this.core.applications.held(), containers: this.core.held() };
+  }
+
+  ownerOf(applicationId: string): string | undefined {
+    return this.core.applications.ownerOf(applicationId);
   }
 
   checkDisks(done: () => void = () => {}): void {

@@ -14,6 +14,8 @@ import {
   AllocatorDefinition,
   ApplicationsDefinition,
   BackupsDefinition,
+  CallersDefinition,
+  type CallerVerdict,
   ClusterDefinition,
   FilesDefinition,
   MetricsDefinition,
@@ -29,6 +31,7 @@ import { systemClock } from '../../lib/system/clock.ts';
 import type { Term } from './term.ts';
 
 const SERVICES = [
+  CallersDefinition,
   AdminDefinition,
   AllocatorDefinition,
   ApplicationsDefinition,
@@ -86,6 +89,7 @@ export class Front {
   /** Lets calls through to the term, until the one returned is closed. */
   open(term: Term): Term {
     this.term = term;
+    this.operations.serve(CallersDefinition, { identify: ({ token }) => this.verdictOn(token) });
     const close = () => {
       term.close();
       this.standBy();
@@ -116,6 +120,17 @@ export class Front {
     if (token) return verifyToken(term.state.secret, token, systemClock.now());
     if (this.allowsAnonymous) return ANONYMOUS;
     throw new HeddleError({ code: 'NO_TOKEN' });
+  }
+
+  private verdictOn(token: string): CallerVerdict {
+    const cluster = { trustsUserName: this.configuration.get(keys.trustUserName), web: this.web };
+    try {
+      const { groups, ...caller } = this.authenticate(token);
+      return { ...cluster, outcome: { $case: 'caller', value: { ...caller, groups: [...groups] } } };
+    } catch (error) {
+      if (!(error instanceof HeddleError) || error.reason.retryable) throw error;
+      return { ...cluster, outcome: { $case: 'refusal', value: error.reason } };
+    }
   }
 
   private own(key: Key<Address>): Key<Address> {

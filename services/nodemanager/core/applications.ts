@@ -1,4 +1,4 @@
-import type { NodeDescription } from '../../../lib/protocol/messages.ts';
+import type { ApplicationOnNode, NodeDescription } from '../../../lib/protocol/messages.ts';
 import { applicationPath } from './directories.ts';
 import type { Effect } from './effects.ts';
 import type { ApplicationRecord } from './records.ts';
@@ -38,6 +38,17 @@ export class Applications {
 
   finishedIds(): string[] {
     return [...this.finished.keys()];
+  }
+
+  ownerOf(id: string): string | undefined {
+    return (this.active.get(id) ?? this.finished.get(id))?.user;
+  }
+
+  /** Those that have had a container here. */
+  held(): ApplicationOnNode[] {
+    return [...this.finished.values(), ...this.active.values()].flatMap(({ id, user, finishedMs }) =>
+      user === undefined ? [] : { id, user, finished: finishedMs !== undefined },
+    );
   }
 
   isFinished(id: string): boolean {

@@ -4,6 +4,7 @@ import { Endings } from '../../../lib/metrics/endings.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import type { Metric } from '../../../lib/protocol/messages.ts';
 import {
+  type ContainerOnNode,
   type ContainerStart,
   ContainerState,
   type ContainerStatus,
@@ -34,7 +35,7 @@ import {
   timedOut,
 } from './outcome.ts';
 import { type Placed, Placer } from './placer.ts';
-import { type ContainerRecord, type NodeRecord, newRecord } from './records.ts';
+import { type ContainerRecord, containerOnNode, type NodeRecord, newRecord } from './records.ts';
 import { SpentIds } from './spent.ts';
 
 export const GPU = 'gpu';
@@ -66,10 +67,10 @@ export interface Monitored {
 export class NodeCore {
   readonly condition: Condition;
   readonly notes = new Notes();
+  readonly applications: Applications;
   private readonly running = new Map<string, ContainerRecord>();
   private readonly complete = new Map<string, ContainerRecord>();
   private readonly spent: SpentIds;
-  private readonly applications: Applications;
   private readonly preparing = new Map<string, Preparation>();
   private readonly placer: Placer;
   private readonly endings = new Endings();
@@ -101,6 +102,10 @@ export class NodeCore {
 
   metrics(isConnected: boolean): Metric[] {
     return metricsOf(this.condition.description, [...this.running.values()], this.endings, isConnected);
+  }
+
+  held(): ContainerOnNode[] {
+    return [...this.running.values(), ...this.complete.values()].map(containerOnNode);
   }
 
   /** Those that run, and have not been told to stop. */

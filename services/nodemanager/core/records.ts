@@ -2,6 +2,7 @@
 import { parseContainerId } from '../../../lib/ids.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import {
+  type ContainerOnNode,
   type ContainerStart,
   ContainerStatus,
   type ContainerStop,
@@ -62,4 +63,10 @@ export function newRecord({ spec }: ContainerStart, grant: Grant): ContainerReco
     roots: undefined,
     notes: spec?.takesNotes ? { silenceLimitMs: spec.silenceLimitMs } : undefined,
   };
+}
+
+export function containerOnNode({ id, applicationId, status, stop }: ContainerRecord): ContainerOnNode {
+  const { grant, state, exitStatus, diagnostics } = status;
+  const [user, resource] = [grant?.user ?? '', grant?.resource];
+  return { id, applicationId, user, resource, state, stopping: stop !== undefined, exitStatus, diagnostics };
 }
