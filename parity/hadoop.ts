@@ -16,7 +16,8 @@ const ORDERS = [...INTERLEAVED_ORDERS, '-1', '-2'];
 const DRIVER = fileURLToPath(new URL('driver', import.meta.url));
 const CACHE = fileURLToPath(new URL('.cache', import.meta.url));
 const [JARS, CLASSES] = [join(CACHE, 'jars'), join(CACHE, 'classes')];
-const MAIN_CLASS = 'org.apache.hadoop.yarn.server.resourcemanager.Driver';
+const PACKAGE = 'org.apache.hadoop.yarn.server.resourcemanager';
+const HOSTS = join(CACHE, 'hosts');
 const CLASS_PATH = [CLASSES, join(JARS, '*')].join(delimiter);
 
 function run(program: string, ...operands: string[]): void {
@@ -27,7 +28,7 @@ function run(program: string, ...operands: string[]): void {
   }
 }
 
-function buildDriver(): void {
+export function buildDriver(): void {
   const [pom, fetchedPom] = [join(DRIVER, 'pom.xml'), join(CACHE, 'pom.xml')];
   if (!existsSync(fetchedPom) || !readFileSync(fetchedPom).equals(readFileSync(pom))) {
     say('Fetching Hadoop from Maven Central.');
@@ -37,19 +38,23 @@ function buildDriver(): void {
   }
   const sources = readdirSync(DRIVER).filter((name) => name.endsWith('.java'));
   run('javac', '-proc:none', '-cp', CLASS_PATH, '-d', CLASSES, ...sources.map((name) => join(DRIVER, name)));
+  // Hadoop looks up this machine's name. With a file of hosts, Java never asks a name server.
+  writeFileSync(HOSTS, `127.0.0.1 localhost ${hostname()}\n`);
 }
+
+/** Java's arguments for one of the driver's classes. Hadoop finds its configuration in `folders`. */
+export const javaArguments = (mainClass: string, ...folders: string[]) => [
+  ...['-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', `-Djdk.net.hosts.file=${HOSTS}`],
+  // For Guice, on which Hadoop's web apps are built.
+  '--add-opens=java.base/java.lang=ALL-UNNAMED',
+  ...['-cp', [...folders, CLASS_PATH].join(delimiter), `${PACKAGE}.${mainClass}`],
+];
 
 const distinct = (outcomes: Outcome[]) => [...new Map(outcomes.map((each) => [JSON.stringify(each), each])).values()];
 
 export async function askHadoop(scenarios: readonly Scenario[]): Promise<Answer[]> {
   buildDriver();
-  // Hadoop looks up this machine's name. With a file of hosts, Java never asks a name server.
-  const hosts = join(CACHE, 'hosts');
-  writeFileSync(hosts, `127.0.0.1 localhost ${hostname()}\n`);
-  const options = ['-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', `-Djdk.net.hosts.file=${hosts}`, '-cp', CLASS_PATH];
-  const driver = spawn('java', [...options, MAIN_CLASS, ...ORDERS], {
-    stdio: ['pipe', 'pipe', 'inherit'],
-  });
+  const driver = spawn('java', [...javaArguments('Driver'), ...ORDERS], { stdio: ['pipe', 'pipe', 'inherit'] });
   const closed = once(driver, 'close');
   // If the driver dies, the missing answers say so.
   driver.stdin.on('error', () => {});

@@ -7,6 +7,7 @@ import { scenarioOf } from './generate/scenarios.ts';
 import { askHadoop } from './hadoop.ts';
 import { askHeddle } from './heddle.ts';
 import { pinnedSeeds, recordedSeeds, writeRecording } from './recording.ts';
+import { compareRest } from './rest/compare.ts';
 import type { Answer, Scenario } from './scenario.ts';
 
 function parseSeeds(text: string): number[] {
@@ -67,20 +68,22 @@ async function compareFolders(folders: readonly string[]): Promise<void> {
 }
 
 const command = new Command('npm run parity --')
-  .description("Compares heddle.compat=hadoop with Hadoop's own CapacityScheduler.")
+  .description("Compares heddle.compat=hadoop with Hadoop's own CapacityScheduler, or the two REST APIs.")
   .argument('[folders...]', 'compare the queue files in these folders')
   .addOption(
     new Option('--seeds <range>', 'the scenarios to generate')
       .argParser(parseSeeds)
       .default(recordedSeeds(), 'those that the tests replay'),
   )
-  .option('--record', "put Hadoop's answers to these seeds in the tests' recording")
+  .option('--record', "put Hadoop's answers in the tests' recording")
   .option('--example', 'compare the example with queues A, B and C')
+  .option('--rest', "compare the REST API's field names and types with a running Hadoop cluster's")
   .parse();
 
-const options = command.opts<{ seeds: number[]; record?: true; example?: true }>();
+const options = command.opts<{ seeds: number[]; record?: true; example?: true; rest?: true }>();
 try {
   if (command.args.length > 0) await compareFolders(command.args);
+  else if (options.rest) await compareRest(options.record ?? false);
   else if (options.example) await compareExample();
   else await compareSeeds(options.seeds, options.record ?? false);
 } catch (error) {

@@ -21,5 +21,10 @@
       <artifactId>hadoop-yarn-server-timelineservice</artifactId>
       <version>3.4.1</version>
     </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-yarn-server-nodemanager</artifactId>
+      <version>3.4.1</version>
+    </dependency>
   </dependencies>
 </project>
