@@ -1,7 +1,7 @@
 // An application's story: its AppMasters' attempts and its job's events, in order.
 import type { ApplicationReport, JobEvent } from '../../lib/protocol/messages.ts';
+import { describeEvent, describeMasterEnd } from '../../lib/reasons/job-events.ts';
 import { counted, printable } from '../../lib/reasons/wording.ts';
-import { describeEvent, describeMasterEnd } from '../reports/events.ts';
 
 /** How many of a run of tasks' failures are shown, at each end of it. */
 const KEPT_OF_RUN = 4;

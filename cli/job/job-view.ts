@@ -4,9 +4,9 @@ import type { OutputFile } from '../../client/follow-output.ts';
 import { parseTaskAttemptId } from '../../lib/ids.ts';
 import { ExitStatus } from '../../lib/protocol/exit-status.ts';
 import type { ApplicationReport, ContainerReport, JobEvent, JobProgress, Reason } from '../../lib/protocol/messages.ts';
+import { describeEvent, describeMasterEnd } from '../../lib/reasons/job-events.ts';
 import { explain } from '../../lib/reasons/reasons.ts';
 import { firstSentence } from '../../lib/reasons/waits.ts';
-import { describeEvent, describeMasterEnd } from '../reports/events.ts';
 import { isFallback } from '../reports/storage.ts';
 import { type Destination, LineWriter, type Terminal } from './terminal.ts';
 

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { detailOf } from '../../cli/reports/diagnostics.ts';
+import { detailOf } from '../../lib/reasons/diagnostics.ts';
 
 const HEAD = 'Container exited with a non-zero exit code 1.';
 

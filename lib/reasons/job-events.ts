@@ -1,6 +1,6 @@
 // One line for each thing that happens to a job.
-import { parseTaskAttemptId } from '../../lib/ids.ts';
-import type { AttemptReport, JobEvent } from '../../lib/protocol/messages.ts';
+import { parseTaskAttemptId } from '../ids.ts';
+import type { AttemptReport, JobEvent } from '../protocol/messages.ts';
 import { detailOf } from './diagnostics.ts';
 
 export function describeEvent(event: JobEvent, applicationType?: string): string {
