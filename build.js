@@ -29,4 +29,13 @@ await build({
   splitting: true,
   chunkNames: 'mapreduce-[name]-[hash]',
 });
+await build({
+  entryPoints: ['web/main.tsx', 'web/style.css', 'web/index.html', 'web/icon.svg'],
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  outdir: 'dist/web',
+  logLevel: 'warning',
+});
 chmodSync('dist/heddle.js', 0o755);

@@ -7,7 +7,7 @@ export default defineConfig({
         test: {
           name: 'main',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/compose/**', 'test/ha/**', 'test/python/**'],
+          exclude: ['test/compose/**', 'test/ha/**', 'test/python/**', 'test/web/**'],
           testTimeout: 60_000,
           hookTimeout: 60_000,
           expect: { poll: { timeout: 30_000, interval: 20 } },
@@ -23,6 +23,15 @@ export default defineConfig({
         },
       },
       { test: { name: 'python', include: ['test/python/**/*.test.ts'], testTimeout: 60_000 } },
+      {
+        test: {
+          name: 'web',
+          include: ['test/web/**/*.test.ts'],
+          testTimeout: 120_000,
+          hookTimeout: 120_000,
+          expect: { poll: { timeout: 30_000, interval: 50 } },
+        },
+      },
       {
         test: {
           name: 'compose',

@@ -1,0 +1,50 @@
+// A job's containers as the attempts that people think of.
+import { parseTaskAttemptId } from '../../lib/ids.ts';
+import { ExitStatus, endedByCluster } from '../../lib/protocol/exit-status.ts';
+import type { ContainerReport } from '../../lib/protocol/messages.ts';
+import type { Tone } from '../parts/marks.tsx';
+
+export const OUTCOME_TONES = {
+  Running: 'busy',
+  Succeeded: 'good',
+  Failed: 'bad',
+  Stopped: 'quiet',
+} as const satisfies Record<string, Tone>;
+
+export type Outcome = keyof typeof OUTCOME_TONES;
+
+export function outcomeOf({ state, exitStatus }: ContainerReport): Outcome {
+  if (state !== 'COMPLETE') return 'Running';
+  if (exitStatus === ExitStatus.SUCCESS) return 'Succeeded';
+  const isUnwanted =
+    exitStatus === ExitStatus.KILLED_BY_APPMASTER || exitStatus === ExitStatus.KILLED_AFTER_APP_COMPLETION;
+  return isUnwanted || endedByCluster(exitStatus) ? 'Stopped' : 'Failed';
+}
+
+export function attemptName({ id, tag, isAppMaster }: ContainerReport, applicationType?: string): string {
+  if (isAppMaster) return 'AppMaster';
+  const parts = parseTaskAttemptId(tag);
+  if (!parts) return tag || `Container ${Number(id.slice(id.lastIndexOf('_') + 1))}`;
+  const kind = parts.type === 'r' ? 'Reduce' : applicationType === 'MAPREDUCE' ? 'Map' : 'Task';
+  return `${kind} ${parts.task}${parts.attempt > 0 ? `, attempt ${parts.attempt + 1}` : ''}`;
+}
+
+export const startOf = ({ startedMs, grantedMs, finishedMs }: ContainerReport): number =>
+  startedMs || grantedMs || finishedMs;
+
+/** Spreads one node's attempts over as few lanes as keep them apart. Past `mostLanes`, they overlap. */
+export function inLanes(attempts: readonly ContainerReport[], mostLanes: number): ContainerReport[][] {
+  const lanes: { attempts: ContainerReport[]; freeMs: number }[] = [];
+  for (const [index, attempt] of attempts.toSorted((a, b) => startOf(a) - startOf(b)).entries()) {
+    const startMs = startOf(attempt);
+    let lane = lanes.find(({ freeMs }) => freeMs <= startMs);
+    if (!lane && lanes.length === mostLanes) lane = lanes[index % mostLanes];
+    if (!lane) {
+      lane = { attempts: [], freeMs: 0 };
+      lanes.push(lane);
+    }
+    lane.attempts.push(attempt);
+    lane.freeMs = Math.max(lane.freeMs, attempt.finishedMs || Number.POSITIVE_INFINITY);
+  }
+  return lanes.map((lane) => lane.attempts);
+}

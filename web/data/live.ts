@@ -1,0 +1,117 @@
+// The tab's one stream from the ResourceManager, which follows what the open view shows.
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { BEAT_MS, type LiveEvents, type Topic, type Topics } from '../../lib/dashboard/api.ts';
+import type { ClusterSummary, Reason } from '../../lib/protocol/messages.ts';
+import { chunksOf, messageOf, pause, request, token } from './api.ts';
+import { Cell, useCell } from './cell.ts';
+import { identify, identity } from './session.ts';
+
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 4000;
+
+/** Every view follows it, since the frame and the queues' colours come from it. */
+export const summary = new Cell<ClusterSummary | undefined>(undefined);
+
+/** Set while the stream is broken. */
+export const outage = new Cell<{ sinceMs: number; why: string } | undefined>(undefined);
+
+/** A browser allows six connections to a host, so a tab that nobody sees holds none. */
+export const isVisible = new Cell(!document.hidden);
+document.addEventListener('visibilitychange', () => isVisible.set(!document.hidden));
+
+let clockOffsetMs = 0;
+
+/** The ResourceManager's time, which stands still while it cannot be reached. */
+export const clusterNow = (): number => (outage.value?.sinceMs ?? Date.now()) + clockOffsetMs;
+
+/** Redraws every second while `isTicking`. */
+export function useNow(isTicking: boolean): number {
+  const [, tick] = useState(0);
+  useEffect(() => {
+    const timer = isTicking ? setInterval(() => tick(Date.now()), 1000) : undefined;
+    return () => clearInterval(timer);
+  }, [isTicking]);
+  return clusterNow();
+}
+
+type LiveEvent = { [Name in keyof LiveEvents]: { name: Name; data: LiveEvents[Name] } }[keyof LiveEvents];
+
+async function readStream(query: string, signal: AbortSignal, take: (event: LiveEvent) => void): Promise<void> {
+  const silence = new AbortController();
+  const watch = () => setTimeout(() => silence.abort(), 2 * BEAT_MS);
+  let watchdog = watch();
+  const either = AbortSignal.any([signal, silence.signal]);
+  try {
+    // Who the reader is may have changed with the token, or with a restart of the cluster.
+    await identify(either);
+    if (typeof identity.value !== 'object') return;
+    const decoder = new TextDecoder();
+    let name = '';
+    let unfinished = '';
+    for await (const chunk of chunksOf(await request(`/live?${query}`, { signal: either }))) {
+      clearTimeout(watchdog);
+      watchdog = watch();
+      const lines = decoder.decode(chunk, { stream: true }).split('\n');
+      lines[0] = unfinished + lines[0];
+      unfinished = lines.pop() ?? '';
+      for (const line of lines) {
+        if (line.startsWith('event: ')) name = line.slice('event: '.length);
+        if (line.startsWith('data: ')) take({ name, data: JSON.parse(line.slice('data: '.length)) } as LiveEvent);
+      }
+    }
+  } finally {
+    clearTimeout(watchdog);
+  }
+}
+
+async function follow(query: string, signal: AbortSignal, take: (event: LiveEvent) => void): Promise<void> {
+  let retryMs = FIRST_RETRY_MS;
+  while (!signal.aborted) {
+    try {
+      await readStream(query, signal, (event) => {
+        retryMs = FIRST_RETRY_MS;
+        if (outage.value) outage.set(undefined);
+        if (event.name === 'beat') clockOffsetMs = event.data.nowMs - Date.now();
+        else if (event.name === 'summary') summary.set(event.data);
+        else take(event);
+      });
+      if (identity.value === 'nobody') outage.set(undefined);
+    } catch (error) {
+      if (!signal.aborted) outage.set({ sinceMs: outage.value?.sinceMs ?? Date.now(), why: messageOf(error) });
+    }
+    await pause(retryMs, signal);
+    retryMs = Math.min(2 * retryMs, LONGEST_RETRY_MS);
+  }
+}
+
+export interface Live extends Partial<Topics> {
+  problem?: { topic: Topic; error: Reason };
+}
+
+/**
+ * The latest of each topic. When `parameters` change, the old values stay until new ones come, so that nothing
+ * flickers. `onUpdate` sees every `app` event, even those that are replaced before the next drawing.
+ */
+export function useLive(
+  topics: readonly Topic[],
+  parameters: Record<string, string> = {},
+  onUpdate?: (update: Topics['app']) => void,
+): Live {
+  const [live, setLive] = useState<Live>({});
+  const bearer = useCell(token);
+  const isSeen = useCell(isVisible);
+  const listener = useRef(onUpdate);
+  const given = Object.entries(parameters).filter(([, value]) => value !== '');
+  const query = String(new URLSearchParams([['watch', ['summary', ...topics].join(',')], ...given]));
+
+  useEffect(() => {
+    if (!isSeen) return undefined;
+    const leaving = new AbortController();
+    void follow(query, leaving.signal, ({ name, data }) => {
+      if (name === 'app') listener.current?.(data);
+      setLive((old) => ({ ...old, problem: old.problem?.topic === name ? undefined : old.problem, [name]: data }));
+    });
+    return () => leaving.abort();
+  }, [query, bearer, isSeen]);
+  return live;
+}
