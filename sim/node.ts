@@ -17,6 +17,7 @@ import type { Wire, WireListener } from '../lib/stream/wire.ts';
 import type { Ending, Launch } from '../services/nodemanager/core/effects.ts';
 import { NEVER_FULL } from '../services/nodemanager/core/fullness.ts';
 import type { NodeRecord } from '../services/nodemanager/core/records.ts';
+import { EXIT_CODE_OF } from '../services/nodemanager/core/signals.ts';
 import type { ContainerHost, RecordStore } from '../services/nodemanager/ports.ts';
 import { NodeRuntime } from '../services/nodemanager/runtime.ts';
 import { SimulatedProcess } from './process.ts';
@@ -37,8 +38,6 @@ export interface SimulatedNodeOptions {
   keepsRecords?: boolean;
 }
 
-const EXIT_CODE_OF_SIGTERM = 143;
-const EXIT_CODE_OF_SIGKILL = 137;
 const BY_RESTART = { exitStatus: ExitStatus.ABORTED, launchFailure: explain({ code: 'MACHINE_RESTARTED' }) };
 const SHUTDOWN_PATIENCE_MS = 5000;
 const NO_RECORDS: RecordStore = { values: () => [], set() {}, delete() {} };
@@ -173,9 +172,13 @@ class MemoryHost {
         this.processes.set(containerId, { ...process, watcher, ended });
         this.deliver(containerId);
       },
-      kill: (containerId) => watcher.acts() && this.interrupt(containerId, EXIT_CODE_OF_SIGTERM),
+      kill: (containerId) => watcher.acts() && this.interrupt(containerId, EXIT_CODE_OF.SIGTERM),
+      signal: (containerId, name) => {
+        if (watcher.acts()) this.interrupt(containerId, EXIT_CODE_OF[name]);
+        return this.processes.has(containerId);
+      },
       sabotage: (containerId, _logDirectory, lastWords) =>
-        watcher.acts() && this.interrupt(containerId, EXIT_CODE_OF_SIGKILL, lastWords),
+        watcher.acts() && this.interrupt(containerId, EXIT_CODE_OF.SIGKILL, lastWords),
       remove() {},
       readNote: (containerId) => this.processes.get(containerId)?.note,
     };

@@ -8,6 +8,7 @@ import type {
   JobEvent,
   JobOutcome,
   JobProgress,
+  MasterEndpoint,
   MasterRegistered,
   Reason,
   ToMaster,
@@ -56,6 +57,7 @@ export class MasterClient {
     dial: Dial<FromMaster, ToMaster>,
     clock: Clock,
     private readonly handler: MasterHandler,
+    private readonly endpoint?: MasterEndpoint,
   ) {
     this.stream = new StreamClient(attemptId, dial, clock, {
       sessionStarted: () => this.sendFullState(),
@@ -129,7 +131,7 @@ export class MasterClient {
     }
     for (const event of this.events.slice(-MOST_EVENTS)) stream.send({ $case: 'event', value: event });
     if (this.progress) stream.send({ $case: 'progress', value: this.progress });
-    stream.send({ $case: 'synced', value: { wantsHistory: this.inheritance !== undefined } });
+    stream.send({ $case: 'synced', value: { wantsHistory: this.inheritance !== undefined, endpoint: this.endpoint } });
     if (this.outcome) stream.send({ $case: 'finish', value: this.outcome });
   }
 

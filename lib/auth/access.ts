@@ -6,6 +6,7 @@ const SUBMITTERS: readonly Role[] = ['admin', 'user'];
 
 /** The roles that may attempt each operation, on every front end. An operation that is not listed is denied. */
 const ROLES = new Map<string, readonly Role[]>([
+  ['Applications/NewApplication', SUBMITTERS],
   ['Applications/Submit', SUBMITTERS],
   ['Applications/GetApplication', READERS],
   ['Applications/GetSubmission', SUBMITTERS],
@@ -13,6 +14,8 @@ const ROLES = new Map<string, readonly Role[]>([
   ['Applications/Watch', READERS],
   ['Applications/Kill', SUBMITTERS],
   ['Applications/Change', SUBMITTERS],
+  ['Applications/FailAttempt', SUBMITTERS],
+  ['Applications/SignalContainer', SUBMITTERS],
   ['Applications/ListContainers', READERS],
   ['Applications/GetContainer', READERS],
   ['Applications/ListEvents', READERS],
@@ -28,11 +31,15 @@ const ROLES = new Map<string, readonly Role[]>([
   ['Overview/GetNodeDetail', READERS],
   ['Overview/GetQueueHistory', READERS],
   ['Overview/SearchApplications', READERS],
+  ['Cluster/ListNodeAttributes', READERS],
   ['Admin/RefreshQueues', ['admin']],
   ['Admin/RefreshNodes', ['admin']],
   ['Admin/AddLabels', ['admin']],
   ['Admin/RemoveLabels', ['admin']],
   ['Admin/ReplaceLabelsOnNodes', ['admin']],
+  ['Admin/RefreshMaximumPriority', ['admin']],
+  ['Admin/UpdateNodeResource', ['admin']],
+  ['Admin/ChangeNodeAttributes', ['admin']],
   ['Admin/ChangeFaults', ['admin']],
   ['Backups/Take', ['admin']],
   ['ResourceTracker/Heartbeat', ['node']],

@@ -1,4 +1,5 @@
 // A label expression comes to a list of partitions, and a test of attributes within each.
+import { ADMIN_PREFIX, NODE_PREFIX } from '../attributes.ts';
 import { DEFAULT_PARTITION } from '../labels.ts';
 import { HeddleError } from '../reasons/reasons.ts';
 import { type Expression, parseExpression } from './parse.ts';
@@ -87,10 +88,13 @@ const holds = (expression: Expression | boolean, attributes: Attributes): boolea
     ? expression
     : reduce(expression, (atom) => atom.kind === 'attribute' && valueIn(attributes, atom.name) === atom.value) === true;
 
-/** A bare name also finds what an admin or the node itself set under Hadoop's prefixes. */
+/** A bare name finds an admin's value first. A node's own is found with its prefix or without. */
 function valueIn(attributes: Attributes, name: string): string | undefined {
-  if (Object.hasOwn(attributes, name)) return attributes[name];
-  return attributes[`rm.yarn.io/${name}`] ?? attributes[`nm.yarn.io/${name}`];
+  const own = name.startsWith(NODE_PREFIX) ? name.slice(NODE_PREFIX.length) : name;
+  return (
+    attributes[ADMIN_PREFIX + name] ??
+    (Object.hasOwn(attributes, own) ? attributes[own] : attributes[NODE_PREFIX + own])
+  );
 }
 
 /** Two conditions that the expression requires at once and that exclude each other, if it is that plain. */

@@ -1,3 +1,4 @@
+import { isAttributeName, isAttributeValue } from '../attributes.ts';
 import { isLabelName } from '../ids.ts';
 import { HeddleError } from '../reasons/reasons.ts';
 
@@ -12,8 +13,6 @@ const MOST_DEPTH = 32;
 
 const TOKEN = /&&|\|\||!=|[&|!()=]|[^\s&|!()=]+/g;
 const WORD = /^[^&|!()=]/;
-const ATTRIBUTE_NAME = /^([A-Za-z0-9][\w.-]*\/)?[A-Za-z0-9][\w.-]*$/;
-const ATTRIBUTE_VALUE = /^[\p{L}\p{N}_.+:/@-]+$/u;
 
 /** `!` binds tightest, then `&&`, then `||`. Undefined for a blank text. */
 export function parseExpression(text: string): Expression | undefined {
@@ -61,9 +60,9 @@ export function parseExpression(text: string): Expression | undefined {
     if (operator !== '=' && operator !== '!=') {
       return { kind: 'label', label: word(isLabelName, 'a label made of letters, digits, - and _') };
     }
-    const name = word((token) => ATTRIBUTE_NAME.test(token), "an attribute's name");
+    const name = word(isAttributeName, "an attribute's name");
     next++;
-    const value = word((token) => ATTRIBUTE_VALUE.test(token), `a value for ${name}`);
+    const value = word(isAttributeValue, `a value for ${name}`);
     const attribute: Expression = { kind: 'attribute', name, value };
     return operator === '=' ? attribute : { kind: 'not', operand: attribute };
   }

@@ -10,6 +10,7 @@ import { dashboardReasons } from './dashboard.ts';
 import { expressionReasons } from './expressions.ts';
 import { fileReasons } from './files.ts';
 import { haReasons } from './ha.ts';
+import { interventionReasons } from './interventions.ts';
 import { jobReasons } from './jobs.ts';
 import { localClusterReasons } from './local-cluster.ts';
 import { nodeReasons } from './nodes.ts';
@@ -37,6 +38,7 @@ const catalog = {
   ...expressionReasons,
   ...fileReasons,
   ...haReasons,
+  ...interventionReasons,
   ...jobReasons,
   ...localClusterReasons,
   ...nodeReasons,

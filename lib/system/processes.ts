@@ -91,7 +91,7 @@ function ps(...selection: string[]): string {
 }
 
 /** Empty for a process that has gone. */
-function readText(path: string): string {
+export function readText(path: string): string {
   try {
     return readFileSync(path, 'utf8');
   } catch {

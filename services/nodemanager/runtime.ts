@@ -6,6 +6,7 @@ import type { Log } from '../../lib/log.ts';
 import { ExitStatus } from '../../lib/protocol/exit-status.ts';
 import type {
   ContainerRefusals,
+  ContainerSignal,
   FaultList,
   FaultRequest,
   FromNode,
@@ -13,6 +14,7 @@ import type {
   NodeDescription,
   NodeInventory,
   NodeRegistered,
+  NodeUtilization,
   Reason,
   StartContainersRequest,
   StopContainersRequest,
@@ -29,6 +31,7 @@ import type { Registration } from './core/grants.ts';
 import { type Monitored, NodeCore } from './core/node.ts';
 import { NOTE_POLL_MS } from './core/notes.ts';
 import type { Outcome } from './core/outcome.ts';
+import { EXIT_CODE_OF, SIGNALS } from './core/signals.ts';
 import { DiskChecks, type DiskProbe } from './health/disk-checks.ts';
 import type { ContainerHost, RecordStore } from './ports.ts';
 
@@ -179,6 +182,11 @@ export class NodeRuntime {
     return this.core.monitored();
   }
 
+  /** None is kept for later: the next is as good. */
+  reportUtilization(value: NodeUtilization): void {
+    if (this.stream.connected && this.sessionRegistered) this.stream.send({ $case: 'utilization', value });
+  }
+
   excessLogsOf(containerId: string): string[] {
     return this.core.excessLogsOf(containerId).filter((path) => !this.isOnHungDisk(path));
   }
@@ -290,7 +298,17 @@ export class NodeRuntime {
     else if (order.$case === 'forget') this.apply(this.core.forget(order.value, nowMs));
     else if (order.$case === 'finishApplication') this.apply(this.core.finishApplication(order.value, nowMs));
     else if (order.$case === 'revoke') this.apply(this.core.revoke(order.value, nowMs));
+    else if (order.$case === 'signal') this.signal(order.value);
     else this.onFarewell?.();
+  }
+
+  private signal({ containerId, command }: ContainerSignal): void {
+    const signal = SIGNALS[command];
+    const isDelivered = this.options.host.signal(containerId, signal);
+    this.options.log.info({ containerId, signal, isDelivered }, 'signalled a container');
+    if (isDelivered || command === 'OUTPUT_THREAD_DUMP') return;
+    const diagnostics = explain({ code: 'SIGNALLED_BEFORE_START', signal }).message;
+    this.apply(this.core.stop(containerId, { exitStatus: EXIT_CODE_OF[signal], diagnostics }));
   }
 
   private recordDisks(readings: ReadonlyMap<string, Reading>): void {

@@ -1,6 +1,7 @@
 // What the front ends may ask of a term. Each handler hands its request to the core, and answers once the result is durable.
 
 import type { Configuration } from '../../lib/config/configuration.ts';
+import { schedulerKeys } from '../../lib/config/keys/scheduler.ts';
 import { formatProblem } from '../../lib/config/problems.ts';
 import {
   AdminDefinition,
@@ -18,14 +19,18 @@ import { schedulerConfigOf } from '../../lib/queues/scheduler-config.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import type { Handlers, Operations } from '../../lib/rpc/operations.ts';
 import { backupItems } from './backup/items.ts';
-import { findApplication, ownApplication, submit } from './core/applications.ts';
-import { endFor, requestKey } from './core/attempts.ts';
+import { issueId } from './core/application-ids.ts';
+import { findApplication, ownApplication, submit, submittedBefore } from './core/applications.ts';
+import { endFor } from './core/attempts.ts';
+import { changeAttributes, listAttributes } from './core/attributes.ts';
 import { refreshHosts } from './core/decommission.ts';
+import { failAttemptFor, signalContainer } from './core/interventions.ts';
 import { addLabels, removeLabels, replaceLabels } from './core/labels.ts';
 import { metricsOf } from './core/metrics.ts';
 import { queueReports } from './core/queue-reports.ts';
-import { changeApplication, refreshQueues } from './core/queues.ts';
+import { changeApplication, refreshMaximumPriority, refreshQueues } from './core/queues.ts';
 import { applicationReport, applicationReports, clusterReport, nodeReport } from './core/reports.ts';
+import { resizeNode } from './core/resizing.ts';
 import type { JobFiles } from './files/job-files.ts';
 import { readHostLists } from './host-files.ts';
 import type { NodeRelay } from './node-relay.ts';
@@ -81,6 +86,7 @@ export function serveResourceManager(
     .serve(MetricsDefinition, { getMetrics: () => ({ metrics: runtime.run(metricsOf) }) })
     .serve(ClusterDefinition, {
       listQueues: () => call(queueReports),
+      listNodeAttributes: () => call((state) => ({ attributes: listAttributes(state) })),
       getCluster: () => call(clusterReport),
       listNodes: () => call((state) => ({ nodes: [...state.nodes.values()].map((node) => nodeReport(state, node)) })),
     })
@@ -98,6 +104,10 @@ export function serveResourceManager(
       addLabels: ({ labels }) => done((state) => addLabels(state, labels)),
       removeLabels: ({ names }) => done((state) => removeLabels(state, names)),
       replaceLabelsOnNodes: (request) => done((state) => replaceLabels(state, request)),
+      refreshMaximumPriority: () =>
+        done((state) => refreshMaximumPriority(state, load().get(schedulerKeys.maximumApplicationPriority))),
+      updateNodeResource: (request) => call((state) => nodeReport(state, resizeNode(state, request))),
+      changeNodeAttributes: (request) => done((state) => changeAttributes(state, request)),
       changeFaults: (request) => relay.changeFaults(request),
     });
 }
@@ -110,9 +120,13 @@ function applicationHandlers(
   const { runtime } = queries;
   const call = promptCalls(queries);
   return {
+    newApplication(_request, principal) {
+      refuseFor(runtime.refusal);
+      return call((state) => issueId(state, principal));
+    },
     submit(submission, principal) {
       // A client that asks again about a job that was taken must not hear that it was refused.
-      const taken = runtime.state.requests.get(requestKey(submission.user || principal.user, submission.requestId));
+      const taken = submittedBefore(runtime.state, principal, submission);
       if (!taken) refuseFor(runtime.refusal);
       else if (runtime.stall) throw held(taken.record.id, runtime.stall);
       return new Promise((resolve, reject) => {
@@ -147,6 +161,15 @@ function applicationHandlers(
         changeApplication(state, application, request);
         return applicationReport(state, application);
       }),
+    failAttempt: ({ attemptId }, principal) =>
+      call((state) => applicationReport(state, failAttemptFor(state, principal, attemptId))),
+    async signalContainer(signal, principal) {
+      refuseFor(runtime.stall);
+      // One that never existed is told from one that has ended.
+      await queries.container(signal.containerId);
+      await call((state) => signalContainer(state, principal, signal));
+      return {};
+    },
     async *listContainers({ applicationId }) {
       refuseFor(runtime.stall);
       yield* (await queries.history(applicationId)).containers;

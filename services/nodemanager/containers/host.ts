@@ -4,8 +4,9 @@ import type { Clock } from '../../../lib/clock.ts';
 import type { Log } from '../../../lib/log.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import { type Cause, explain, HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
-import type { ProcessFacts } from '../../../lib/system/processes.ts';
+import { type ProcessFacts, signalGroup } from '../../../lib/system/processes.ts';
 import type { Ending, Launch } from '../core/effects.ts';
+import type { Signal } from '../core/signals.ts';
 import type { ContainerHost } from '../ports.ts';
 import { Remover } from '../storage/remover.ts';
 import { Launcher } from './launcher.ts';
@@ -65,6 +66,12 @@ export class ProcessHost implements ContainerHost {
 
   kill(containerId: string): void {
     this.watchers.get(containerId)?.kill(this.options.killDelayMs);
+  }
+
+  signal(containerId: string, name: Signal): boolean {
+    const leader = this.leaderOf(containerId);
+    if (leader) signalGroup(leader, name);
+    return leader !== undefined;
   }
 
   sabotage(containerId: string, logDirectory: string, lastWords: string): void {

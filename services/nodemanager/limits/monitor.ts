@@ -4,8 +4,12 @@ import { explain } from '../../../lib/reasons/reasons.ts';
 import { allProcesses, HAS_PROC, killProcess, type ProcessFacts } from '../../../lib/system/processes.ts';
 import type { NodeRuntime } from '../runtime.ts';
 import { cutLogs } from './log-cutter.ts';
-import { bytesOf, identityOf, isOverLimit, ProcessTable } from './memory.ts';
+import { bytesOf, identityOf, isOverLimit, type Member, ProcessTable } from './memory.ts';
 import { residentByProc, residentByPs, treeBytes } from './usage.ts';
+import { UtilizationMeter } from './utilization.ts';
+
+/** For a node that enforces no memory limit. */
+const MEASURE_EVERY_MS = 3000;
 
 interface LogLimits {
   intervalMs: number;
@@ -19,7 +23,7 @@ export interface Limits {
   logs: LogLimits | undefined;
 }
 
-/** Stops the containers that take more memory or write more logs than they may. */
+/** Stops the containers that take more memory or write more logs than they may, and reports what is in use. */
 export class LimitMonitor {
   private readonly timers: Cancel[] = [];
   /** The processes of the last sweep. */
@@ -34,7 +38,9 @@ export class LimitMonitor {
     private readonly runtime: NodeRuntime,
     private readonly leaderOf: (containerId: string) => ProcessFacts | undefined,
   ) {
-    if (memory) this.timers.push(every(clock, memory.intervalMs, () => this.sweepMemory()));
+    const meter = new UtilizationMeter(clock.now());
+    const sweep = () => runtime.reportUtilization(meter.measure(this.sweepMemory(memory !== undefined), clock.now()));
+    this.timers.push(every(clock, memory?.intervalMs ?? MEASURE_EVERY_MS, sweep));
     if (logs) this.timers.push(every(clock, logs.intervalMs, () => void this.sweepLogs(logs)));
     if (logs) runtime.onContainerEnd((containerId) => this.cutExcess(containerId, logs));
   }
@@ -51,10 +57,12 @@ export class LimitMonitor {
       this.cutting = this.cutting.then(() => cutLogs(directories, directoryBytes, totalBytes));
   }
 
-  private sweepMemory(): void {
+  /** Returns every container's processes. */
+  private sweepMemory(enforces: boolean): Member[] {
     const [containers, seenBefore] = [this.runtime.monitored(), this.seen];
     this.seen = new Set();
-    if (containers.length === 0) return;
+    if (containers.length === 0) return [];
+    const members: Member[] = [];
     const table = new ProcessTable(allProcesses());
     const residentOf = HAS_PROC ? residentByProc : residentByPs();
     for (const { containerId, memoryMb } of containers) {
@@ -62,14 +70,16 @@ export class LimitMonitor {
       if (!leader) continue;
       const tree = table.treeOf(leader).map((each) => ({ ...each, residentBytes: residentOf(each.pid) }));
       for (const each of tree) this.seen.add(identityOf(each));
+      members.push(...tree);
       const limitBytes = memoryMb * 2 ** 20;
-      if (!isOverLimit(tree, seenBefore, limitBytes)) continue;
+      if (!enforces || !isOverLimit(tree, seenBefore, limitBytes)) continue;
       const facts = { containerId, pid: leader.pid, processes: tree.length, usedBytes: bytesOf(tree), limitBytes };
       const diagnostics = explain({ code: 'OVER_MEMORY_LIMIT', ...facts }).message;
       // A stop signals only the group.
       for (const each of tree) if (each.group !== leader.pid) killProcess(each);
       this.runtime.stopOverLimit(containerId, { exitStatus: ExitStatus.KILLED_EXCEEDED_PMEM, diagnostics });
     }
+    return members;
   }
 
   private async sweepLogs(limits: LogLimits): Promise<void> {

@@ -11,6 +11,7 @@ import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import { type JobFile, LaunchSpec, type NodeDescription } from '../../../lib/protocol/messages.ts';
 import { explain, messageOf, reasonOf } from '../../../lib/reasons/reasons.ts';
 import type { Ending, Launch } from '../core/effects.ts';
+import type { Signal } from '../core/signals.ts';
 import type { ContainerHost } from '../ports.ts';
 import { FileCache } from './cache.ts';
 import type { Fetch } from './download.ts';
@@ -90,6 +91,10 @@ export class LocalizingHost implements ContainerHost {
     const waiting = this.waiting.get(containerId);
     if (waiting) waiting.cancellation.abort();
     else this.host.kill(containerId);
+  }
+
+  signal(containerId: string, name: Signal): boolean {
+    return this.host.signal(containerId, name);
   }
 
   sabotage(containerId: string, logDirectory: string, lastWords: string): void {

@@ -3,7 +3,7 @@
 import { requireOwner } from '../../../lib/auth/access.ts';
 import type { Principal } from '../../../lib/auth/tokens.ts';
 import { deadline } from '../../../lib/clock.ts';
-import { formatApplicationId, formatContainerId, isUserName, parseApplicationId } from '../../../lib/ids.ts';
+import { formatContainerId, isUserName } from '../../../lib/ids.ts';
 import { ApplicationRecord, Submission } from '../../../lib/protocol/messages.ts';
 import { placeApplication } from '../../../lib/queues/placement.ts';
 import type { QueueConfig } from '../../../lib/queues/queue-config.ts';
@@ -12,6 +12,7 @@ import { checkRoomInCluster, checkRoomInQueue } from '../scheduler/application-l
 import { checkAsk, checkExpression, compileAsk } from '../scheduler/wants.ts';
 import { records } from '../store/records.ts';
 import type { StoredApplication } from '../store/snapshot.ts';
+import { canonicalId, claimId, nextId } from './application-ids.ts';
 import { askForMaster, endFor, masterAskOf, masterWant, requestKey, save, startAttempt } from './attempts.ts';
 import { addUsage, nodeTokenFor } from './containers.ts';
 import { labelOf, masterLabelOf } from './label-choice.ts';
@@ -22,7 +23,7 @@ import { type Application, currentAttempt, isFinished, type State } from './stat
 const MOST_SUBMISSION_BYTES = 256 * 1024;
 
 export function findApplication(state: State, id: string): Application {
-  const application = state.applications.get(formatApplicationId(parseApplicationId(id)));
+  const application = state.applications.get(canonicalId(id));
   if (!application) throw new HeddleError({ code: 'UNKNOWN_APPLICATION', applicationId: id });
   return application;
 }
@@ -33,11 +34,20 @@ export function ownApplication(state: State, principal: Principal, id: string): 
   return application;
 }
 
+/** The application that this same submission began before, if any. */
+export function submittedBefore(state: State, principal: Principal, submission: Submission): Application | undefined {
+  const { applicationId, requestId, user } = submission;
+  if (!applicationId) return state.requests.get(requestKey(user || principal.user, requestId));
+  return state.applications.has(canonicalId(applicationId))
+    ? ownApplication(state, principal, applicationId)
+    : undefined;
+}
+
 export function submit(state: State, principal: Principal, submission: Submission): Application {
   const user = submission.user || principal.user;
   requireOwner(principal, user, 'The name to submit as');
   checkShape(user, submission);
-  const repeated = submission.requestId !== '' && state.requests.get(requestKey(user, submission.requestId));
+  const repeated = submittedBefore(state, principal, submission);
   if (repeated) return repeated;
 
   const { scheduler } = state;
@@ -56,7 +66,7 @@ export function submit(state: State, principal: Principal, submission: Submissio
 
   const lifetimeMs = lifetimeOf(submission, queue);
   const record = ApplicationRecord.create({
-    id: formatApplicationId({ clusterId: state.clusterId, sequence: ++state.lastApplicationSequence }),
+    id: submission.applicationId ? claimId(state, principal, submission.applicationId) : nextId(state),
     user,
     queue: queue.path,
     priority: Math.min(submission.priority ?? queue.defaultApplicationPriority, config.maximumApplicationPriority),

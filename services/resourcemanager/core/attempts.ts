@@ -9,6 +9,7 @@ import {
   type Grant,
   JobOutcome,
   LaunchSpec,
+  MasterEndpoint,
   type Submission,
 } from '../../../lib/protocol/messages.ts';
 import type { QueueConfig } from '../../../lib/queues/queue-config.ts';
@@ -131,13 +132,15 @@ export function finishContainer(state: State, container: Container, ending: Endi
   const attempt = currentAttempt(application);
   if (id === attempt.masterContainerId) {
     attempt.exitStatus = exitStatus;
-    if (!isFinished(application)) failAttempt(state, application, diagnostics);
+    const unfinished = { code: 'MASTER_LEFT_UNFINISHED', hasRegistered: attempt.registeredMs > 0 } as const;
+    if (!isFinished(application))
+      failAttempt(state, application, exitStatus === ExitStatus.SUCCESS ? explain(unfinished).message : diagnostics);
   }
   if (container.isRevoked) askForMaster(state, application);
   retireIfDone(state, application);
 }
 
-function failAttempt(state: State, application: Application, diagnostics: string): void {
+export function failAttempt(state: State, application: Application, diagnostics: string): void {
   const { record, submission, tenant } = application;
   const attempt = currentAttempt(application);
   Object.assign(attempt, { state: 'FAILED', finishedMs: state.now(), diagnostics });
@@ -193,6 +196,9 @@ export function endFor(state: State, application: Application, status: 'FAILED' 
 
 /** YARN's FINISHED means only that the AppMaster said how the job ended. */
 export function endByMaster(state: State, application: Application, outcome: JobOutcome): void {
+  const attempt = currentAttempt(application);
+  const { trackingUrl } = outcome;
+  if (trackingUrl) attempt.endpoint = MasterEndpoint.create({ ...attempt.endpoint, trackingUrl });
   end(state, application, 'FINISHED', outcome);
 }
 

@@ -5,12 +5,15 @@ import {
   type ContainerReport,
   JobEvent,
   type JobOutcome,
+  type MasterEndpoint,
   NodeDescription,
 } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 
 const MOST_MESSAGE_CHARACTERS = 10_000;
 const MOST_TAG_CHARACTERS = 1000;
+const MOST_HOST_CHARACTERS = 255;
+const MOST_URL_CHARACTERS = 2000;
 const ATTEMPTS_WITH_DIAGNOSTICS = 3;
 const MOST_BLACKLIST_BYTES = 64 * 1024;
 // The most ragged set of 100,000 tasks takes a little less.
@@ -25,8 +28,14 @@ function requireWithin(limitBytes: number, { length }: Uint8Array): void {
 /** The older ones' words remain with their containers. */
 export function boundAttempts(attempts: readonly AttemptReport[]): void {
   const old = attempts.at(-ATTEMPTS_WITH_DIAGNOSTICS - 1);
-  if (old) old.diagnostics = '';
+  if (old) Object.assign(old, { diagnostics: '', endpoint: undefined });
 }
+
+export const boundedEndpoint = ({ host, rpcPort, trackingUrl }: MasterEndpoint): MasterEndpoint => ({
+  host: host.slice(0, MOST_HOST_CHARACTERS),
+  rpcPort,
+  trackingUrl: trackingUrl.slice(0, MOST_URL_CHARACTERS),
+});
 
 /** A copy, since a decoded field keeps the whole frame that it came in alive. Part of a note would mean nothing. */
 export const boundedNote = (note: Uint8Array | undefined): Uint8Array | undefined =>
@@ -46,11 +55,17 @@ export function boundedBlacklist(names: readonly string[]): string[] {
   });
 }
 
-export function boundedOutcome({ status, diagnostics, unfinishedIndices: indices }: JobOutcome): JobOutcome {
+export function boundedOutcome({
+  status,
+  diagnostics,
+  unfinishedIndices: indices,
+  trackingUrl,
+}: JobOutcome): JobOutcome {
   return {
     status,
     diagnostics: diagnostics.slice(0, MOST_MESSAGE_CHARACTERS),
     unfinishedIndices: Buffer.byteLength(indices ?? '') > MOST_INDICES_BYTES ? undefined : indices,
+    trackingUrl: trackingUrl?.slice(0, MOST_URL_CHARACTERS),
   };
 }
 

@@ -17,6 +17,7 @@ import { Meters } from './meters.ts';
 import { expireNodes, recoverNode } from './nodes.ts';
 import { preempt } from './preemption.ts';
 import { applicationReport } from './reports.ts';
+import { evictFromShrunkNodes } from './resizing.ts';
 import { type Application, currentAttempt, isRecovering, metersOf, type State, tellMaster } from './state.ts';
 import { sendViews } from './views.ts';
 
@@ -40,6 +41,9 @@ export function startCore(surroundings: Surroundings, snapshot: Snapshot): State
     awaited: new Set(),
     hosts: NO_HOST_LISTS,
     leavingNodes: new Map(),
+    shrinkingNodes: new Map(
+      snapshot.nodeSettings.flatMap(({ name, evictsAtMs }) => (evictsAtMs === undefined ? [] : [[name, evictsAtMs]])),
+    ),
     suspects: new Set(),
     registering: new Map(),
     largestNode: NOTHING,
@@ -49,6 +53,7 @@ export function startCore(surroundings: Surroundings, snapshot: Snapshot): State
     retired: new Set(),
     requests: new Map(),
     lastApplicationSequence: 0,
+    issuedIds: new Map(snapshot.issuedIds.map(({ applicationId, user }) => [applicationId, user])),
     containers: new Map(),
     unstarted: new Set(),
     leavingMasters: new Map(),
@@ -103,6 +108,7 @@ export function tick(state: State): void {
   if (wasRecovering !== isRecovering(state)) state.nodesChanged = true;
   expireNodes(state);
   releaseLeavingNodes(state);
+  evictFromShrunkNodes(state);
   for (const container of state.unstarted) {
     if (!awake.hasPassed(container.grantedAwakeMs, settings.grantExpiryMs)) break;
     stopContainer(state, container, aborted('Container expired since it was unused'));

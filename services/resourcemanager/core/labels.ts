@@ -1,10 +1,11 @@
 // The cluster's labels, and which nodes an admin has given them to. Each change is checked whole before any of it applies.
-import { isLabelName, isNodeName } from '../../../lib/ids.ts';
-import { type NodeLabel, NodeSettingsRecord, type ReplaceLabelsRequest } from '../../../lib/protocol/messages.ts';
+import { isLabelName } from '../../../lib/ids.ts';
+import type { NodeLabel, ReplaceLabelsRequest } from '../../../lib/protocol/messages.ts';
 import type { SchedulerConfig } from '../../../lib/queues/queue-config.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { quoted } from '../../../lib/reasons/wording.ts';
 import { records } from '../store/records.ts';
+import { changeSettings, requireSettable } from './node-settings.ts';
 import { offer } from './offer.ts';
 import type { State } from './state.ts';
 
@@ -59,7 +60,7 @@ export function removeLabels(state: State, names: readonly string[]): void {
     state.outbox.write(records.labels.delete(name));
   }
   for (const { name, label } of state.nodeSettings.values())
-    if (label && names.includes(label)) assign(state, name, '');
+    if (label && names.includes(label)) changeSettings(state, name, { label: '' });
   applyLabels(state);
 }
 
@@ -67,20 +68,12 @@ export function replaceLabels(state: State, { labels, failOnUnknownNodes }: Repl
   const entries = Object.entries(labels);
   if (entries.length === 0) throw new HeddleError({ code: 'BAD_REQUEST', detail: 'it names no node' });
   for (const [node, label] of entries) {
-    if (!isNodeName(node) || (failOnUnknownNodes && !state.nodes.has(node))) {
-      throw new HeddleError({ code: 'UNKNOWN_NODE_NAME', node, known: [...state.nodes.keys()].slice(0, 100) });
-    }
+    requireSettable(state, node, failOnUnknownNodes);
     if (label !== '') requireKnown(state, label);
   }
   for (const [name, label] of entries) {
-    assign(state, name, label);
+    changeSettings(state, name, { label });
     const node = state.nodes.get(name);
     if (node) offer(state, node);
   }
-}
-
-function assign(state: State, name: string, label: string): void {
-  const settings = NodeSettingsRecord.create({ ...state.nodeSettings.get(name), name, label });
-  state.nodeSettings.set(name, settings);
-  state.outbox.write(records.nodeSettings.put(settings, name));
 }

@@ -3,7 +3,14 @@ import { issueToken } from '../../../lib/auth/tokens.ts';
 import { parseApplicationId, parseAttemptId, parseContainerId } from '../../../lib/ids.ts';
 import { endedByCluster } from '../../../lib/protocol/exit-status.ts';
 import { MOST_EVENTS } from '../../../lib/protocol/limits.ts';
-import type { Ask, BlacklistChange, FromMaster, HeldContainer, JobEvent } from '../../../lib/protocol/messages.ts';
+import type {
+  Ask,
+  BlacklistChange,
+  FromMaster,
+  HeldContainer,
+  JobEvent,
+  MasterSynced,
+} from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { sameData } from '../../../lib/same-data.ts';
 import { MOST_UNACKNOWLEDGED } from '../../../lib/stream/session.ts';
@@ -12,7 +19,7 @@ import { checkAsk, compileAsk } from '../scheduler/wants.ts';
 import { eventKey, records } from '../store/records.ts';
 import { endByMaster, revoke, save, stopContainer } from './attempts.ts';
 import { blame } from './blame.ts';
-import { boundedBlacklist, boundedEvent, boundedOutcome } from './bounds.ts';
+import { boundedBlacklist, boundedEndpoint, boundedEvent, boundedOutcome } from './bounds.ts';
 import { aborted, passOnNote } from './containers.ts';
 import { labelOf } from './label-choice.ts';
 import { AskAges } from './meters.ts';
@@ -71,7 +78,7 @@ export function onMasterMessages(state: State, attemptId: string, messages: read
     if (!session || !tenant || isFinished(application)) return;
     const master = new Master(state, application, session, tenant);
     if (!session.opening) master.receive(message);
-    else if (message.$case === 'synced') master.register(session.opening, message.value.wantsHistory);
+    else if (message.$case === 'synced') master.register(session.opening, message.value);
     else if (session.opening.push(message) > MOST_UNACKNOWLEDGED) throw badRequest('its full state never ends');
   }
 }
@@ -85,13 +92,14 @@ class Master {
     private readonly tenant: Tenant,
   ) {}
 
-  register(opening: readonly FromMaster[], wantsHistory: boolean): void {
+  register(opening: readonly FromMaster[], { wantsHistory, endpoint }: MasterSynced): void {
     const { state, application } = this;
     const { record, submission } = application;
     // Its history is on nodes that have yet to report. It will try again.
     if (wantsHistory && awaitsHistory(state, application)) throw new HeddleError(recoveryWait(state));
     this.session.opening = undefined;
     this.noteRunning();
+    if (endpoint) currentAttempt(application).endpoint = boundedEndpoint(endpoint);
     record.state = 'RUNNING';
     this.setBlacklist([]);
 

@@ -10,6 +10,7 @@ import { finishContainer, stopContainer } from './attempts.ts';
 import { requireBoundedDescription } from './bounds.ts';
 import { aborted } from './containers.ts';
 import { barOf } from './host-lists.ts';
+import { withSettings } from './node-settings.ts';
 import { nodeWarnings, offer, partitionOf } from './offer.ts';
 import { onNeverStarted, onStatus, settleNode } from './reconcile.ts';
 import { type ClusterNode, isInService, type State, tellMaster } from './state.ts';
@@ -17,9 +18,12 @@ import { type ClusterNode, isInService, type State, tellMaster } from './state.t
 const ON_LOST_NODE = aborted('Container released on a *lost* node');
 const ON_DECOMMISSIONED_NODE = aborted('Container released on a decommissioned node');
 
-function enterNode(state: State, description: NodeDescription, initial: NodeState): ClusterNode {
+function enterNode(state: State, declared: NodeDescription, initial: NodeState): ClusterNode {
+  const description = withSettings(state, declared);
   const node: ClusterNode = {
+    declared,
     description,
+    utilization: undefined,
     state: initial,
     key: nodeKey(state.secret, description.name),
     connected: false,
@@ -77,6 +81,7 @@ const badOpening = (detail: string) => new HeddleError({ code: 'BAD_REQUEST', de
 function onNodeMessage(state: State, node: ClusterNode, message: FromNode): void {
   if (message.$case === 'status') onStatus(state, node, message.value);
   if (message.$case === 'neverStarted') onNeverStarted(state, node, message.value);
+  if (message.$case === 'utilization') node.utilization = message.value;
   if (message.$case === 'describe') {
     describe(state, node, message.value);
     evictIfUnhealthy(state, node);
@@ -118,13 +123,25 @@ function checkDescription(description: NodeDescription, name: string): void {
 
 function describe(state: State, node: ClusterNode, description: NodeDescription): void {
   checkDescription(description, node.description.name);
+  node.declared = description;
+  redescribe(state, node);
+  restate(state, node);
+}
+
+/** Call when an admin's settings for the node have changed. */
+export function applySettings(state: State, node: ClusterNode): void {
+  redescribe(state, node);
+  offer(state, node);
+}
+
+function redescribe(state: State, node: ClusterNode): void {
+  const description = withSettings(state, node.declared);
   const isResized = JSON.stringify(node.description.resource) !== JSON.stringify(description.resource);
   node.description = description;
   if (isResized) {
     const sizes = [...state.nodes.values()].map((other) => other.description.resource ?? NOTHING);
     state.largestNode = sizes.reduce((largest, size) => combine(largest, size, Math.max), NOTHING);
   }
-  restate(state, node);
 }
 
 /** For a node that is in the cluster, or awaited: works out its state again, and tells all who care. */
@@ -147,7 +164,7 @@ function evictIfUnhealthy(state: State, node: ClusterNode): void {
 }
 
 function setState(state: State, node: ClusterNode, next: NodeState): void {
-  const { description, state: was } = node;
+  const { declared: description, state: was } = node;
   node.state = next;
   state.outbox.write(
     records.nodes.put({ description, state: next, leavesAtMs: state.leavingNodes.get(node) }, description.name),
@@ -166,6 +183,7 @@ function takeOut(state: State, node: ClusterNode, how: Departure): void {
   const { name } = node.description;
   state.outbox.log(next === 'LOST' ? 'warn' : 'info', { node: name, state: next }, 'a node left');
   node.connected = false;
+  node.utilization = undefined;
   state.awaited.delete(node);
   setState(state, node, next);
   const ending = how === 'DECOMMISSIONED' ? ON_DECOMMISSIONED_NODE : ON_LOST_NODE;

@@ -1,7 +1,7 @@
 // What the scheduler is told of a node: its partition, its size, and whether it takes containers.
 import type { NodeDescription, Reason } from '../../../lib/protocol/messages.ts';
-import { explain } from '../../../lib/reasons/reasons.ts';
-import { addTo, NOTHING, type Resource, resource } from '../../../lib/resources.ts';
+import { type Cause, explain } from '../../../lib/reasons/reasons.ts';
+import { addTo, formatResource, NOTHING, type Resource, resource, sameResource } from '../../../lib/resources.ts';
 import { DISK_RESOURCES, healthyTypes } from '../../../lib/storage.ts';
 import { type ClusterNode, type Container, isInService, type State } from './state.ts';
 
@@ -16,10 +16,15 @@ export function partitionOf(state: State, description: NodeDescription): string 
   return state.labels.has(label) ? label : '';
 }
 
-export function nodeWarnings(state: State, { description }: ClusterNode): Reason[] {
+export function nodeWarnings(state: State, { description, declared }: ClusterNode): Reason[] {
   const label = chosenLabel(state, description);
-  const isRefused = label !== partitionOf(state, description);
-  return isRefused ? [explain({ code: 'NODE_LABEL_UNKNOWN', node: description.name, label })] : [];
+  const { name: node, resource: size = NOTHING } = description;
+  const { resource: own = NOTHING } = declared;
+  const causes: Cause[] =
+    label === partitionOf(state, description) ? [] : [{ code: 'NODE_LABEL_UNKNOWN', node, label }];
+  if (size !== own && !sameResource(size, own))
+    causes.push({ code: 'NODE_RESIZED', node, size: formatResource(size), declared: formatResource(own) });
+  return causes.map(explain);
 }
 
 /** Its own, and `ssd` and `disk`, which say whether it has a local directory of that kind in service. */

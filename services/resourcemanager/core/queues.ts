@@ -20,18 +20,31 @@ export function refreshQueues(state: State, next: SchedulerConfig): string[] {
   return [...queues.keys()].filter((path) => !state.scheduler.queues.has(path));
 }
 
-/** Moves an application to another queue, or gives it another priority. What it holds goes with it. */
+/** Applications that are above a lower maximum keep their priority. */
+export function refreshMaximumPriority(state: State, maximumApplicationPriority: number): void {
+  configureScheduler(state, { ...state.scheduler.rules.config, maximumApplicationPriority });
+}
+
+/** Moves an application to another queue, with what it holds, or gives it another priority or lifetime. */
 export function changeApplication(state: State, application: Application, request: ApplicationChangeRequest): void {
   const { record, tenant } = application;
   if (!tenant || isFinished(application)) throw new HeddleError({ code: 'ALREADY_FINISHED', applicationId: record.id });
   const { config } = state.scheduler.rules;
   const queue = request.queue === undefined ? tenant.queue.config : findLeaf(config, request.queue);
   if (queue !== tenant.queue.config) checkMove(state, application, tenant, queue);
+  if (request.expiresMs !== undefined) record.expiresMs = allowedExpiry(state, application, queue, request.expiresMs);
   record.queue = queue.path;
   record.priority = Math.min(request.priority ?? record.priority, config.maximumApplicationPriority);
   state.scheduler.moveTenant(tenant, record.queue, record.priority);
   state.viewsDue.add(application);
   save(state, application);
+}
+
+function allowedExpiry(state: State, { record }: Application, queue: QueueConfig, wantedMs: number): number {
+  const agoMs = state.now() - wantedMs;
+  if (agoMs > 0) throw new HeddleError({ code: 'EXPIRY_PASSED', applicationId: record.id, agoMs });
+  const mostMs = queue.maximumLifetimeSeconds * 1000;
+  return mostMs > 0 ? Math.min(wantedMs, record.startedMs + mostMs) : wantedMs;
 }
 
 function checkMove(

@@ -61,6 +61,7 @@ export function applicationReport(state: State, application: Application): Appli
     masterLabelExpression: record.masterLabelExpression,
     labels: labelChoices(state, application),
     attempts: record.attempts.slice(-SHOWN_ATTEMPTS).map((attempt) => ({ ...attempt })),
+    endpoint: currentAttempt(application).endpoint,
     liveContainers: live.size,
     pendingContainers: tenant?.outstanding ?? 0,
     used: copyOf(tenant?.used ?? NOTHING),
@@ -112,6 +113,9 @@ function causesOf(state: State, application: Application): Cause[] {
       masterExpiryMs: state.settings.masterExpiryMs,
     });
   }
+  // Heddle's own AppMaster registers within moments.
+  if (progress === 'LAUNCHED' && !application.submission.job)
+    silences.push({ code: 'MASTER_UNREGISTERED', node, masterExpiryMs: state.settings.masterExpiryMs });
   if (progress === 'SCHEDULED' && application.submission.keepContainers && awaitsHistory(state, application))
     return [{ code: 'AWAITING_HISTORY', nodes: [...state.awaited].map(({ description }) => description.name) }];
   if (tenant.outstanding === 0) return silences;
@@ -185,6 +189,7 @@ export function nodeReport(state: State, node: ClusterNode): NodeReport {
     partition: partitionOf(state, description),
     used,
     containers: node.containers.size,
+    utilization: node.utilization,
     lastHeardMs: node.heardMs,
     blamedBy: [...node.blames.keys()],
     setAside: node.aside !== undefined,

@@ -13,6 +13,7 @@ import type {
   NodeDescription,
   NodeSettingsRecord,
   NodeState,
+  NodeUtilization,
   Submission,
   ToMaster,
 } from '../../../lib/protocol/messages.ts';
@@ -49,6 +50,8 @@ export interface State {
   hosts: HostLists;
   /** Those that are being decommissioned, and by when each must be gone. */
   leavingNodes: Map<ClusterNode, number>;
+  /** By name, those that an admin has resized, and when what does not fit is preempted. */
+  shrinkingNodes: Map<string, number>;
   /** Those that are blamed or set aside, and perhaps some that no longer are. */
   suspects: Set<ClusterNode>;
   /** What each new session of a node has said before `synced`. */
@@ -64,6 +67,8 @@ export interface State {
   /** By user and request id. */
   requests: Map<string, Application>;
   lastApplicationSequence: number;
+  /** The ids that await a submission, oldest first, with who asked for each. */
+  issuedIds: Map<string, string>;
   /** Live ones only. */
   containers: Map<string, Container>;
   unstarted: Set<Container>;
@@ -83,7 +88,11 @@ export interface State {
 }
 
 export interface ClusterNode {
+  /** What the node says of itself. */
+  declared: NodeDescription;
+  /** The same, with the size and attributes that admins have set. */
   description: NodeDescription;
+  utilization: NodeUtilization | undefined;
   state: NodeState;
   key: Uint8Array;
   connected: boolean;

@@ -4,6 +4,7 @@ import {
   ApplicationRecord,
   ClusterRecord,
   ContainerReport,
+  IssuedIdRecord,
   JobEvent,
   NodeLabel,
   NodeRecord,
@@ -88,6 +89,7 @@ export const records = {
   /** By application id. */
   applications: table('application', ApplicationRecord),
   submissions: table('submission', Submission),
+  issuedIds: table('issued-id', IssuedIdRecord),
   /** By application id, then container id. Finished ones only: nodes report the rest. */
   containers: table('container', ContainerReport),
   /** By application id, then `eventKey`. */

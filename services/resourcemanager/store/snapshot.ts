@@ -3,6 +3,7 @@ import type {
   ApplicationRecord,
   ClusterRecord,
   ContainerReport,
+  IssuedIdRecord,
   JobEvent,
   NodeLabel,
   NodeRecord,
@@ -30,6 +31,8 @@ export interface Snapshot {
   labels: NodeLabel[];
   nodes: NodeRecord[];
   nodeSettings: NodeSettingsRecord[];
+  /** Oldest first. */
+  issuedIds: IssuedIdRecord[];
   /** Oldest first. A finished one's history stays in the store. */
   applications: StoredApplication[];
 }
@@ -74,9 +77,12 @@ function* decodeSnapshot(path: string): Reading<Snapshot> {
     labels: yield* records.labels.under(),
     nodes,
     nodeSettings: yield* records.nodeSettings.under(),
-    applications: applications.sort((a, b) => {
-      const [first, second] = [parseApplicationId(a.record.id), parseApplicationId(b.record.id)];
-      return first.clusterId - second.clusterId || first.sequence - second.sequence;
-    }),
+    issuedIds: (yield* records.issuedIds.under()).sort((a, b) => byAge(a.applicationId, b.applicationId)),
+    applications: applications.sort((a, b) => byAge(a.record.id, b.record.id)),
   };
+}
+
+function byAge(a: string, b: string): number {
+  const [first, second] = [parseApplicationId(a), parseApplicationId(b)];
+  return first.clusterId - second.clusterId || first.sequence - second.sequence;
 }
