@@ -1,7 +1,8 @@
 // The process that plays every node and AppMaster. Their streams are real gRPC; their containers are only timers.
 // Usage: crowd.ts PLAN, as JSON. It leaves when the process that forked it does.
+import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
-import { HeddleClient } from '../../client/client.ts';
+import { HeddleClient, patiently } from '../../client/client.ts';
 import { MasterClient } from '../../client/master/master-client.ts';
 import type { Cancel } from '../../lib/clock.ts';
 import { formatAttemptId, parseContainerId } from '../../lib/ids.ts';
@@ -20,7 +21,6 @@ import { resource } from '../../lib/resources.ts';
 import { RpcChannel } from '../../lib/rpc/client.ts';
 import { systemClock as clock } from '../../lib/system/clock.ts';
 import { SimulatedNode } from '../../sim/node.ts';
-import { until } from '../ha/daemon.ts';
 import { BACKLOG_QUEUE, LABELS, type Plan, QUEUES, type Samples } from './shape.ts';
 
 /** An application's kind is its AppMaster's command. */
@@ -37,7 +37,8 @@ const channels = Array.from({ length: shape.connections }, () => new RpcChannel(
 const channelFor = (index: number) => channels[index % channels.length] as RpcChannel;
 let mastersStarted = 0;
 
-function addNode(index: number): void {
+/** Resolves once the node is registered. */
+function addNode(index: number): Promise<void> {
   const name = `node-${String(index).padStart(4, '0')}`;
   const disks = (folder: string) =>
     (['SSD', 'DISK'] as const).map((type) => ({ path: `/${type.toLowerCase()}/${folder}`, type }));
@@ -51,8 +52,19 @@ function addNode(index: number): void {
     localDirectories: disks('local'),
     logDirectories: disks('logs'),
   });
-  const dial = channelFor(index).stub(ResourceTrackerDefinition, nodeToken).heartbeat;
-  nodes.set(name, new SimulatedNode({ description, clock, dial, run, keepsRecords: false }));
+  const { heartbeat } = channelFor(index).stub(ResourceTrackerDefinition, nodeToken);
+  return new Promise((registered) => {
+    const dial: typeof heartbeat = (listener) =>
+      heartbeat({
+        frame(frame) {
+          listener.frame(frame);
+          if (frame.messages[0]?.body?.$case === 'registered') registered();
+        },
+        drained: () => listener.drained(),
+        closed: (reason) => listener.closed(reason),
+      });
+    nodes.set(name, new SimulatedNode({ description, clock, dial, run, keepsRecords: false }));
+  });
 }
 
 function run({ grant, spec }: ContainerStart, exit: (code: number) => void): Cancel {
@@ -88,6 +100,7 @@ function submit(count: number, kind: Kind, queue?: string): Promise<string[]> {
   const limit = pLimit(SUBMISSIONS_AT_ONCE);
   const submitOne = async (index: number) => {
     const submission = Submission.create({
+      requestId: randomUUID(),
       name: `${kind} job ${index}`,
       user: `user${index % 50}`,
       queue: queue ?? QUEUES[index % QUEUES.length],
@@ -95,7 +108,7 @@ function submit(count: number, kind: Kind, queue?: string): Promise<string[]> {
       masterAsk: { resource: SIZE },
       masterSpec: { command: kind },
     });
-    const { id } = await client.applications.submit(submission);
+    const { id } = await patiently(() => client.applications.submit(submission), {});
     if (kind === 'finished') await client.waitFor(id);
     return id;
   };
@@ -104,18 +117,17 @@ function submit(count: number, kind: Kind, queue?: string): Promise<string[]> {
 
 async function growTo(count: number): Promise<void> {
   while (nodes.size < count) {
-    const end = Math.min(count, nodes.size + NODES_JOINING_AT_ONCE);
-    while (nodes.size < end) addNode(nodes.size);
-    await until(`${end} nodes`, async () => (await client.cluster.listNodes()).nodes.length >= end);
+    const length = Math.min(count - nodes.size, NODES_JOINING_AT_ONCE);
+    await Promise.all(Array.from({ length }, () => addNode(nodes.size)));
   }
 }
 
 process.once('disconnect', () => process.exit());
-// The history is made on a few nodes, before the rest add their heartbeats.
+// The history and the backlog are made on a few nodes, before the rest add their heartbeats.
 await growTo(Math.min(shape.nodes, NODES_JOINING_AT_ONCE));
 await submit(shape.finished, 'finished');
+await submit(shape.waiting, 'holding', BACKLOG_QUEUE);
 await growTo(shape.nodes);
 await submit(shape.holding, 'holding');
-await submit(shape.waiting, 'holding', BACKLOG_QUEUE);
 const [application = ''] = await submit(shape.churning, 'churning');
 process.send?.({ application, node: [...nodes.keys()].at(-1) ?? '' } satisfies Samples);

@@ -4,6 +4,7 @@ export const SHAPE = {
   nodes: 5000,
   /** The streams of all nodes and AppMasters are spread over this many TCP connections. */
   connections: 100,
+  heartbeatMs: 1000,
   /** Applications that have run to their end. */
   finished: 8000,
   /** Those in a queue that admits one at a time. */
@@ -36,12 +37,13 @@ export interface Samples {
   application: string;
 }
 
-export function settingsFor({ finished }: Shape): Record<string, string | number> {
+export function settingsFor({ finished, heartbeatMs }: Shape): Record<string, string | number> {
   const root = 'yarn.scheduler.capacity.root';
   const queues = [...QUEUES, BACKLOG_QUEUE];
   const share = 100 / queues.length;
   return {
     'heddle.node-labels': LABELS.join(),
+    'yarn.resourcemanager.nodemanagers.heartbeat-interval-ms': heartbeatMs,
     'yarn.resourcemanager.max-completed-applications': Math.max(finished, 1),
     'yarn.scheduler.capacity.maximum-applications': 1_000_000,
     [`${root}.queues`]: queues.join(),
