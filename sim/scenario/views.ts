@@ -1,6 +1,7 @@
 // The commands that print. They show codes and figures, never wording, so a reworded message breaks no scenario.
 import type { ContainerReport, Reason } from '../../lib/protocol/messages.ts';
 import { findApplication } from '../../services/resourcemanager/core/applications.ts';
+import { metricsOf } from '../../services/resourcemanager/core/metrics.ts';
 import { queueReports } from '../../services/resourcemanager/core/queue-reports.ts';
 import { nodeReport } from '../../services/resourcemanager/core/reports.ts';
 import { headroomOf } from '../../services/resourcemanager/scheduler/limits.ts';
@@ -34,6 +35,18 @@ function formatReason({ code, key, facts }: Reason, names: readonly string[]): s
 }
 
 export const views: Commands = {
+  /** `metrics NAME...`: the series that are not zero. Of a histogram, its sum and count. */
+  metrics(stage, given) {
+    const metrics = stage.cluster.call(metricsOf);
+    return given.operands.splice(0).flatMap((name) => {
+      const samples = metrics.find((metric) => metric.name === `heddle_${name}`)?.samples;
+      if (!samples) throw new Error(`there is no metric ${name}`);
+      const lines = samples
+        .filter(({ suffix, value }) => suffix !== '_bucket' && value !== 0)
+        .map(({ suffix, labels, value }) => `${name}${suffix}{${Object.values(labels)}} ${+value.toFixed(1)}`);
+      return lines.length > 0 ? lines : [`${name}: none`];
+    });
+  },
   /** `status APP…`: state, final status, attempts, and the codes of its reasons. */
   status: (stage, given) =>
     each(stage, given, (id) => {

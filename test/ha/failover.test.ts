@@ -2,7 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { EtcdServer } from '../../bench/ha/etcd-server.ts';
+import { Scrape } from '../../bench/scrape.ts';
 import { HeddleClient } from '../../client/client.ts';
+import { HealthDefinition } from '../../lib/protocol/generated/grpc/health/v1/health.ts';
 import * as messages from '../../lib/protocol/messages.ts';
 import { RpcChannel } from '../../lib/rpc/client.ts';
 import { startCluster, startJob } from './cluster.ts';
@@ -103,6 +105,20 @@ test('a standby refuses every call of every service as one to try elsewhere', as
       expect(reason, name).toMatchObject({ code: 'STANDBY', retryable: true });
     }
   }
+});
+
+test('health checks and metrics tell the active ResourceManager from the standby', async () => {
+  const { cluster, active, standby } = await startCluster(server);
+  const stateOf = async ({ id, address }) => {
+    const channel = new RpcChannel('ResourceManager', address);
+    onTestFinished(() => channel.close());
+    const web = `http://${cluster.settings[`yarn.resourcemanager.webapp.address.${id}`]}`;
+    const scrape = await Scrape.of(web, cluster.connection.token);
+    const { status } = await channel.stub(HealthDefinition, undefined).check();
+    return [status, scrape.sum('heddle_resourcemanager_active'), scrape.sum('heddle_nodes')];
+  };
+  expect(await stateOf(active)).toEqual(['SERVING', 1, 2]);
+  expect(await stateOf(standby)).toEqual(['NOT_SERVING', 0, undefined]);
 });
 
 test('a job that is submitted while no ResourceManager answers waits for one', async () => {
