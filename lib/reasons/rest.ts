@@ -11,6 +11,26 @@ export const restReasons = {
   BAD_HTTP_REQUEST: (f: { detail: string }) => ({
     message: `Cannot read the request (${printable(f.detail)}). Send a body as JSON, with Content-Type: application/json.`,
   }),
+  BAD_BODY_FIELD: (f: { field: string; detail: string }) => ({
+    message: `${f.field ? `The field ${quoted(f.field)}` : "The request's body"} is not valid (${printable(f.detail)}). docs/rest.md shows each body.`,
+  }),
+  SUBMISSION_FIELD_UNSUPPORTED: (f: { field: string }) => ({
+    message: `Heddle does not support ${quoted(f.field)}. Submit the application without it.`,
+  }),
+  RESOURCE_NOT_A_FILE_URL: (f: { url: string }) => ({
+    message: `${quoted(f.url)} is not a file: URL on the ResourceManager's machine. Write it as file:///path/to/file.`,
+  }),
+  RESOURCE_OUT_OF_REACH: (f: { path: string; isAdmin: boolean }) => ({
+    message:
+      `${quoted(f.path)} is not a regular file that ${f.isAdmin ? 'the ResourceManager can read on its' : "everyone can read on the ResourceManager's"} machine. ` +
+      'Check the path, and the permissions of the file and its folders.',
+  }),
+  STATE_NOT_SETTABLE: (f: { state: string }) => ({
+    message: `Only 'KILLED' is allowed as a target state, not ${quoted(f.state)}.`,
+  }),
+  STANDBY_REDIRECT: (f: { url: string }) => ({
+    message: `This is standby RM. The redirect url is: ${printable(f.url)}`,
+  }),
   NO_SUCH_ROUTE: (f: { method: string; path: string }) => ({
     message: `Nothing answers ${f.method} ${quoted(f.path)}. docs/rest.md lists the routes.`,
   }),

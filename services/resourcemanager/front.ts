@@ -44,6 +44,12 @@ const SERVICES = [
   ResourceTrackerDefinition,
 ];
 
+/** What is known between terms. */
+interface Candidacy {
+  readonly problem?: string | undefined;
+  readonly leader?: string | undefined;
+}
+
 export class Front {
   readonly operations: Operations;
   /** Both are known once it listens. */
@@ -52,7 +58,7 @@ export class Front {
   private readonly server: RpcServer;
   private term: Term | undefined;
   private http: HttpServer | undefined;
-  private standbyProblem: () => string | undefined = () => undefined;
+  private candidacy: Candidacy = {};
   private readonly allowsAnonymous: boolean;
 
   /** `id` is undefined without high availability. */
@@ -70,18 +76,25 @@ export class Front {
     this.server = new RpcServer(this.operations, log, () => this.operations.isInService() && !this.term?.problem());
   }
 
-  async listen(standbyProblem = this.standbyProblem): Promise<void> {
-    this.standbyProblem = standbyProblem;
+  async listen(candidacy = this.candidacy): Promise<void> {
+    this.candidacy = candidacy;
     const [rpcKey, webKey] = [this.own(clusterKeys.resourceManagerAddress), this.own(keys.webAddress)];
     const advertised = (key: Key<Address>, port: number) => formatAddress({ ...this.configuration.get(key), port });
     this.rpc = advertised(rpcKey, await this.server.listen(this.endpointOf(rpcKey)));
     const role = () => (this.activeTerm() ? 'active' : 'standby');
-    const problem = () => (this.activeTerm()?.problem ?? standbyProblem)();
+    const problem = () => (this.activeTerm()?.problem ?? (() => candidacy.problem))();
     const { operations, configuration, log } = this;
+    const trustsNames = configuration.get(keys.trustUserName);
+    if (trustsNames)
+      log.warn({ key: keys.trustUserName.name }, 'anyone who reaches the web port can run commands as any user');
+    const claimSecret = () => (trustsNames ? this.activeTerm()?.state.secret : undefined);
+    const standby = () =>
+      this.activeTerm() ? undefined : { leader: candidacy.leader, refusal: this.standbyRefusal() };
     this.http = await serveHttp(this.endpointOf(webKey), {
       problem,
       role: this.id === undefined ? undefined : role,
-      loadRoutes: async () => (await import('./http/routes.ts')).routesOf({ operations, configuration, log }),
+      loadRoutes: async () =>
+        (await import('./http/routes.ts')).routesOf({ operations, configuration, log, claimSecret, standby }),
     });
     this.web = `http://${advertised(webKey, this.http.port)}`;
   }
@@ -116,7 +129,7 @@ export class Front {
 
   private authenticate(token: string | undefined): Principal {
     const term = this.activeTerm();
-    if (!term) throw new HeddleError({ code: 'STANDBY', address: this.rpc, problem: this.standbyProblem() ?? '' });
+    if (!term) throw this.standbyRefusal();
     if (token) return verifyToken(term.state.secret, token, systemClock.now());
     if (this.allowsAnonymous) return ANONYMOUS;
     throw new HeddleError({ code: 'NO_TOKEN' });
@@ -131,6 +144,10 @@ export class Front {
       if (!(error instanceof HeddleError) || error.reason.retryable) throw error;
       return { ...cluster, outcome: { $case: 'refusal', value: error.reason } };
     }
+  }
+
+  private standbyRefusal(): HeddleError {
+    return new HeddleError({ code: 'STANDBY', address: this.rpc, problem: this.candidacy.problem ?? '' });
   }
 
   private own(key: Key<Address>): Key<Address> {

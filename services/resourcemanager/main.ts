@@ -115,7 +115,7 @@ async function standForElection({ setup, front, cleanups, end, load, log, tokens
     },
   });
   cleanups.push(() => candidate.stop());
-  await front.listen(() => candidate.problem);
+  await front.listen(candidate);
   candidate.run().catch(end);
   return { id };
 }

@@ -1,7 +1,7 @@
 import manifest from '../../../package.json' with { type: 'json' };
 
 /** Clients choose features by the version, so it is that of the Hadoop whose API this is. */
-const HADOOP_VERSION = '3.4.1';
+export const HADOOP_VERSION = '3.4.1';
 const BUILD = `${HADOOP_VERSION} from Heddle ${manifest.version}`;
 
 /** A build holds no date, so that two builds of one source are the same. */

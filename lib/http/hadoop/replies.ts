@@ -45,7 +45,9 @@ export function failAsHadoop(routes: FastifyInstance, log: Log): void {
     throw new HeddleError({ code: 'NO_SUCH_ROUTE', method, path: url.replace(/\?.*/, '') });
   });
   routes.setErrorHandler((error, _request, reply) => {
-    const { status, reason } = refusalOf(error, log);
+    const { status: usual, reason } = refusalOf(error, log);
+    const isLabelChange = reason.code === 'ROLE_DENIED' && reason.facts.operation?.includes('Labels');
+    const status = isLabelChange ? 401 : usual;
     const javaClassName = EXCEPTIONS[status] ?? 'org.apache.hadoop.yarn.exceptions.YarnException';
     reply.status(status === 500 ? 503 : status).header('heddle-reason', reason.code);
     if (reason.code === 'NOT_OWNER') return reply.type('text/plain;charset=utf-8').send(reason.message);

@@ -1,12 +1,15 @@
-import type { QueueList, QueueReport, QueueShare } from '../../../lib/protocol/messages.ts';
-import { addTo, copyOf, plus, resource } from '../../../lib/resources.ts';
-import { queueMasterLimit } from '../scheduler/limits.ts';
-import type { Account, Partition, Queue, Rules } from '../scheduler/model.ts';
+import type { QueueList, QueueReport, QueueShare, QueueUser } from '../../../lib/protocol/messages.ts';
+import type { QueueConfig } from '../../../lib/queues/queue-config.ts';
+import { addTo, copyOf, MEMORY, NOTHING, plus, type Resource, resource, VCORES } from '../../../lib/resources.ts';
+import { competingUsers } from '../scheduler/admission.ts';
+import { queueCap, userCap } from '../scheduler/application-limits.ts';
+import { queueMasterLimit, usedBy, userLimits, userMasterLimit } from '../scheduler/limits.ts';
+import type { Account, Partition, Queue, Request, Rules } from '../scheduler/model.ts';
 import { accountOf, chainOf } from '../scheduler/partitions.ts';
 import { countsIn } from '../scheduler/preemption/victims.ts';
 import type { State } from './state.ts';
 
-export function queueReports({ scheduler, labels }: State): QueueList {
+export function queueReports({ scheduler, labels, largestNode }: State): QueueList {
   const partitions = ['', ...labels.keys()].map(scheduler.partition);
   scheduler.prepare();
   const shares = new Map(partitions.flatMap((partition) => [...sharesIn(scheduler.rules, partition)]));
@@ -25,6 +28,7 @@ export function queueReports({ scheduler, labels }: State): QueueList {
     const below = [...scheduler.queues.values()].filter(({ config }) => `${config.path}.`.startsWith(`${path}.`));
     const waitingApplications = below.reduce((count, { inactive }) => count + inactive.items.length, 0);
     const isBusy = queue.activeCount + waitingApplications > 0;
+    const maxApplications = children.length === 0 ? queueCap(scheduler, queue) : 0;
     return {
       name,
       path,
@@ -38,31 +42,104 @@ export function queueReports({ scheduler, labels }: State): QueueList {
       activeApplications: queue.activeCount,
       waitingApplications,
       shares: partitions.flatMap((partition) => shares.get(accountOf(partition, queue)) ?? []),
+      maximumAllocation: maximumAllocationOf(queue.config, largestNode),
+      priority: queue.config.priority,
+      maxApplications,
+      maxApplicationsPerUser: Math.min(userCap(queue.config, maxApplications), maxApplications),
+      minimumUserLimitPercent: queue.config.minimumUserLimitPercent,
+      userLimitFactor: queue.config.userLimitFactor,
+      defaultApplicationPriority: queue.config.defaultApplicationPriority,
+      maximumLifetimeSeconds: queue.config.maximumLifetimeSeconds,
+      defaultLifetimeSeconds: queue.config.defaultLifetimeSeconds,
+      users: usersOf(scheduler.rules, partitions, queue),
     };
   };
   return { queues: [...scheduler.queues.values()].map(report) };
+}
+
+export function maximumAllocationOf({ maximumAllocation }: QueueConfig, largestNode: Resource): Resource {
+  const most = copyOf(largestNode);
+  for (const [type, { amount }] of maximumAllocation) {
+    if (type === MEMORY) most.memoryMb = amount;
+    else if (type === VCORES) most.vcores = amount;
+    else most.named[type] = amount;
+  }
+  return most;
+}
+
+/** A request that several partitions could serve counts in one of them. */
+export function isPendingIn(rules: Rules, request: Request, partition: Partition): boolean {
+  const { state, master } = request.tenant;
+  return state === 'active' ? countsIn(rules, request, partition) : master.label === partition.label;
+}
+
+function usersOf(rules: Rules, partitions: Partition[], queue: Queue): QueueUser[] {
+  if (queue.tenants.size === 0) return [];
+  const competing = competingUsers(queue);
+  const standings = partitions.map((partition) => {
+    const account = accountOf(partition, queue);
+    return { label: partition.label, account, limitOf: userLimits(rules, partition, account) };
+  });
+  const newUser = (name: string): QueueUser => ({
+    name,
+    weight: queue.config.userWeights.get(name) ?? 1,
+    activeApplications: 0,
+    waitingApplications: 0,
+    asking: queue.askingUsers.has(name),
+    shares: standings
+      .filter(({ label, account }) => label === '' || account.users.has(name))
+      .map(({ label, account, limitOf }) => ({
+        partition: label,
+        used: copyOf(usedBy(account, name)),
+        limit: limitOf(name),
+        mastersUsed: copyOf(account.users.get(name)?.admittedMasters ?? NOTHING),
+        mastersLimit: userMasterLimit(rules, account, name, competing),
+      })),
+  });
+  const users = new Map<string, QueueUser>();
+  for (const { user: name, state } of queue.tenants) {
+    if (state === 'ended') continue;
+    const user = users.get(name) ?? newUser(name);
+    user[state === 'active' ? 'activeApplications' : 'waitingApplications']++;
+    users.set(name, user);
+  }
+  return [...users.values()];
 }
 
 function sharesIn(rules: Rules, partition: Partition): Map<Account, QueueShare> {
   const shares = new Map(
     [...partition.accounts.values()].map((account) => [account, shareOf(rules, partition, account)]),
   );
-  const addUp = (queue: Queue, field: 'borrowed' | 'reserved' | 'pending', size: QueueShare['used'], count = 1) => {
-    for (const account of chainOf(accountOf(partition, queue))) {
-      const sum = shares.get(account)?.[field];
-      if (sum && size) addTo(sum, size, count);
-    }
+  const addUp = (queue: Queue, add: (share: QueueShare) => void) => {
+    for (const account of chainOf(accountOf(partition, queue))) add(shares.get(account) as QueueShare);
   };
-  for (const { request } of partition.reserving) addUp(request.tenant.queue, 'reserved', request.want.size);
+  for (const { request } of partition.reserving) {
+    addUp(request.tenant.queue, (share) => {
+      addTo(share.reserved as Resource, request.want.size);
+      share.reservedContainers++;
+    });
+  }
   for (const queue of partition.accounts.keys()) {
-    for (const { allocations, requests, state, master } of queue.tenants) {
-      for (const { node, borrowed, size } of allocations)
-        if (borrowed && node.partition === partition) addUp(queue, 'borrowed', size);
+    const [borrowed, pending] = [resource(), resource()];
+    let [containers, pendingContainers] = [0, 0];
+    for (const { allocations, requests } of queue.tenants) {
+      for (const allocation of allocations) {
+        if (allocation.node.partition !== partition) continue;
+        containers++;
+        if (allocation.borrowed) addTo(borrowed, allocation.size);
+      }
       for (const request of requests.values()) {
-        const isHere = state === 'active' ? countsIn(rules, request, partition) : master.label === partition.label;
-        if (isHere) addUp(queue, 'pending', request.want.size, request.count);
+        if (!isPendingIn(rules, request, partition)) continue;
+        addTo(pending, request.want.size, request.count);
+        pendingContainers += request.count;
       }
     }
+    addUp(queue, (share) => {
+      addTo(share.borrowed as Resource, borrowed);
+      addTo(share.pending as Resource, pending);
+      share.containers += containers;
+      share.pendingContainers += pendingContainers;
+    });
   }
   return shares;
 }
@@ -85,5 +162,11 @@ function shareOf(rules: Rules, partition: Partition, account: Account): QueueSha
     pending: resource(),
     mastersUsed: copyOf(account.admittedMasters),
     mastersLimit: account.children.length === 0 ? queueMasterLimit(rules, partition, account) : undefined,
+    userMastersLimit:
+      account.children.length === 0 ? userMasterLimit(rules, account, '', competingUsers(queue)) : undefined,
+    mastersPercent: percentOf(account.masterFraction),
+    containers: 0,
+    reservedContainers: 0,
+    pendingContainers: 0,
   };
 }

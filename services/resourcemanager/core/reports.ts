@@ -1,20 +1,23 @@
 // What clients are told.
 import {
   type ApplicationReport,
+  Ask,
   type ClusterReport,
   JobProgress,
   type LabelChoice,
   type ListApplicationsRequest,
   type NodeReport,
+  type PartitionUse,
   type Reason,
 } from '../../../lib/protocol/messages.ts';
 import { type Cause, explain, type ReasonCode } from '../../../lib/reasons/reasons.ts';
-import { copyOf, NOTHING } from '../../../lib/resources.ts';
+import { addTo, copyOf, NOTHING, type Resource, resource } from '../../../lib/resources.ts';
 import { diagnose } from '../scheduler/diagnosis.ts';
 import type { Tenant } from '../scheduler/model.ts';
 import { addUsage } from './containers.ts';
 import { labelOf } from './label-choice.ts';
 import { attributesOf, nodeWarnings, partitionOf, usedOn } from './offer.ts';
+import { isPendingIn } from './queue-reports.ts';
 import {
   type Application,
   awaitsHistory,
@@ -68,7 +71,41 @@ export function applicationReport(state: State, application: Application): Appli
     memoryMbSeconds: Math.round(usage.memoryMbSeconds),
     vcoreSeconds: Math.round(usage.vcoreSeconds),
     preemptedContainers: usage.preemptedContainers,
+    openAsks: tenant ? openAsksOf(tenant) : [],
+    uses: tenant ? usesOf(state, tenant) : [],
   };
+}
+
+function openAsksOf({ requests }: Tenant): Ask[] {
+  return [...requests.values()]
+    .filter(({ count }) => count > 0)
+    .map(({ count, want: { askId: id, priority, size, expression } }) =>
+      Ask.create({ id, count, priority, resource: size, labelExpression: expression }),
+    );
+}
+
+function usesOf({ scheduler }: State, { allocations, requests, master }: Tenant): PartitionUse[] {
+  const uses = new Map<string, PartitionUse & Record<Exclude<keyof PartitionUse, 'partition'>, Resource>>();
+  const useIn = (partition: string) => {
+    let use = uses.get(partition);
+    if (use) return use;
+    use = { partition, used: resource(), reserved: resource(), pending: resource(), master: resource() };
+    uses.set(partition, use);
+    return use;
+  };
+  for (const { node, size, isMaster } of allocations) {
+    const use = useIn(node.partition.label);
+    addTo(use.used, size);
+    if (isMaster) addTo(use.master, size);
+  }
+  for (const request of requests.values()) {
+    const { demands, want, count } = request;
+    for (const { reservedNode, partition } of demands)
+      if (reservedNode) addTo(useIn(partition.label).reserved, want.size);
+    const home = demands.find(({ partition }) => isPendingIn(scheduler.rules, request, partition))?.partition.label;
+    if (count > 0) addTo(useIn(home ?? master.label).pending, want.size, count);
+  }
+  return [...uses.values()];
 }
 
 function labelChoices(state: State, { record, submission }: Application): LabelChoice[] {

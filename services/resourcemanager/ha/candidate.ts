@@ -45,6 +45,11 @@ export class Candidate {
     this.election = new Election(this.etcd, id, configuration.get(haKeys.leaseSeconds));
   }
 
+  /** The id of the ResourceManager that leads instead, if that is known. */
+  get leader(): string | undefined {
+    return this.problem ? undefined : this.election.leader;
+  }
+
   /** Rejects on a fault that waiting cannot cure, such as a damaged store. */
   run(): Promise<void> {
     this.running = this.keepStanding();

@@ -91,6 +91,8 @@ export class Leadership {
 }
 
 export class Election {
+  /** Who else led at the last look. */
+  leader: string | undefined;
   /** The lease that etcd may still hold for us. */
   private leaseId: string | undefined;
   private leadership: Leadership | undefined;
@@ -107,7 +109,10 @@ export class Election {
   /** Undefined if another leads. */
   async stand(): Promise<Leadership | undefined> {
     await this.resign();
-    if (await this.etcd.get(LEADER, this.timeoutMs)) return undefined;
+    const held = await this.etcd.get(LEADER, this.timeoutMs);
+    const holder = held?.value.toString().replace(/ \d+$/, '');
+    this.leader = holder === this.name ? undefined : holder;
+    if (held) return undefined;
     // We choose the id, so that we can revoke a lease whose grant went unanswered.
     const id = String(randomInt(1, 2 ** 48));
     this.leaseId = id;

@@ -8,17 +8,24 @@ import { serveMetrics } from '../../../lib/metrics/route.ts';
 import type { Operations } from '../../../lib/rpc/operations.ts';
 import { dashboardRoutes } from './dashboard/routes.ts';
 import { heddleRoutes } from './heddle/routes.ts';
+import { restRoutes } from './rest/routes.ts';
+import { orStandby, type Standby } from './standby.ts';
 
 export interface Site {
   operations: Operations;
   configuration: Configuration;
   log: Log;
+  /** Undefined unless claimed names are believed. */
+  claimSecret(): Uint8Array | undefined;
+  /** Undefined while it is active. */
+  standby(): Standby | undefined;
 }
 
-export function routesOf(site: Site): Promise<RequestListener> {
-  const app = createApp(site.operations, site.log);
+export async function routesOf(site: Site): Promise<RequestListener> {
+  const app = createApp(site.operations, site.log, site.claimSecret);
+  restRoutes(app, site);
   app.register(heddleRoutes, { ...site, prefix: API_PREFIX });
   app.register(dashboardRoutes);
   serveMetrics(app, site.operations);
-  return listenerOf(app);
+  return orStandby(site, await listenerOf(app));
 }

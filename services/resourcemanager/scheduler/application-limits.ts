@@ -6,7 +6,7 @@ import { accountOf } from './partitions.ts';
 import type { Scheduler } from './scheduler.ts';
 
 /** Without a number of its own, a queue has the part of the cluster's that its largest guarantee is. */
-function queueCap(scheduler: Scheduler, queue: Queue): number {
+export function queueCap(scheduler: Scheduler, queue: Queue): number {
   const { config, policy } = scheduler.rules;
   if (queue.config.maximumApplications !== undefined) return queue.config.maximumApplications;
   const partitions = [...queue.config.partitions.keys()].map(scheduler.partition);
@@ -19,6 +19,9 @@ function queueCap(scheduler: Scheduler, queue: Queue): number {
   return Math.floor(policy.floatShares ? Math.fround(cap) : cap + 1e-6);
 }
 
+export const userCap = ({ minimumUserLimitPercent, userLimitFactor }: QueueConfig, ofQueue: number): number =>
+  userLimitFactor === -1 ? ofQueue : Math.floor((ofQueue * minimumUserLimitPercent * userLimitFactor) / 100);
+
 export function checkRoomInCluster({ queues, rules }: Scheduler): void {
   const waiting = [...queues.values()].reduce((sum, { inactive }) => sum + inactive.items.length, 0);
   const limit = rules.config.maximumApplications;
@@ -27,14 +30,14 @@ export function checkRoomInCluster({ queues, rules }: Scheduler): void {
 }
 
 export function checkRoomInQueue(scheduler: Scheduler, config: QueueConfig, user: string): void {
-  const { path, stopped, minimumUserLimitPercent, userLimitFactor } = config;
+  const { path, stopped } = config;
   if (stopped) throw new HeddleError({ code: 'QUEUE_STOPPED', queue: path });
   const queue = scheduler.queues.get(path) as Queue;
   const limit = queueCap(scheduler, queue);
   const count = queue.activeCount + queue.inactive.items.length;
   if (count >= limit) throw new HeddleError({ code: 'TOO_MANY_APPLICATIONS', limit, queue: path });
 
-  const ofUser = userLimitFactor === -1 ? limit : Math.floor((limit * minimumUserLimitPercent * userLimitFactor) / 100);
+  const ofUser = userCap(config, limit);
   if (count < ofUser) return;
   const theirs = [...queue.tenants].filter((tenant) => tenant.user === user && tenant.state !== 'ended');
   if (theirs.length >= ofUser)

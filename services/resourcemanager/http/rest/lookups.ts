@@ -1,0 +1,49 @@
+// Finding what a path names, and naming it as Hadoop does.
+import type { ApplicationReport, NodeReport } from '../../../../lib/protocol/messages.ts';
+import { HeddleError, hasCode } from '../../../../lib/reasons/reasons.ts';
+import type { Call } from './route.ts';
+
+export async function applicationOf({ applications, param }: Call): Promise<ApplicationReport> {
+  const id = param('app');
+  try {
+    return await applications.getApplication({ applicationId: id });
+  } catch (error) {
+    throw hasCode(error, 'UNKNOWN_APPLICATION') ? new HeddleError({ code: 'NOT_FOUND', kind: 'app', id }) : error;
+  }
+}
+
+export const isOver = ({ finishedMs }: ApplicationReport): boolean => finishedMs > 0;
+
+export const nodeIdOf = ({ description }: NodeReport): string => description?.name ?? '';
+
+/** A node's id is its name. The port that Hadoop's ids have is let pass. */
+export const nodeNameIn = (id: string): string => id.replace(/:\d+$/, '');
+
+/** The nodes, and the links that go with them. */
+export class Nodes {
+  private readonly byName: Map<string | undefined, NodeReport>;
+
+  constructor(readonly all: NodeReport[]) {
+    this.byName = new Map(all.map((node) => [node.description?.name, node]));
+  }
+
+  static async of({ cluster }: Call): Promise<Nodes> {
+    return new Nodes((await cluster.listNodes({})).nodes);
+  }
+
+  find(id: string): NodeReport {
+    const node = this.byName.get(nodeNameIn(id));
+    if (!node) throw new HeddleError({ code: 'NODE_NOT_FOUND', id });
+    return node;
+  }
+
+  /** host:port, or nothing for a node that is not known. */
+  webOf(name: string): string {
+    return this.byName.get(name)?.description?.httpAddress ?? '';
+  }
+
+  logsOf(name: string, containerId: string, user: string): string {
+    const web = this.webOf(name);
+    return web && `http://${web}/node/containerlogs/${containerId}/${encodeURIComponent(user)}`;
+  }
+}

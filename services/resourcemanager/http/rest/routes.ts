@@ -1,0 +1,50 @@
+// Hadoop's REST API for the ResourceManager.
+import type { FastifyInstance } from 'fastify';
+import { answer, failAsHadoop } from '../../../../lib/http/hadoop/replies.ts';
+import type { Site } from '../routes.ts';
+import { applicationRoutes } from './applications.ts';
+import { attemptRoutes } from './attempts.ts';
+import { parseJson } from './body.ts';
+import { changeRoutes } from './changes.ts';
+import { clusterRoutes } from './cluster.ts';
+import { labelRoutes } from './labels.ts';
+import { nodeRoutes } from './nodes.ts';
+import { callOf, PREFIX } from './route.ts';
+import { schedulerRoutes } from './scheduler.ts';
+import { submissionRoutes } from './submission.ts';
+
+const ROUTES = [
+  ...clusterRoutes,
+  ...schedulerRoutes,
+  ...nodeRoutes,
+  ...labelRoutes,
+  ...applicationRoutes,
+  ...attemptRoutes,
+  ...submissionRoutes,
+  ...changeRoutes,
+];
+
+export function restRoutes(app: FastifyInstance, { operations, configuration, log }: Site): void {
+  const plugin = async (routes: FastifyInstance) => {
+    failAsHadoop(routes, log);
+    routes.removeAllContentTypeParsers();
+    routes.addContentTypeParser('application/json', { parseAs: 'string' }, async (_: unknown, text: string) =>
+      parseJson(text),
+    );
+    for (const { at, operation, answers, handle } of ROUTES) {
+      const [method = '', url = ''] = at.split(' ');
+      routes.route({
+        method,
+        url,
+        config: { operation },
+        async handler(request, reply) {
+          const call = callOf(operations, configuration, request, reply);
+          if (answers) return answer(reply, answers[0], await handle(call), answers[1]);
+          await handle(call);
+          return reply.send();
+        },
+      });
+    }
+  };
+  void app.register(plugin, { prefix: PREFIX });
+}
