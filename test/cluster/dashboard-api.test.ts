@@ -202,3 +202,31 @@ test.each([
 ])('%s with %j is refused with the cause', async (path, body, expected) => {
   expect(await refusal(path, { body })).toMatch(expected);
 });
+
+test("the page is at Hadoop's paths, for anyone, with all that it loads", async () => {
+  const get = (path, headers) => fetch(cluster.file.web + path, { redirect: 'manual', headers });
+  const front = await get('/');
+  const page = await front.text();
+  expect(front.headers.get('content-security-policy')).toContain("default-src 'self'");
+  for (const path of ['/cluster', '/cluster/', '/cluster/apps/RUNNING', '/cluster/app/application_1_0001'])
+    expect(await (await get(path)).text()).toBe(page);
+  const assets = [...page.matchAll(/"(\/static\/[^"]+)"/g)].map(([, path]) => path);
+  expect(assets).not.toEqual([]);
+  for (const path of assets) {
+    const { status, headers } = await get(path);
+    expect([status, (await get(path, { 'if-none-match': headers.get('etag') })).status]).toEqual([200, 304]);
+  }
+  expect((await get('/static/..%2Fheddle.js')).status).toBe(404);
+
+  const targetOf = async (path) => (await get(path)).headers.get('location');
+  const target = '/cluster/app/application_1_0001';
+  for (const path of [
+    '/proxy/application_1_0001/',
+    '/proxy/application_1_0001/jobs',
+    '/cluster/appattempt/appattempt_1_0001_000001',
+  ])
+    expect(await targetOf(path)).toBe(target);
+  const container = 'container_e01_1_0001_01_000002';
+  expect(await targetOf(`/cluster/container/${container}`)).toBe(`${target}?container=${container}`);
+  expect(await (await get('/clustre')).text()).toContain('Did you mean "/cluster"?');
+});

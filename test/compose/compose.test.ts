@@ -217,3 +217,13 @@ test('under the ha profile, a job outlives the active ResourceManager, and nodes
   // This needs the file that went to the other one.
   await run('shell', '--rerun', id);
 });
+
+test('the link that `heddle env` prints opens the dashboard from the host, signed in', async () => {
+  const address = `127.0.0.1:${service('resourcemanager').getMappedPort(8088)}`;
+  const link = new URL((await json('env', '-D', `yarn.resourcemanager.webapp.address=${address}`)).HEDDLE_DASHBOARD);
+  for (const page of [link, new URL('/static/main.js', link)]) expect((await fetch(page)).status).toBe(200);
+  const headers = { authorization: `Bearer ${link.hash.replace('#token=', '')}` };
+  expect(await (await fetch(new URL('/ws/v1/heddle/whoami', link), { headers })).json()).toMatchObject({
+    role: 'admin',
+  });
+});
