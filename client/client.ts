@@ -38,10 +38,12 @@ export class HeddleClient {
   readonly admin: Stub<AdminDefinition>;
   readonly files: Stub<FilesDefinition>;
   readonly address: string;
+  readonly token: Connection['token'];
   private readonly channel: RpcChannel;
 
   constructor({ address, token }: Connection) {
     this.address = address;
+    this.token = token;
     this.channel = new RpcChannel('ResourceManager', address);
     this.applications = this.channel.stub(ApplicationsDefinition, token);
     this.cluster = this.channel.stub(ClusterDefinition, token);

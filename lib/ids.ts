@@ -113,6 +113,9 @@ function malformed(text: string, example: string): never {
 /** Node names appear in paths, lists and `name=label` pairs, so they hold no separators. */
 export const isNodeName = (text: string) => /^[A-Za-z0-9][\w.-]{0,252}$/.test(text);
 
+/** YARN writes a node as host:port. Here its name alone tells it. */
+export const withoutPort = (node: string): string => node.replace(/:\d+$/, '');
+
 export const isLabelName = (text: string) => /^[A-Za-z0-9][\w-]{0,254}$/.test(text);
 
 /** User names appear in directory paths. */

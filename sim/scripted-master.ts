@@ -1,5 +1,12 @@
 import { MasterClient } from '../client/master/master-client.ts';
-import { type Ask, type ClusterView, type Grant, LaunchSpec, type Reason } from '../lib/protocol/messages.ts';
+import {
+  type Ask,
+  type ClusterView,
+  type Grant,
+  LaunchSpec,
+  type MasterEndpoint,
+  type Reason,
+} from '../lib/protocol/messages.ts';
 import type { Ports } from '../services/appmaster/runtime.ts';
 
 /** An AppMaster that asks for what it is told to, and holds every container until it is told to let go. */
@@ -11,6 +18,7 @@ export class ScriptedMaster {
   view: ClusterView | undefined;
   /** Whether it starts the containers that it is granted. */
   launches = true;
+  endpoint: MasterEndpoint | undefined;
   client: MasterClient | undefined;
   private readonly earlyAsks: Ask[] = [];
 
@@ -26,21 +34,28 @@ export class ScriptedMaster {
   }
 
   start(attemptId: string, { clock, dial, launch, exit }: Ports): void {
-    this.client = new MasterClient(attemptId, dial, clock, {
-      registered() {},
-      news: (news) => {
-        if (news.$case === 'view') this.view = news.value;
-        if (news.$case === 'refusal' && news.value.reason) this.refusals.push(news.value.reason);
-        if (news.$case === 'preemption') this.warned.add(news.value.containerId);
-        if (news.$case === 'completion') this.held.delete(news.value.id);
-        if (news.$case !== 'grant') return;
-        const grant = news.value;
-        this.held.set(grant.containerId, grant);
-        if (this.launches) launch(grant, LaunchSpec.create({ command: 'hold' }), () => this.release(grant.containerId));
+    this.client = new MasterClient(
+      attemptId,
+      dial,
+      clock,
+      {
+        registered() {},
+        news: (news) => {
+          if (news.$case === 'view') this.view = news.value;
+          if (news.$case === 'refusal' && news.value.reason) this.refusals.push(news.value.reason);
+          if (news.$case === 'preemption') this.warned.add(news.value.containerId);
+          if (news.$case === 'completion') this.held.delete(news.value.id);
+          if (news.$case !== 'grant') return;
+          const grant = news.value;
+          this.held.set(grant.containerId, grant);
+          if (this.launches)
+            launch(grant, LaunchSpec.create({ command: 'hold' }), () => this.release(grant.containerId));
+        },
+        interrupted() {},
+        ended: (reason) => exit(reason ? 1 : 0),
       },
-      interrupted() {},
-      ended: (reason) => exit(reason ? 1 : 0),
-    });
+      this.endpoint,
+    );
     for (const ask of this.earlyAsks.splice(0)) this.client.ask(ask);
     this.client.connect();
   }

@@ -1,4 +1,4 @@
-// `rmadmin -getServiceState` and `-getAllServiceState`.
+// `rmadmin -getServiceState`, `-checkHealth` and `-getAllServiceState`.
 import { setTimeout } from 'node:timers/promises';
 import { findConnection } from '../../client/connection.ts';
 import { formatAddress } from '../../lib/address.ts';
@@ -17,6 +17,18 @@ const PATIENCE_MS = 3000;
 type ServiceState = 'active' | 'standby' | 'unreachable';
 
 export async function showServiceState(flags: SessionFlags, id: string): Promise<undefined> {
+  const manager = await reach(flags, id);
+  if (flags.json) printJson(manager);
+  else print(manager.state);
+}
+
+/** Silent, as Hadoop's is: the exit status tells. A standby is healthy too. */
+export async function checkHealth(flags: SessionFlags, id: string): Promise<undefined> {
+  const manager = await reach(flags, id);
+  if (flags.json) printJson(manager);
+}
+
+async function reach(flags: SessionFlags, id: string) {
   const configuration = configurationOf(flags);
   const ids = managerIds(configuration);
   if (ids.length === 0) throw new HeddleError({ code: 'NO_MANAGERS_CONFIGURED' });
@@ -24,8 +36,7 @@ export async function showServiceState(flags: SessionFlags, id: string): Promise
   const address = formatAddress(configuration.get(ofManager(clusterKeys.resourceManagerAddress, id)));
   const state = await stateAt(address);
   if (state === 'unreachable') throw new HeddleError({ code: 'MANAGER_UNREACHABLE', id, address });
-  if (flags.json) printJson({ id, address, state });
-  else print(state);
+  return { id, address, state };
 }
 
 export async function showAllServiceStates(flags: SessionFlags): Promise<undefined> {

@@ -1,25 +1,51 @@
-import { Option } from 'commander';
 import type { HeddleClient } from '../../client/client.ts';
 import { integer, list, type ValueType } from '../../lib/config/key.ts';
 import { labelAssignments, labelList } from '../../lib/labels.ts';
 import type { NodeLabel } from '../../lib/protocol/messages.ts';
-import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
+import { explain, HeddleError, reasonOf } from '../../lib/reasons/reasons.ts';
+import { flagOfActions, showWarnings, withStrictnessLast } from '../admin/flags.ts';
+import { showGroups } from '../admin/groups.ts';
+import { resetNode, resizeNode, resizeOf } from '../admin/node-resource.ts';
 import { type RefreshNodesFlags, refreshNodes } from '../admin/refresh-nodes.ts';
-import { showAllServiceStates, showServiceState } from '../admin/service-state.ts';
-import { chosenAction, parse, typed } from '../arguments.ts';
+import { checkHealth, showAllServiceStates, showServiceState } from '../admin/service-state.ts';
+import { chosenAction, parse, refuseLacking, typed } from '../arguments.ts';
 import { keyWarnings } from '../local/key-warnings.ts';
-import { printJson, say } from '../output.ts';
+import { say } from '../output.ts';
 import { clientCommand, type SessionFlags, withClient } from '../session.ts';
 
 const ACTIONS = [
   'refreshQueues',
   'refreshNodes',
+  'refreshClusterMaxPriority',
+  'updateNodeResource',
+  'resetNodeResource',
   'addToClusterNodeLabels',
   'removeFromClusterNodeLabels',
   'replaceLabelsOnNode',
   'getServiceState',
   'getAllServiceState',
+  'checkHealth',
+  'getGroups',
 ] as const;
+
+const LACKING = {
+  'dynamic-resources.xml (-updateNodeResource sets a size that lasts)': ['refreshNodesResources'],
+  'lists of who may call it (a token carries its role)': ['refreshAdminAcls', 'refreshServiceAcl'],
+  'mapping of users to groups (a token carries its own)': ['refreshUserToGroupsMappings'],
+  "proxy users (an admin's token may submit as anyone)": ['refreshSuperUserGroupsConfiguration'],
+  'manual failover (etcd elects the active ResourceManager; stop that one and a standby takes over)': [
+    'transitionToActive',
+    'transitionToStandby',
+    'failover',
+    'forcemanual',
+    'forceactive',
+    'forcefence',
+  ],
+  "label store apart from the ResourceManager's (heddle.node-labels declares labels while it is down)": [
+    'directlyAccessNodeLabelStore',
+  ],
+  federation: ['subClusterId'],
+};
 
 interface Flags extends SessionFlags, RefreshNodesFlags {
   refreshNodes?: boolean;
@@ -30,6 +56,11 @@ interface Flags extends SessionFlags, RefreshNodesFlags {
   failOnUnknownNodes?: boolean;
   getServiceState?: string;
   getAllServiceState?: boolean;
+  checkHealth?: string;
+  getGroups?: string[] | true;
+  refreshClusterMaxPriority?: boolean;
+  updateNodeResource?: string[];
+  resetNodeResource?: string;
 }
 
 /** An empty value is more likely an unset shell variable than a wish to change nothing. */
@@ -43,11 +74,15 @@ function someOf<T extends object>(type: ValueType<T>): (text: string) => T {
   });
 }
 
-export async function run(args: string[]): Promise<undefined> {
+export async function run(args: string[]): Promise<number | undefined> {
   const example = 'heddle rmadmin -addToClusterNodeLabels "X,Y(exclusive=false)"';
-  const strictness = new Option('--failOnUnknownNodes', 'refuse to label a node that has never registered');
-  const ofRefresh = (flag: string, about: string) =>
-    new Option(flag, about).conflicts(ACTIONS.filter((action) => action !== 'refreshNodes'));
+  const strictness = flagOfActions(
+    '--failOnUnknownNodes',
+    'refuse to label a node that has never registered',
+    ['replaceLabelsOnNode'],
+    ACTIONS,
+  );
+  const ofRefresh = (flag: string, about: string) => flagOfActions(flag, about, ['refreshNodes'], ACTIONS);
   const command = clientCommand('rmadmin', 'Changes queues, nodes and labels, whole or not at all.', example)
     .option('--refreshQueues', "have the ResourceManager read its queues' configuration again")
     .option(
@@ -61,27 +96,41 @@ export async function run(args: string[]): Promise<undefined> {
     )
     .addOption(ofRefresh('--client', 'with -g: wait until they have left').conflicts('server'))
     .addOption(ofRefresh('--server', 'with -g: return at once, which is the default'))
+    .option('--refreshClusterMaxPriority', 'have it read yarn.cluster.max-application-priority again')
+    .option(
+      '--updateNodeResource <words...>',
+      'NODE MB VCORES [MS], or NODE memory-mb=4Gi,gpu=1 [MS]; after MS, what does not fit is preempted',
+    )
+    .option('--resetNodeResource <node>', 'go back to the size that the node offers')
     .option('--addToClusterNodeLabels <labels>', 'such as "X,Y(exclusive=false)"', someOf(labelList))
     .option('--removeFromClusterNodeLabels <a,b>', 'their nodes join the default partition', someOf(list))
     .option('--replaceLabelsOnNode <entries>', 'such as "n1=X n2=Y n3="', someOf(labelAssignments))
+    .addOption(strictness)
     .option('--getServiceState <id>', 'say whether this ResourceManager is active or a standby')
     .option('--getAllServiceState', 'say so of each')
-    .addOption(strictness.conflicts(ACTIONS.filter((action) => action !== 'replaceLabelsOnNode')));
+    .option('--checkHealth <id>', 'succeed if this ResourceManager answers, as active or standby')
+    .option('--getGroups [user...]', 'print the groups in your token');
+  refuseLacking(command, LACKING);
   const { flags } = parse<Flags>(command, withStrictnessLast(args));
-  if (!chosenAction(command, ACTIONS)) return;
+  const action = chosenAction(command, ACTIONS);
+  if (!action) return;
   if ((flags.client || flags.server) && flags.graceful === undefined)
     throw new HeddleError({ code: 'BAD_USAGE', command: command.name(), detail: '-client and -server need -g' });
-  if (flags.getServiceState !== undefined) return showServiceState(flags, flags.getServiceState);
-  if (flags.getAllServiceState) return showAllServiceStates(flags);
-  const warnings = await withClient(flags, (client) => apply(client, flags));
-  if (flags.json) printJson({ warnings });
-  else for (const warning of warnings) say(`warning: ${warning}`);
+  try {
+    return await perform(flags);
+  } catch (error) {
+    // Scripts know a failure of `yarn rmadmin` by this prefix.
+    say(`${action}: ${reasonOf(error).message}`);
+    return 255;
+  }
 }
 
-/** `yarn` takes this flag between -replaceLabelsOnNode and its value, too. */
-function withStrictnessLast(args: readonly string[]): string[] {
-  const isStrictness = (arg: string) => /^--?failOnUnknownNodes$/.test(arg);
-  return [...args.filter((arg) => !isStrictness(arg)), ...args.filter(isStrictness)];
+async function perform(flags: Flags): Promise<undefined> {
+  if (flags.getServiceState !== undefined) return showServiceState(flags, flags.getServiceState);
+  if (flags.checkHealth !== undefined) return checkHealth(flags, flags.checkHealth);
+  if (flags.getAllServiceState) return showAllServiceStates(flags);
+  if (flags.getGroups) return showGroups(flags, flags.getGroups === true ? [] : flags.getGroups);
+  return showWarnings(flags, await withClient(flags, (client) => apply(client, flags)));
 }
 
 /** Resolves to the warnings. */
@@ -89,7 +138,10 @@ async function apply(client: HeddleClient, flags: Flags): Promise<string[]> {
   const { addToClusterNodeLabels: added, removeFromClusterNodeLabels: removed, replaceLabelsOnNode: labels } = flags;
   if (flags.refreshNodes) return refreshNodes(client, flags);
   if (labels) return relabel(client, labels, flags.failOnUnknownNodes ?? false);
-  if (added) await client.admin.addLabels({ labels: added });
+  if (flags.updateNodeResource) return resizeNode(client, resizeOf(flags.updateNodeResource));
+  if (flags.resetNodeResource !== undefined) return resetNode(client, flags.resetNodeResource);
+  if (flags.refreshClusterMaxPriority) await client.admin.refreshMaximumPriority();
+  else if (added) await client.admin.addLabels({ labels: added });
   else if (removed) await client.admin.removeLabels({ names: removed });
   else return refresh(client);
   return [];

@@ -30,11 +30,15 @@ export function issueToken(key: Uint8Array, principal: Principal): string {
   return `${identifier}.${sign(key, 'token', identifier)}`;
 }
 
+/** What a token says of its bearer, unchecked. */
+export const claimsOf = (token: string): Principal =>
+  JSON.parse(Buffer.from(token.slice(0, token.indexOf('.')), 'base64url').toString());
+
 export function verifyToken(key: Uint8Array, token: string, nowMs: number): Principal {
   const dot = token.indexOf('.');
   const identifier = token.slice(0, Math.max(dot, 0));
   if (!sameText(token.slice(dot + 1), sign(key, 'token', identifier))) throw new HeddleError({ code: 'BAD_TOKEN' });
-  const principal = JSON.parse(Buffer.from(identifier, 'base64url').toString()) as Principal;
+  const principal = claimsOf(token);
   if (principal.expiresMs !== undefined && principal.expiresMs <= nowMs) {
     throw new HeddleError({ code: 'TOKEN_EXPIRED', expiredMs: principal.expiresMs });
   }

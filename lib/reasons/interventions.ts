@@ -36,6 +36,12 @@ export const interventionReasons = {
   NODE_RESIZED: (f: { node: string; size: string; declared: string }) => ({
     message: `An admin has set ${f.node} to ${f.size}; it offers ${f.declared}. \`heddle rmadmin -resetNodeResource ${f.node}\` undoes that.`,
   }),
+  NODE_OVERCOMMITTED: (f: { node: string; usedMb: number; totalMb: number }) => ({
+    message: `Containers on ${f.node} hold ${f.usedMb} MB of its ${f.totalMb} MB. They run on, and it gets no more until they fit. To preempt them, add a timeout in milliseconds.`,
+  }),
+  GROUPS_UNKNOWN: (f: { user: string; caller: string }) => ({
+    message: `Heddle has no mapping of users to groups: each token carries its own. Yours is for ${f.caller}; run this with the token of ${quoted(f.user)} in HEDDLE_TOKEN.`,
+  }),
   EVICTED_BY_RESIZE: (f: { node: string }) => ({
     message: `Container preempted because an admin made ${f.node} smaller.`,
   }),

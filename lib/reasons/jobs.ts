@@ -12,7 +12,7 @@ export const jobReasons = {
   }) => ({
     message:
       `Application ${f.applicationId} failed ${f.failures} times due to AM Container for ${f.attemptId} ` +
-      `exited with  exitCode: ${f.exitStatus} on ${f.node}\n${f.diagnostics}\nFailing the application.`,
+      `exited with  exitCode: ${f.exitStatus} on ${f.node || 'no node'}\n${f.diagnostics}\nFailing the application.`,
     key: 'yarn.resourcemanager.am.max-attempts',
   }),
   KILLED_BY_USER: (f: { user: string; diagnostics: string }) => ({

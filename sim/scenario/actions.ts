@@ -14,7 +14,7 @@ import { ScriptedMaster } from '../scripted-master.ts';
 import { type Arguments, amountOf } from './arguments.ts';
 import type { Commands, NamedApplication, Stage } from './stage.ts';
 
-function resourceOf(given: Arguments, memoryMb: number, vcores: number, prefix = ''): Resource {
+export function resourceOf(given: Arguments, memoryMb: number, vcores: number, prefix = ''): Resource {
   const named = ['gpu', 'vssd', 'vdisk']
     .map((type) => [type, given.number(prefix + type, 0)] as const)
     .filter(([, count]) => count > 0);

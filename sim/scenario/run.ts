@@ -5,11 +5,14 @@ import { actions } from './actions.ts';
 import { Arguments } from './arguments.ts';
 import { badNodes } from './bad-nodes.ts';
 import { hosts } from './hosts.ts';
+import { interventions } from './interventions.ts';
 import { mapReduce } from './mapreduce.ts';
 import { Stage } from './stage.ts';
 import { views } from './views.ts';
 
-const COMMANDS = new Map(Object.entries({ ...actions, ...badNodes, ...hosts, ...mapReduce, ...views }));
+const COMMANDS = new Map(
+  Object.entries({ ...actions, ...badNodes, ...hosts, ...interventions, ...mapReduce, ...views }),
+);
 
 /** Returns the scenario with what it prints now in place of what it printed before. */
 export function runScenario(text: string): string {

@@ -30,6 +30,7 @@ beforeAll(async () => {
   writeFileSync(inRoot('empty'), '');
   await cluster.succeed('rmadmin', '-addToClusterNodeLabels', 'kept');
   await cluster.succeed('shell', '-shell_command', 'true');
+  await cluster.client.admin.changeNodeAttributes({ attributes: [{ node: 'n1', name: 'kept', value: 'yes' }] });
   const task = `touch ${inRoot('started')}; until [ -e ${inRoot('gate')} ]; do sleep 0.1; done; cmp data ${inRoot('data')} && test -f empty`;
   cluster.start(['shell', '-files', 'data,empty', '-shell_command', task]);
   await vi.waitUntil(() => existsSync(inRoot('started')), 30_000);
@@ -106,6 +107,7 @@ test('a restored cluster has the history, labels and secret, and finishes its jo
   expect(target.file.token).toBe(token);
   expect(await target.json('container', '-list', finished)).toEqual(history);
   expect(await target.succeed('cluster', '--list-node-labels')).toContain('kept');
+  expect(await target.json('nodeattributes', '-list')).toContain('rm.yarn.io/kept');
   await expect
     .poll(() => target.json('application', '-status', unfinished))
     .toMatchObject({ finalStatus: 'SUCCEEDED' });

@@ -14,8 +14,8 @@ function clusterOfOne(settings = {}) {
   return cluster;
 }
 
-function scripted(cluster) {
-  const master = new ScriptedMaster();
+function scripted(cluster, fields = {}) {
+  const master = Object.assign(new ScriptedMaster(), fields);
   const id = cluster.submit(Submission.create({ masterSpec: { command: 'scripted' } }), { master });
   cluster.clock.advance(0);
   return { id, master };
@@ -120,4 +120,15 @@ test('only the newest finished applications are kept, in memory and in the store
   cluster.startResourceManager();
   expect(() => cluster.report(ids[0])).toThrow(/doesn't exist/);
   expect(cluster.report(ids[1]).finalStatus).toBe('SUCCEEDED');
+});
+
+test("an AppMaster's endpoint is reported and stored, and its last word replaces the tracking URL", () => {
+  const cluster = clusterOfOne();
+  const endpoint = { host: 'n1', rpcPort: 4040, trackingUrl: 'http://n1:4041/' };
+  const { id, master } = scripted(cluster, { endpoint });
+  expect(cluster.report(id)).toMatchObject({ endpoint, attempts: [{ endpoint }] });
+  master.client.finish({ status: 'SUCCEEDED', diagnostics: '', trackingUrl: 'http://history/1' });
+  cluster.clock.advance(1000);
+  cluster.startResourceManager();
+  expect(cluster.report(id).endpoint).toEqual({ ...endpoint, trackingUrl: 'http://history/1' });
 });
