@@ -33,7 +33,9 @@ function* faultsAtRest(scheduler) {
   for (const tenant of scheduler.tenants) {
     const reasons = [...tenant.requests.values()].reduce((count, { want }) => count + want.targets.length, 0);
     const causes = diagnose(scheduler, tenant);
-    if (causes.length !== reasons) yield `${tenant.id} waits without a reason`;
+    // That one speaks of tasks to come, and stands beside the reasons of those that wait.
+    const waits = causes.filter(({ code }) => code !== 'NEVER_FIT_TOGETHER');
+    if (waits.length !== reasons) yield `${tenant.id} waits without a reason`;
     for (const cause of causes)
       if (!oracle.isTrue(tenant, cause)) yield `${tenant.id} is told ${JSON.stringify(cause)}`;
   }
