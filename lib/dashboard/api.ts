@@ -27,7 +27,7 @@ export interface Topics {
   node: NodeDetail;
   queues: QueueList;
   history: QueueHistory;
-  /** Takes `q`, `states`, `queue`, `user`, `waiting`, `offset` and `limit`. */
+  /** Takes `q`, `states`, `finalStatuses`, `queue`, `user`, `waiting`, `offset` and `limit`. */
   apps: ApplicationPage;
   /** Takes `app`. Its containers (by id) and events (by index) add to those already sent on this stream. */
   app: ApplicationUpdate;

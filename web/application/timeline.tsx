@@ -97,11 +97,12 @@ function Listings({ story, span }: { story: NodeStory; span: Span }) {
       {marks.map(({ index, kind, timeMs, message }, at) => {
         const isListing = kind === 'NODE_LISTED';
         const text = isListing ? 'Blacklisted' : 'Released';
+        const isAtEdge = at === marks.length - 1 && span.toMs - timeMs < whole / 4;
         const untilMs = marks[at + 1]?.timeMs ?? span.toMs;
         return (
           <span
             key={index}
-            class={isListing ? 'listing' : 'release'}
+            class={`${isListing ? 'listing' : 'release'}${isAtEdge ? ' at-edge' : ''}`}
             role="img"
             aria-label={`${text}: ${message}`}
             style={{ left: percent(timeMs - span.fromMs, whole), width: percent(untilMs - timeMs, whole) }}

@@ -8,14 +8,15 @@ import { ApplicationLink, hasEnded, Progress, QueueLink, Reasons, Standing } fro
 import { Empty, Table, Unavailable, View } from '../parts/view.tsx';
 
 const PAGE_SIZE = 50;
-const STATES = {
-  '': 'All',
-  RUNNING: 'Running',
-  waiting: 'Waiting',
-  FINISHED: 'Finished',
-  FAILED: 'Failed',
-  KILLED: 'Killed',
-};
+/** By the last part of the path. A job whose tasks failed is FINISHED to YARN, so endings go by final status. */
+const FILTERS = new Map<string, { text: string; search: Record<string, string> }>([
+  ['', { text: 'All', search: {} }],
+  ['RUNNING', { text: 'Running', search: { states: 'RUNNING' } }],
+  ['WAITING', { text: 'Waiting', search: { waiting: 'true' } }],
+  ['SUCCEEDED', { text: 'Succeeded', search: { finalStatuses: 'SUCCEEDED' } }],
+  ['FAILED', { text: 'Failed', search: { finalStatuses: 'FAILED' } }],
+  ['KILLED', { text: 'Killed', search: { finalStatuses: 'KILLED' } }],
+]);
 
 function Row({ application, now }: { application: ApplicationReport; now: number }) {
   const { id, name, user, queue, reasons, startedMs, finishedMs } = application;
@@ -24,7 +25,7 @@ function Row({ application, now }: { application: ApplicationReport; now: number
       <td class="text">
         <ApplicationLink id={id} name={name} />
         <small>{id}</small>
-        <Reasons reasons={reasons} />
+        <Reasons reasons={reasons} isBrief />
       </td>
       <td>
         <Standing application={application} />
@@ -36,7 +37,7 @@ function Row({ application, now }: { application: ApplicationReport; now: number
         <QueueLink queue={queue} />
       </td>
       <td>{user}</td>
-      <td>{moment(startedMs)}</td>
+      <td class="submitted">{moment(startedMs)}</td>
       <td class="number">{duration((finishedMs || now) - startedMs)}</td>
     </tr>
   );
@@ -44,12 +45,12 @@ function Row({ application, now }: { application: ApplicationReport; now: number
 
 function Filters({ chosen, queues }: { chosen: string; queues: readonly string[] }) {
   const queue = useParameter('queue');
-  const choices = Object.entries(STATES).map(([state, text]) => {
-    const isWaiting = state === 'waiting';
-    const { search } = new URL(here({ waiting: isWaiting ? 'true' : '', page: '' }), address.value);
-    const path = state === '' || isWaiting ? paths.applications : `${paths.applications}/${state}`;
-    return { text, href: path + search, isChosen: state === chosen };
-  });
+  const { search } = new URL(here({ page: '' }), address.value);
+  const choices = [...FILTERS].map(([name, { text }]) => ({
+    text,
+    href: `${paths.applications}${name && `/${name}`}${search}`,
+    isChosen: name === chosen,
+  }));
   return (
     <div class="filters">
       <Search label="Search by name, id, user or tag" />
@@ -88,11 +89,11 @@ function NoMatch({ isUnused }: { isUnused: boolean }) {
 
 export function ApplicationsView({ state }: { state: string }) {
   const [q, queue, user] = [useParameter('q'), useParameter('queue'), useParameter('user')];
-  const waiting = useParameter('waiting') === 'true' ? 'true' : '';
   const index = usePageIndex('page');
-  const states = state.toUpperCase();
+  const chosen = state.toUpperCase();
+  const filter = FILTERS.get(chosen)?.search ?? { states: chosen };
   const range = { offset: String(index * PAGE_SIZE), limit: String(PAGE_SIZE) };
-  const { apps, problem } = useLive(['apps'], { q, queue, user, waiting, states, ...range });
+  const { apps, problem } = useLive(['apps'], { q, queue, user, ...filter, ...range });
   const known = useCell(summary);
   const now = useNow(apps?.applications.some((application) => !hasEnded(application)) ?? false);
   const page = known && !problem ? apps : undefined;
@@ -101,13 +102,9 @@ export function ApplicationsView({ state }: { state: string }) {
     <View
       title="Applications"
       isLoading={!page}
-      beside={
-        page && (
-          <span class="muted">{counted(page.matches, q || queue || states || waiting ? 'result' : 'application')}</span>
-        )
-      }
+      beside={page && <span class="muted">{counted(page.matches, 'result')}</span>}
     >
-      <Filters chosen={waiting ? 'waiting' : states} queues={known?.leafQueues ?? []} />
+      <Filters chosen={chosen} queues={known?.leafQueues ?? []} />
       {!page && <Unavailable what="the applications" problem={problem} />}
       {page?.applications.length === 0 && (
         <NoMatch isUnused={sum(Object.values(known?.applications ?? {}), Number) === 0} />

@@ -50,9 +50,8 @@ function Figures({ known, troubled, waiting }: { known: ClusterSummary; troubled
       {use('Memory in use', 'memoryMb', memory)}
       {use('Vcores in use', 'vcores', count)}
       <Figure title="Applications" value={count(known.applications.RUNNING ?? 0)} note="running">
-        <span class="muted">
-          {counted(known.containers, 'container')}
-          {waiting > 0 && `, ${count(waiting)} waiting`}
+        <span class={waiting > 0 ? 'warn' : 'muted'}>
+          {waiting > 0 ? `${count(waiting)} waiting for room` : 'None is waiting'}
         </span>
       </Figure>
     </div>
@@ -61,7 +60,7 @@ function Figures({ known, troubled, waiting }: { known: ClusterSummary; troubled
 
 function Waiting({ page }: { page: ApplicationPage }) {
   if (page.matches === 0) return null;
-  const all = <a href={`${paths.applications}?waiting=true`}>See all {count(page.matches)}</a>;
+  const all = <a href={`${paths.applications}/WAITING`}>See all {count(page.matches)}</a>;
   return (
     <Panel title="Waiting, and why" tools={page.matches > page.applications.length && all}>
       <ul class="waiting">
@@ -73,7 +72,7 @@ function Waiting({ page }: { page: ApplicationPage }) {
                 <QueueLink queue={queue} /> · wants {counted(pendingContainers, 'container')}
               </span>
             </div>
-            <Reasons reasons={reasons} />
+            <Reasons reasons={reasons} isBrief />
           </li>
         ))}
       </ul>

@@ -49,7 +49,14 @@ export function Storage({ use }: { use: StorageUse }) {
   const loss = outOfService === directories ? 'out of service' : `${outOfService} of ${directories} out of service`;
   return (
     <span class={`storage ${outOfService > 0 ? 'bad' : 'good'}`} title={hint}>
-      <b>{type}</b> {outOfService > 0 ? loss : slots ? `${usedSlots} of ${slots} slots` : `${containers} using`}
+      <b>{type}</b>{' '}
+      {outOfService > 0
+        ? loss
+        : slots
+          ? `${usedSlots} of ${slots} slots`
+          : containers > 0
+            ? counted(containers, 'container')
+            : 'idle'}
     </span>
   );
 }

@@ -58,7 +58,6 @@ function Directories({ description }: { description: NodeDescription }) {
           </td>
           <td class="text">
             <code>{path}</code>
-            {problem && <Reasons reasons={[problem]} />}
           </td>
         </tr>
       ))}

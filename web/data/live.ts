@@ -1,5 +1,5 @@
 // The tab's one stream from the ResourceManager, which follows what the open view shows.
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { BEAT_MS, type LiveEvents, type Topic, type Topics } from '../../lib/dashboard/api.ts';
 import type { ClusterSummary, Reason } from '../../lib/protocol/messages.ts';
 import { chunksOf, messageOf, pause, request, token } from './api.ts';
@@ -8,6 +8,8 @@ import { identify, identity } from './session.ts';
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 4000;
+/** After a drawing the page rests this many times as long, so that a flood of changes leaves it responsive. */
+const REST_FACTOR = 3;
 
 /** Every view follows it, since the frame and the queues' colours come from it. */
 export const summary = new Cell<ClusterSummary | undefined>(undefined);
@@ -104,13 +106,29 @@ export function useLive(
   const given = Object.entries(parameters).filter(([, value]) => value !== '');
   const query = String(new URLSearchParams([['watch', ['summary', ...topics].join(',')], ...given]));
 
+  const [pace] = useState(() => ({ latest: live, isDue: false, startedMs: 0, restsUntilMs: 0 }));
+
+  useLayoutEffect(() => {
+    const nowMs = performance.now();
+    if (pace.startedMs > 0) pace.restsUntilMs = nowMs + Math.min(1000, REST_FACTOR * (nowMs - pace.startedMs));
+  }, [live]);
+
+  function take({ name, data }: LiveEvent): void {
+    if (name === 'app') listener.current?.(data);
+    const { problem } = pace.latest;
+    pace.latest = { ...pace.latest, problem: problem?.topic === name ? undefined : problem, [name]: data };
+    if (pace.isDue) return;
+    pace.isDue = true;
+    setTimeout(() => {
+      pace.isDue = false;
+      pace.startedMs = performance.now();
+      setLive(pace.latest);
+    }, pace.restsUntilMs - performance.now());
+  }
+
   useEffect(() => {
-    if (!isSeen) return undefined;
     const leaving = new AbortController();
-    void follow(query, leaving.signal, ({ name, data }) => {
-      if (name === 'app') listener.current?.(data);
-      setLive((old) => ({ ...old, problem: old.problem?.topic === name ? undefined : old.problem, [name]: data }));
-    });
+    if (isSeen) void follow(query, leaving.signal, take);
     return () => leaving.abort();
   }, [query, bearer, isSeen]);
   return live;

@@ -64,7 +64,10 @@ export function Meter({ part, whole, tone = 'busy' }: { part: number; whole: num
 
 export function Progress({ application }: { application: ApplicationReport }) {
   const [, tone] = standingOf(application);
-  const fraction = tone === 'good' ? 1 : (application.progress?.fraction ?? 0);
+  const { fraction: reported = 0, succeeded = 0, total = 0 } = application.progress ?? {};
+  // YARN reports 100% for whatever has ended, however far it got.
+  const reached = tone === 'good' ? 1 : succeeded / Math.max(total, 1);
+  const fraction = hasEnded(application) ? reached : reported;
   return (
     <span class="progress">
       <Meter part={fraction} whole={1} tone={tone} />
@@ -73,15 +76,49 @@ export function Progress({ application }: { application: ApplicationReport }) {
   );
 }
 
-export function Reasons({ reasons }: { reasons: readonly Reason[] }) {
+/** A message with its commands set as code, and the applications that it names as links. */
+function Sentence({ text }: { text: string }) {
+  const parts = text.split(/(`[^`]+`|\bapplication_\d+_\d+\b)/).map((part, index) => {
+    if (index % 2 === 0) return part;
+    if (part.startsWith('`')) return <code key={index}>{part.slice(1, -1)}</code>;
+    return (
+      <a key={index} href={paths.application(part)} title={part}>
+        #{Number(part.slice(part.lastIndexOf('_') + 1))}
+      </a>
+    );
+  });
+  return <>{parts}</>;
+}
+
+/** A reason's first sentence is the cause. With `isBrief`, the rest is folded away. */
+export function Reasons({ reasons, isBrief }: { reasons: readonly Reason[]; isBrief?: boolean }) {
   if (reasons.length === 0) return null;
   return (
     <ul class="reasons">
-      {reasons.map(({ message, key }) => (
-        <li key={message}>
-          {message} {key && !message.includes(key) && <code>{key}</code>}
-        </li>
-      ))}
+      {reasons.map(({ code, message, key }, index) => {
+        const [cause = '', rest = ''] = message.split(/(?<=\.)\s(.*)/s);
+        const more = (
+          <span class="muted">
+            <Sentence text={rest} /> {key && !message.includes(key) && <code>{key}</code>}
+          </span>
+        );
+        return (
+          <li key={code + index}>
+            {isBrief && (rest || key) ? (
+              <details>
+                <summary>
+                  <Sentence text={cause} />
+                </summary>
+                {more}
+              </details>
+            ) : (
+              <>
+                <Sentence text={cause} /> {more}
+              </>
+            )}
+          </li>
+        );
+      })}
     </ul>
   );
 }

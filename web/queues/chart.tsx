@@ -26,8 +26,10 @@ interface ChartProps {
   unit: Unit;
 }
 
-const HEIGHT = 170;
+const HEIGHT = 140;
 const SHORTEST_SPAN_MS = 30_000;
+
+const dashName = ([length]: number[] = []) => (length === undefined ? 'solid' : length > 2 ? 'dashed' : 'dotted');
 
 function optionsFor(lines: readonly Line[], unit: Unit, width: number): uPlot.Options {
   const axis = {
@@ -44,6 +46,7 @@ function optionsFor(lines: readonly Line[], unit: Unit, width: number): uPlot.Op
     width,
     height: HEIGHT,
     ms: 1,
+    legend: { markers: { dash: (_plot, index) => dashName(lines[index - 1]?.dash) } },
     cursor: { y: false, drag: { x: false } },
     scales: {
       x: { range: (_plot, first, last) => [Math.min(first, last - SHORTEST_SPAN_MS), last] },
@@ -64,7 +67,8 @@ function optionsFor(lines: readonly Line[], unit: Unit, width: number): uPlot.Op
           width: 2,
           points: { show: false },
           paths: uPlot.paths.stepped?.({ align: 1 }),
-          value: (_plot, amount) => (amount === null ? '' : unit.format(amount)),
+          // Until the pointer picks a time, the legend has the latest values.
+          value: (plot, amount, index) => unit.format(amount ?? plot.data[index]?.at(-1) ?? 0),
         }),
       ),
     ],

@@ -79,7 +79,7 @@ function History({ partition, rows, history, unit }: Omit<PartitionProps, 'queue
     ? [
         { label: 'Used', colour: queueColour(chosen), values: one.used, isFilled: true },
         { label: 'Borrowed', colour: queueColour(chosen), values: one.borrowed, dash: [2, 3] },
-        { label: 'Pending', colour: 'var(--warn)', values: one.pending, dash: [8, 3] },
+        { label: 'Pending', colour: 'var(--bad)', values: one.pending, dash: [8, 3] },
         { label: 'Guarantee', colour: 'var(--text)', values: one.guarantee },
         { label: 'Maximum', colour: 'var(--muted)', values: one.ceiling, dash: [4, 4] },
       ]
@@ -147,9 +147,9 @@ function Partition({ partition, queues, history, unit }: PartitionProps) {
 }
 
 const KEY = {
-  guarantee: 'Guarantee: what it can always get',
+  guarantee: 'Guarantee: its own share',
   used: 'Used',
-  borrowed: 'Borrowed: beyond its guarantee',
+  borrowed: 'Borrowed: lent to jobs with no label',
   pending: 'Pending: asked for',
   room: 'Room up to its maximum',
 };

@@ -17,12 +17,13 @@ function hasWords({ record, submission }: Application, words: readonly string[])
 
 /** Working out why an application waits is dear, so only those on the page get a report. */
 export function searchApplications(state: State, search: ApplicationSearch): ApplicationPage {
-  const { text, states, queue, user, waiting } = search;
+  const { text, states, finalStatuses, queue, user, waiting } = search;
   const words = text.toLowerCase().match(/\S+/g) ?? [];
   const matches = [...state.applications.values()].reverse().filter((application) => {
     const { record, tenant } = application;
     return (
       (states.length === 0 || states.includes(record.state)) &&
+      (finalStatuses.length === 0 || finalStatuses.includes(record.outcome?.status ?? 'UNDEFINED')) &&
       (!user || record.user === user) &&
       (!waiting || (!isFinished(application) && (tenant?.outstanding ?? 0) > 0)) &&
       (!queue || isIn(record.queue, queue)) &&

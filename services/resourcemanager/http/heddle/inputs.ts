@@ -1,7 +1,12 @@
 // What the routes read from a query or a body. Each schema's error text completes "… must be".
 import { z } from 'zod';
 import type { Topic } from '../../../../lib/dashboard/api.ts';
-import { type ApplicationSearch, ApplicationState, Fault_Kind } from '../../../../lib/protocol/messages.ts';
+import {
+  type ApplicationSearch,
+  ApplicationState,
+  Fault_Kind,
+  FinalStatus,
+} from '../../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../../lib/reasons/reasons.ts';
 
 const LARGEST_INT32 = 2 ** 31 - 1;
@@ -40,6 +45,7 @@ export const fields = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObj
 export const searchQuery = fields({
   q: text.default(''),
   states: choices(Object.values(ApplicationState)).default([]),
+  finalStatuses: choices(Object.values(FinalStatus)).default([]),
   queue: text.default(''),
   user: text.default(''),
   waiting: flag.default(false),
@@ -48,8 +54,8 @@ export const searchQuery = fields({
 });
 
 export function searchOf(query: z.output<typeof searchQuery>): ApplicationSearch {
-  const { q, states, queue, user, waiting, offset, limit } = query;
-  return { text: q, states, queue, user, waiting, offset, limit };
+  const { q, states, finalStatuses, queue, user, waiting, offset, limit } = query;
+  return { text: q, states, finalStatuses, queue, user, waiting, offset, limit };
 }
 
 export const liveQuery = searchQuery.extend({

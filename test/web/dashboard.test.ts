@@ -1,0 +1,219 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { ApplicationReport, ContainerReport } from '../../lib/protocol/messages.ts';
+import { startTestCluster } from '../cluster/harness.ts';
+import { holdingCommand, holdingJob } from '../cluster/holding-jobs.ts';
+import { launchChromium } from './browser.ts';
+import { panel, press, submit, untilStanding, visit } from './visit.ts';
+
+let cluster;
+let browser;
+beforeAll(async () => {
+  cluster = await startTestCluster({ folder: resolve('examples/blacklist') });
+  browser = await launchChromium();
+});
+afterAll(async () => {
+  await browser?.close();
+  await cluster?.stop();
+});
+
+const open = (path, options) => visit(browser, cluster, path, options);
+const link = (scope, name) => scope.getByRole('link', { name, exact: typeof name === 'string' });
+
+test('an unused cluster says how to run a job, and a wrong address says what is wrong', async () => {
+  const page = await open('/cluster/apps');
+  await page.getByText('Nothing has run here yet').waitFor();
+  await page.goto('/cluster/app/application_1_0099');
+  await page.getByText('Cannot show this application').waitFor();
+  expect(await page.locator('main').innerText()).toContain('application_1_0099');
+  await page.goto('/cluster/nothing');
+  await page.getByText('There is no such page').waitFor();
+});
+
+test('the blacklist story, from the fault to the job’s success', async () => {
+  const page = await open('/cluster');
+  await link(page, /^h4/).click();
+  await press(page, 'Inject a fault');
+  await page.getByLabel('Tasks fail').check();
+  await press(page, 'Inject');
+  await untilStanding(page, 'Fault: tasks fail');
+
+  const { command, release } = holdingCommand(cluster);
+  await submit(page, { Command: command, Name: 'survivor', Tasks: '16' });
+  const timeline = panel(page, 'Timeline');
+  const listing = timeline.getByRole('img', { name: /^Blacklisted: h4 is blacklisted/ });
+  await listing.waitFor();
+  await panel(page, 'What happened')
+    .getByRole('listitem')
+    .filter({ hasText: 'failed on h4' })
+    .first()
+    .getByRole('link')
+    .click();
+  await page.getByRole('log').getByText('Injected fault: tasks fail on h4').waitFor();
+
+  await link(page, 'Cluster').click();
+  await link(page, /^h4/).getByText('Blacklisted by 1 job').waitFor();
+  await page
+    .getByRole('img', { name: /^default: 4 containers/ })
+    .first()
+    .waitFor();
+  await panel(page, 'Waiting, and why').getByText('It has blacklisted h4').waitFor();
+  await link(page, 'survivor').click();
+
+  release();
+  await untilStanding(page, 'Succeeded');
+  await page.getByText('16 of 16 done').waitFor();
+  expect(await listing.count()).toBe(1);
+  const lanes = await timeline.locator('canvas').evaluateAll((all) => all.map((canvas) => canvas.ariaLabel));
+  expect(lanes).toEqual([
+    ...['h1', 'h2', 'h3'].map((node) => expect.stringContaining(`on ${node}, 0 failed`)),
+    expect.stringMatching(/^(\d+) attempts on h4, \1 failed$/),
+  ]);
+
+  await link(timeline, 'h4').click();
+  await press(page, 'Clear faults');
+  await press(page, 'Clear');
+  await page.getByText('Fault: tasks fail').waitFor({ state: 'detached' });
+});
+
+test('a release is marked on the timeline', async () => {
+  const settings = { 'heddle.blacklist.policy': 'hadoop', 'mapreduce.job.maxtaskfailures.per.tracker': '1' };
+  const job = await holdingJob(cluster, 4, { first: '[ $NM_HOST != h4 ] || exit 1', settings });
+  const page = await open(`/cluster/app/${job.id}`);
+  await panel(page, 'Timeline')
+    .getByRole('img', { name: /^Released: h4 is set free/ })
+    .waitFor();
+});
+
+test('users’ text stays text, and a job that gave up is among the failed', async () => {
+  const name = '<script>alert(1)</script>';
+  const markup = '<img src=x onerror=alert(2)>';
+  const page = await open('/cluster');
+  await submit(page, { Command: `echo '${markup}' >&2; exit 3`, Name: name, Settings: 'mapreduce.map.maxattempts=1' });
+  await untilStanding(page, 'Failed');
+  expect(await page.locator('h1').innerText()).toBe(name);
+  expect(await page.title()).toBe(`${name} · Heddle`);
+  await page.getByRole('log').getByText(markup).waitFor();
+  await panel(page, 'What happened').getByText(markup).waitFor();
+  expect(await page.locator('main script, main img').count()).toBe(0);
+
+  await page.goto(`/cluster/apps?q=${encodeURIComponent('<script>')}`);
+  await link(page, 'Succeeded').click();
+  await page.getByText('No application matches').waitFor();
+  await link(page, 'Failed').click();
+  await link(page, name).waitFor();
+  expect(await page.locator('main script, main img').count()).toBe(0);
+});
+
+test('a refused job says why, and keeps what was typed', async () => {
+  const page = await open('/cluster');
+  await submit(page, { Command: 'true', 'Node label': 'nowhere' });
+  expect(await page.getByRole('alert').innerText()).toContain('nowhere');
+  expect(await page.getByLabel('Command').inputValue()).toBe('true');
+});
+
+test('a log grows live, a link shows the same to someone else, and Kill ends the job', async () => {
+  const feed = join(cluster.root, 'feed');
+  writeFileSync(feed, 'first\n');
+  const page = await open('/cluster');
+  await submit(page, { Command: `timeout 100 tail -s 0.1 -f '${feed}' >&2`, Name: 'talker' });
+  await link(page, 'Task 0').click();
+  await link(page, 'stderr').click();
+  const log = page.getByRole('log', { name: 'stderr' });
+  await expect.poll(() => log.textContent()).toBe('first\n');
+  writeFileSync(feed, 'zweite Größe\n', { flag: 'a' });
+  await expect.poll(() => log.textContent()).toBe('first\nzweite Größe\n');
+
+  const other = await open(page.url());
+  await expect.poll(() => other.getByRole('log', { name: 'stderr' }).textContent()).toBe('first\nzweite Größe\n');
+
+  await press(page, 'Kill');
+  await press(page, 'Kill it');
+  await untilStanding(other, 'Killed');
+  await page.getByText('Following').waitFor({ state: 'detached' });
+  const [download] = await Promise.all([page.waitForEvent('download'), press(page, 'Download')]);
+  expect(readFileSync(await download.path(), 'utf8')).toContain('first\nzweite Größe\n');
+});
+
+test('a reader without a token sees shares and reasons, but nothing that changes the cluster', async () => {
+  const job = await holdingJob(cluster, 18, { name: 'too wide' });
+  await job.untilRunning(15);
+  const page = await open('/cluster/scheduler?queue=root.default', { isSignedIn: false });
+  const figures = () => page.locator('.queues tbody td.number').allInnerTexts();
+  await expect.poll(figures).toEqual(['16 GB', '16 GB', '–', '3 GB', '16 GB']);
+  await expect.poll(() => page.getByRole('figure').innerText()).toMatch(/Used\s*16 GB.*Pending\s*3 GB/s);
+
+  await page.goto('/cluster/apps/WAITING');
+  await page.getByRole('row', { name: /too wide.*is full/ }).waitFor();
+  await link(page, 'too wide').click();
+  await page.getByText('Sign in as the job’s owner').waitFor();
+  expect(await page.getByRole('button', { name: /Kill|New job/ }).count()).toBe(0);
+});
+
+test('the keyboard skips to the content, searches, and leaves a dialog where it entered', async () => {
+  const page = await open('/cluster/scheduler');
+  await page.locator('[data-drawn]').waitFor();
+  const focused = () => page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.innerText);
+  await page.keyboard.press('Tab');
+  expect(await focused()).toBe('Skip to the content');
+  await page.keyboard.press('Enter');
+  await page.keyboard.press('Tab');
+  expect(await focused()).toBe('Memory');
+
+  await page.keyboard.press('/');
+  await expect.poll(focused).toMatch(/^Search/);
+  await page.keyboard.type('no/such');
+  await page.getByText('No application matches').waitFor();
+  await page.waitForURL('/cluster/apps?q=no%2Fsuch');
+
+  await page.getByRole('button', { name: 'New job' }).press('Enter');
+  await page.getByRole('dialog').waitFor();
+  await page.keyboard.press('Escape');
+  await expect.poll(focused).toBe('New job');
+});
+
+test('every view fits a phone, and the chosen theme outlasts a reload', async () => {
+  const job = await holdingJob(cluster, 1, { name: 'long'.repeat(40) });
+  await job.untilRunning(1);
+  const page = await open('/cluster', { viewport: { width: 375, height: 667 }, colorScheme: 'dark' });
+  for (const path of ['', '/node/h1', '/scheduler', '/apps', `/app/${job.id}`]) {
+    await page.goto(`/cluster${path}`);
+    await page.locator('[data-drawn]').waitFor();
+    expect(await page.evaluate(() => document.documentElement.scrollWidth), path).toBe(375);
+  }
+  const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  const dark = await background();
+  await press(page, 'Use the light theme');
+  await page.reload();
+  expect(await background()).not.toBe(dark);
+});
+
+test('a job of 100,000 tasks is drawn whole, in few elements', async () => {
+  const id = 'application_1_0001';
+  const application = ApplicationReport.create({ id, state: 'FINISHED', startedMs: 1, finishedMs: 101_000 });
+  const attempt = (task) =>
+    ContainerReport.create({
+      id: `container_1_0001_01_${task}`,
+      tag: `attempt_1_0001_m_${task}_0`,
+      node: `n${task % 4}`,
+      state: 'COMPLETE',
+      exitStatus: task % 1000 === 0 ? 1 : 0,
+      startedMs: task + 1,
+      finishedMs: task + 100,
+    });
+  const updates = Array.from({ length: 200 }, (_, batch) => {
+    const containers = Array.from({ length: 500 }, (_, index) => attempt(500 * batch + index));
+    return `event: app\ndata: ${JSON.stringify({ application, containers, events: [] })}\n\n`;
+  });
+  const page = await open('/cluster', { isSignedIn: false });
+  await page.locator('[data-drawn]').waitFor();
+  await page.route(/\/live\?.*app=/, (route) => route.fulfill({ body: updates.join('') }), { times: 1 });
+  await page.evaluate((path) => {
+    history.pushState(null, '', path);
+    dispatchEvent(new PopStateEvent('popstate'));
+  }, `/cluster/app/${id}`);
+  await page.getByText('1–10 of 100,000').waitFor();
+  await page.getByRole('img', { name: '25,000 attempts on n0, 100 failed' }).waitFor();
+  expect(await page.locator('main *').count()).toBeLessThan(500);
+});
