@@ -1,11 +1,12 @@
+import type { Browser } from 'playwright-core';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { startTestCluster } from '../cluster/harness.ts';
+import { startTestCluster, type TestCluster } from '../cluster/harness.ts';
 import { holdingCommand } from '../cluster/holding-jobs.ts';
 import { launchChromium } from './browser.ts';
 import { press, submit, untilStanding, visit } from './visit.ts';
 
-let cluster;
-let browser;
+let cluster: TestCluster;
+let browser: Browser;
 beforeAll(async () => {
   cluster = await startTestCluster({
     files: { 'cluster.yaml': 'nodes: [{ name: only, memory: 4096, vcores: 4 }]' },

@@ -1,14 +1,15 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import type { Browser } from 'playwright-core';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ApplicationReport, ContainerReport } from '../../lib/protocol/messages.ts';
-import { startTestCluster } from '../cluster/harness.ts';
+import { startTestCluster, type TestCluster } from '../cluster/harness.ts';
 import { holdingCommand, holdingJob } from '../cluster/holding-jobs.ts';
 import { launchChromium } from './browser.ts';
 import { panel, press, submit, untilStanding, visit } from './visit.ts';
 
-let cluster;
-let browser;
+let cluster: TestCluster;
+let browser: Browser;
 beforeAll(async () => {
   cluster = await startTestCluster({ folder: resolve('examples/blacklist') });
   browser = await launchChromium();
@@ -154,7 +155,7 @@ test('a reader without a token sees shares and reasons, but nothing that changes
 test('the keyboard skips to the content, searches, and leaves a dialog where it entered', async () => {
   const page = await open('/cluster/scheduler');
   await page.locator('[data-drawn]').waitFor();
-  const focused = () => page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.innerText);
+  const focused = () => page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent);
   await page.keyboard.press('Tab');
   expect(await focused()).toBe('Skip to the content');
   await page.keyboard.press('Enter');
