@@ -24,7 +24,7 @@ import { SimulatedNode } from '../../sim/node.ts';
 import { BACKLOG_QUEUE, LABELS, type Plan, QUEUES, type Samples } from './shape.ts';
 
 /** An application's kind is its AppMaster's command. */
-type Kind = 'finished' | 'holding' | 'churning';
+type Kind = 'killed' | 'finished' | 'holding' | 'churning';
 
 const SIZE = resource(1024, 1);
 const NODES_JOINING_AT_ONCE = 250;
@@ -109,6 +109,7 @@ function submit(count: number, kind: Kind, queue?: string): Promise<string[]> {
       masterSpec: { command: kind },
     });
     const { id } = await patiently(() => client.applications.submit(submission), {});
+    if (kind === 'killed') await patiently(() => client.applications.kill({ applicationId: id }), {});
     if (kind === 'finished') await client.waitFor(id);
     return id;
   };
@@ -123,6 +124,7 @@ async function growTo(count: number): Promise<void> {
 }
 
 process.once('disconnect', () => process.exit());
+await submit(shape.killed, 'killed');
 // The history and the backlog are made on a few nodes, before the rest add their heartbeats.
 await growTo(Math.min(shape.nodes, NODES_JOINING_AT_ONCE));
 await submit(shape.finished, 'finished');

@@ -10,7 +10,7 @@ if (!(seconds > 0 && seconds <= 600 && scale > 0)) {
   process.exit(2);
 }
 const shape = { ...SHAPE };
-for (const part of ['nodes', 'finished', 'waiting', 'holding', 'churning'] as const)
+for (const part of ['nodes', 'finished', 'killed', 'waiting', 'holding', 'churning'] as const)
   shape[part] = Math.ceil(shape[part] * scale);
 
 await withBigCluster(shape, async ({ address, web, token, node, application, scrape }) => {

@@ -6,7 +6,9 @@ export const SHAPE = {
   connections: 100,
   heartbeatMs: 1000,
   /** Applications that have run to their end. */
-  finished: 8000,
+  finished: 1000,
+  /** Those that were killed before they ran, which is the quickest way to a long history. */
+  killed: 7000,
   /** Those in a queue that admits one at a time. */
   waiting: 1750,
   /** Those whose tasks never end. */
@@ -37,14 +39,14 @@ export interface Samples {
   application: string;
 }
 
-export function settingsFor({ finished, heartbeatMs }: Shape): Record<string, string | number> {
+export function settingsFor({ finished, killed, heartbeatMs }: Shape): Record<string, string | number> {
   const root = 'yarn.scheduler.capacity.root';
   const queues = [...QUEUES, BACKLOG_QUEUE];
   const share = 100 / queues.length;
   return {
     'heddle.node-labels': LABELS.join(),
     'yarn.resourcemanager.nodemanagers.heartbeat-interval-ms': heartbeatMs,
-    'yarn.resourcemanager.max-completed-applications': Math.max(finished, 1),
+    'yarn.resourcemanager.max-completed-applications': Math.max(finished + killed, 1),
     'yarn.scheduler.capacity.maximum-applications': 1_000_000,
     [`${root}.queues`]: queues.join(),
     [`${root}.${BACKLOG_QUEUE}.max-parallel-apps`]: 1,
