@@ -4,8 +4,9 @@ import type { Principal } from '../../../lib/auth/tokens.ts';
 import { formatApplicationId, parseApplicationId } from '../../../lib/ids.ts';
 import type { NewApplicationResult } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
-import { amountOf, amountsOf, MEMORY, type Resource, resource, VCORES } from '../../../lib/resources.ts';
+import { combine, NOTHING, type Resource } from '../../../lib/resources.ts';
 import { records } from '../store/records.ts';
+import { maximumAllocationOf } from './queue-reports.ts';
 import type { State } from './state.ts';
 
 // Nothing says that a client has given an id up, so the oldest lapse.
@@ -43,11 +44,8 @@ function withdraw(state: State, applicationId: string): void {
 /** What the roomiest queue allows, but no more than the largest node has. */
 function maximumCapability({ scheduler, largestNode }: State): Resource {
   const leaves = [...scheduler.queues.values()].filter(({ config }) => config.children.length === 0);
-  const most = (type: string) => {
-    const largest = amountOf(largestNode, type);
-    const allowed = Math.max(0, ...leaves.map(({ config }) => config.maximumAllocation.get(type)?.amount ?? largest));
-    return largest > 0 ? Math.min(allowed, largest) : allowed;
-  };
-  const named = amountsOf(largestNode).slice(2);
-  return resource(most(MEMORY), most(VCORES), Object.fromEntries(named.map(([type]) => [type, most(type)])));
+  const allowed = leaves
+    .map(({ config }) => maximumAllocationOf(config, largestNode))
+    .reduce((most, size) => combine(most, size, Math.max), NOTHING);
+  return combine(allowed, largestNode, (most, largest) => (largest > 0 ? Math.min(most, largest) : most));
 }

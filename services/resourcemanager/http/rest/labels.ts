@@ -2,10 +2,11 @@ import { z } from 'zod';
 import { resourceInfo } from '../../../../lib/http/hadoop/resource.ts';
 import type { Fields } from '../../../../lib/http/hadoop/wire.ts';
 import { allOf } from '../../../../lib/http/query.ts';
+import { withoutPort } from '../../../../lib/ids.ts';
 import type { NodeLabel, NodeReport } from '../../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../../lib/reasons/reasons.ts';
 import { bodyOf, boolean, list, text } from './body.ts';
-import { Nodes, nodeIdOf, nodeNameIn } from './lookups.ts';
+import { Nodes, nodeIdOf } from './lookups.ts';
 import { isActive } from './nodes.ts';
 import type { Answering, Call, Route } from './route.ts';
 import { totalOf } from './totals.ts';
@@ -42,7 +43,7 @@ function assign({ admin }: Call, assignments: { nodeId: string; labels: string[]
   const pairs = assignments.map(({ nodeId, labels: [label = '', ...others] }) => {
     if (others.some((other) => other !== label))
       throw new HeddleError({ code: 'BAD_REQUEST', detail: 'a node can have only one label' });
-    return [nodeNameIn(nodeId), label];
+    return [withoutPort(nodeId), label];
   });
   return admin.replaceLabelsOnNodes({ labels: Object.fromEntries(pairs) });
 }
@@ -66,7 +67,7 @@ export const labelRoutes: Route[] = [
     })),
   })),
   reading('GET /nodes/:node/get-labels', 'nodeLabelsInfo', async (call) => {
-    const name = nodeNameIn(call.param('node'));
+    const name = withoutPort(call.param('node'));
     const isHere = ({ nodes }: Partition) => nodes.some(({ description }) => description?.name === name);
     return { nodeLabelInfo: (await labelled(call)).filter(isHere).map(labelInfo) };
   }),

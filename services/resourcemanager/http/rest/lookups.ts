@@ -1,4 +1,5 @@
 // Finding what a path names, and naming it as Hadoop does.
+import { withoutPort } from '../../../../lib/ids.ts';
 import type { ApplicationReport, NodeReport } from '../../../../lib/protocol/messages.ts';
 import { HeddleError, hasCode } from '../../../../lib/reasons/reasons.ts';
 import type { Call } from './route.ts';
@@ -16,9 +17,6 @@ export const isOver = ({ finishedMs }: ApplicationReport): boolean => finishedMs
 
 export const nodeIdOf = ({ description }: NodeReport): string => description?.name ?? '';
 
-/** A node's id is its name. The port that Hadoop's ids have is let pass. */
-export const nodeNameIn = (id: string): string => id.replace(/:\d+$/, '');
-
 /** The nodes, and the links that go with them. */
 export class Nodes {
   private readonly byName: Map<string | undefined, NodeReport>;
@@ -32,7 +30,7 @@ export class Nodes {
   }
 
   find(id: string): NodeReport {
-    const node = this.byName.get(nodeNameIn(id));
+    const node = this.byName.get(withoutPort(id));
     if (!node) throw new HeddleError({ code: 'NODE_NOT_FOUND', id });
     return node;
   }
