@@ -1,7 +1,19 @@
 // Commander, taught `yarn`'s habit of taking every flag with one dash or two.
+import { isDeepStrictEqual } from 'node:util';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { oneOf, type ValueType } from '../lib/config/key.ts';
-import { HeddleError } from '../lib/reasons/reasons.ts';
+import { explain, HeddleError } from '../lib/reasons/reasons.ts';
+import { nearest } from '../lib/reasons/wording.ts';
+import { say } from './output.ts';
+
+/** Hadoop's generic options, which any of its commands takes, and what a command that does not declare one lacks. */
+const GENERIC_OPTIONS = new Map([
+  ['fs', 'file system but the local one'],
+  ['libjars', 'JVM'],
+  ['tokenCacheFile', 'delegation tokens'],
+  ['files', 'use for files outside a job'],
+  ['archives', 'use for archives outside a job'],
+]);
 
 export function command(name: string, description: string, example: string): Command {
   return new Command(`heddle ${name}`)
@@ -70,14 +82,42 @@ export function lacks(flag: string, feature: string): never {
 }
 
 export function parse<Flags>(target: Command, args: readonly string[]): { flags: Flags; operands: string[] } {
+  warnOfRepeats(target);
   try {
     target.parse(withTwoDashes(target, args), { from: 'user' });
   } catch (error) {
-    if (!(error instanceof CommanderError)) throw error;
-    const detail = error.message.replace(/^error: /, '').replace(/\n\((.*)\)$/, '. $1');
-    throw new HeddleError({ code: 'BAD_USAGE', command: target.name(), detail });
+    throw error instanceof CommanderError ? usageError(target, error) : error;
   }
   return { flags: target.opts() as Flags, operands: target.args };
+}
+
+function usageError(target: Command, { code, message }: CommanderError): HeddleError {
+  const command = target.name();
+  const detail = message.replace(/^error: /, '').replace(/\n\((.*)\)$/, '. $1');
+  if (code === 'commander.unknownOption') {
+    const flag = /'--(\w+)/.exec(message)?.[1] ?? '';
+    const feature = GENERIC_OPTIONS.get(flag);
+    return feature ? lacks(flag, feature) : new HeddleError({ code: 'UNKNOWN_FLAG', command, detail });
+  }
+  // As in `heddle application list`.
+  const flags = target.options.flatMap(({ hidden, long }) => (hidden || !long ? [] : long.slice(2)));
+  const meant = code === 'commander.excessArguments' ? nearest(target.args[0] ?? '', flags) : undefined;
+  return new HeddleError({ code: 'BAD_USAGE', command, detail: meant ? `${detail} Did you mean -${meant}?` : detail });
+}
+
+/** A flag that does not collect its values keeps only the last. */
+function warnOfRepeats(target: Command): void {
+  for (const option of target.options.filter(({ required, variadic }) => required && !variadic)) {
+    let earlier: string | undefined;
+    target.on(`option:${option.name()}`, (text: string) => {
+      const isAlone = () =>
+        isDeepStrictEqual(target.getOptionValue(option.attributeName()), option.parseArg?.(text, undefined) ?? text);
+      if (earlier !== undefined && earlier !== text && isAlone()) {
+        say(explain({ code: 'FLAG_REPEATED', flag: option.short ?? `-${option.name()}`, dropped: earlier }).message);
+      }
+      earlier = text;
+    });
+  }
 }
 
 /** Which of a parsed command's `actions` was given. With no flags at all it prints the help, as `yarn` does. */

@@ -8,25 +8,45 @@ export const COMMANDS = {
   jar: 'run a built-in MapReduce job: wordcount or sleep',
   streaming: 'run a MapReduce job written in any language',
   application: 'list, inspect, move or kill applications',
+  applicationattempt: "list, inspect or fail an application's attempts",
   explain: 'say why an application waits, or how it ended',
-  container: "list or inspect an application's containers",
+  container: "list, inspect or signal an application's containers",
   node: 'list or inspect nodes',
   queue: 'list or inspect queues',
-  cluster: 'list labels and their partitions',
+  cluster: 'list labels and their partitions, or attributes',
+  top: 'watch the applications that use the cluster',
   rmadmin: 'refresh queues and nodes, change labels, or resize a node',
   nodeattributes: "list or change nodes' attributes",
   backup: "save a cluster's state in one file",
   restore: 'fill an empty store from a backup',
   fault: 'break a node on purpose, or mend it',
-  logs: "print containers' logs",
+  logs: "print or follow containers' logs",
   check: 'list the problems and shares of a configuration',
   simulate: 'rehearse a workload on a configuration, in virtual time',
   resourcemanager: 'run a ResourceManager in the foreground',
   nodemanager: 'run a NodeManager in the foreground',
+  version: "print Heddle's version",
 };
+
+/** The commands of `yarn` that Heddle lacks, by the feature that they need. */
+const LACKING: Record<string, string[]> = {
+  'store of queue settings (edit capacity-scheduler.xml, then run `heddle rmadmin -refreshQueues`)': ['schedulerconf'],
+  JVM: ['classpath', 'envvars', 'daemonlog'],
+  'timeline service': ['timelineserver', 'timelinereader'],
+  federation: ['router', 'routeradmin', 'globalpolicygenerator'],
+  'shared cache': ['sharedcachemanager', 'scmadmin'],
+  'web proxy': ['proxyserver'],
+  'YARN Services': ['registrydns'],
+  'Fair Scheduler': ['fs2cs'],
+};
+
+export const featureNeededBy = (word: string): string | undefined =>
+  Object.keys(LACKING).find((feature) => LACKING[feature]?.includes(word));
 
 const ALIASES = new Map([
   ['app', 'application'],
+  ['-version', 'version'],
+  ['--version', 'version'],
   ['org.apache.hadoop.yarn.applications.distributedshell.Client', 'shell'],
 ]);
 

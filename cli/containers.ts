@@ -1,6 +1,7 @@
 import type { HeddleClient } from '../client/client.ts';
-import { applicationIdIn, parseAttemptId, parseContainerId } from '../lib/ids.ts';
+import { parseAttemptId, parseContainerId } from '../lib/ids.ts';
 import type { ContainerReport } from '../lib/protocol/messages.ts';
+import { applicationNamed } from './application-names.ts';
 
 /** An application, or one attempt of it. */
 export interface Scope {
@@ -8,9 +9,9 @@ export interface Scope {
   attempt?: number;
 }
 
-export function scopeOf(id: string): Scope {
+export async function scopeOf(client: HeddleClient, id: string): Promise<Scope> {
   if (id.startsWith('appattempt')) return parseAttemptId(id);
-  return { applicationId: applicationIdIn(id) };
+  return { applicationId: await applicationNamed(client, id) };
 }
 
 /** Oldest first, finished ones included. */

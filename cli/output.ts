@@ -33,6 +33,9 @@ export function printJson(value: unknown): void {
   print(printableLines(JSON.stringify(value, undefined, 2)));
 }
 
+/** For streams of results. */
+export const jsonLine = (value: unknown): string => printableLines(JSON.stringify(value));
+
 export const printableLines = (text: string): string => text.replaceAll('\r\n', '\n').replace(/[^\n\t]+/g, printable);
 
 /** For people: a line of titles, then the rows, each column as wide as it needs to be. */
@@ -59,10 +62,13 @@ function cellsOf<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): st
   return [columns.map((column) => column.title), ...cells];
 }
 
-/** Hadoop's report: a heading, then a line for each field. A value's further lines are indented deeper. */
+const MULTILINE = /^(Diagnostics|Health-Report)$/;
+const indented = (text: string) => printableLines(text).replaceAll('\n', '\n\t\t');
+
+/** Hadoop's report: a heading, then a line for each field. Diagnostics may go on, indented deeper. */
 export function report(heading: string, fields: Record<string, Cell>): string[] {
   const lines = Object.entries(fields).map(([label, value]) => {
-    return `\t${label} : ${printableLines(String(value)).replaceAll('\n', '\n\t\t')}`;
+    return `\t${label} : ${MULTILINE.test(label) ? indented(String(value)) : printable(String(value))}`;
   });
   return [`${heading} : `, ...lines];
 }

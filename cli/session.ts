@@ -5,7 +5,7 @@ import { findConnection } from '../client/connection.ts';
 import { Configuration } from '../lib/config/configuration.ts';
 import { loadConfiguration } from '../lib/config/load.ts';
 import { namesResourceManagers, resourceManagerAddresses } from '../lib/config/managers.ts';
-import { command, withDefinitions } from './arguments.ts';
+import { command, lacks, withDefinitions } from './arguments.ts';
 
 export interface SessionFlags {
   conf?: string;
@@ -15,9 +15,19 @@ export interface SessionFlags {
 
 /** A command that takes the SessionFlags. */
 export function clientCommand(name: string, description: string, example: string): Command {
-  return withDefinitions(command(name, description, example))
+  const target = withDefinitions(command(name, description, example))
     .option('--conf <folder>', "a folder of Hadoop's XML files, or one file (default: $HADOOP_CONF_DIR)")
+    .option('--jt <host:port>', 'the ResourceManager')
     .option('--json', 'print the result as JSON');
+  return target.on('option:jt', (address: string) => {
+    target.setOptionValue('define', { ...target.getOptionValue('define'), ...trackerSetting(address) });
+  });
+}
+
+/** What `-jt` stands for. */
+export function trackerSetting(address: string | undefined): Record<string, string> {
+  if (address === 'local') lacks('jt local', 'local runner');
+  return address === undefined ? {} : { 'yarn.resourcemanager.address': address };
 }
 
 export function configurationOf({ conf, define }: SessionFlags): Configuration {

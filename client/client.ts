@@ -7,6 +7,7 @@ import {
   type ApplicationUpdate,
   ClusterDefinition,
   FilesDefinition,
+  OverviewDefinition,
   type Submission,
 } from '../lib/protocol/messages.ts';
 import { hasCode } from '../lib/reasons/reasons.ts';
@@ -37,6 +38,7 @@ export class HeddleClient {
   readonly cluster: Stub<ClusterDefinition>;
   readonly admin: Stub<AdminDefinition>;
   readonly files: Stub<FilesDefinition>;
+  readonly overview: Stub<OverviewDefinition>;
   readonly address: string;
   readonly token: Connection['token'];
   private readonly channel: RpcChannel;
@@ -49,6 +51,7 @@ export class HeddleClient {
     this.cluster = this.channel.stub(ClusterDefinition, token);
     this.admin = this.channel.stub(AdminDefinition, token);
     this.files = this.channel.stub(FilesDefinition, token);
+    this.overview = this.channel.stub(OverviewDefinition, token);
   }
 
   /** Fails at once if the only ResourceManager is away. If one goes away mid-call, asks again, which makes no second job. */

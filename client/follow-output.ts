@@ -7,9 +7,9 @@ import { type HeddleClient, type Patience, patiently } from './client.ts';
 
 export type OutputFile = 'stdout' | 'stderr';
 
-export interface OutputSink {
+export interface OutputSink<File extends string = OutputFile> {
   /** No more is read from this container until the promise settles. */
-  output(container: ContainerReport, file: OutputFile, data: Buffer): Promise<void>;
+  output(container: ContainerReport, file: File, data: Buffer): Promise<void>;
   /** `loss` says why the end of its output may be missing. */
   outputEnded(container: ContainerReport, loss: Reason | undefined): Promise<void>;
 }
@@ -28,13 +28,15 @@ export const OUTPUT_LIMITS = {
 const FILES: OutputFile[] = ['stdout', 'stderr'];
 
 class Source {
-  readonly offsets = { stdout: 0, stderr: 0 };
   /** The application is over, though no end was reported for this container. */
   orphaned = false;
   reading: AbortController | undefined;
   wake = () => {};
 
-  constructor(public container: ContainerReport) {}
+  constructor(
+    public container: ContainerReport,
+    readonly offsets: Map<string, number>,
+  ) {}
 
   get ended(): boolean {
     return this.container.state === 'COMPLETE' || this.orphaned;
@@ -43,7 +45,7 @@ class Source {
   get isWhole(): boolean {
     const { state, outputBytes, startedMs } = this.container;
     const size = startedMs === 0 ? 0 : (outputBytes ?? Number.POSITIVE_INFINITY);
-    return state === 'COMPLETE' && this.offsets.stdout + this.offsets.stderr >= size;
+    return state === 'COMPLETE' && FILES.reduce((sum, file) => sum + (this.offsets.get(file) ?? 0), 0) >= size;
   }
 
   /** Only the node knows the size, so it is missing from an ending that the ResourceManager had to declare. */
@@ -65,7 +67,7 @@ class Source {
 
 const silenceOf = ({ container }: Source): Reason => explain({ code: 'NODE_SILENT', node: container.node });
 
-export class OutputFollower {
+export class OutputFollower<File extends string = OutputFile> {
   private readonly sources = new Map<string, Source>();
   private readonly copied = new Set<string>();
   private readonly copies = new Set<Promise<void>>();
@@ -77,19 +79,26 @@ export class OutputFollower {
 
   constructor(
     private readonly client: HeddleClient,
-    private readonly sink: OutputSink,
+    private readonly sink: OutputSink<File>,
     private readonly patience: Patience,
     private readonly limits = OUTPUT_LIMITS,
+    /** None means every file. */
+    private readonly files = FILES as File[],
   ) {
     this.inTurn = pLimit(limits.mostReads);
   }
 
   update(container: ContainerReport): void {
-    if (container.isAppMaster || container.state === 'NEW' || this.copied.has(container.id)) return;
+    if (!container.isAppMaster) this.include(container);
+  }
+
+  /** As `update`, but of any container. `offsets` say where to start in its files. */
+  include(container: ContainerReport, offsets: Record<string, number> = {}): void {
+    if (container.state === 'NEW' || this.copied.has(container.id)) return;
     const known = this.sources.get(container.id);
     if (known?.ended || known?.container.state === container.state) return;
     if (container.outputBytes !== undefined) this.failingSinceMs.delete(container.node);
-    if (!known) this.begin(new Source(container));
+    if (!known) this.begin(new Source(container, new Map(Object.entries(offsets))));
     else {
       known.container = container;
       this.noticeEnd(known);
@@ -139,7 +148,8 @@ export class OutputFollower {
       await this.readRunning(source).catch(() => {});
       if (!source.ended && !this.closed) await source.pause(this.limits.pollMs);
     }
-    return source.isWhole || this.closed ? undefined : this.copyRest(source);
+    // The node reports the size of stdout and stderr only.
+    return (this.files === FILES && source.isWhole) || this.closed ? undefined : this.copyRest(source);
   }
 
   private async readRunning(source: Source): Promise<void> {
@@ -203,18 +213,22 @@ export class OutputFollower {
     if (this.closed) return;
     const reading = new AbortController();
     source.reading = reading;
-    const request = { containerId: source.container.id, files: FILES, offsets: { ...source.offsets }, follow };
+    const request = {
+      containerId: source.container.id,
+      files: this.files,
+      offsets: Object.fromEntries(source.offsets),
+      follow,
+    };
     const giveUpLater = () => (follow ? undefined : setTimeout(() => reading.abort(), this.limits.nodePatienceMs));
     let timer = giveUpLater();
     try {
-      for await (const { file: name, offset, data } of this.client.applications.readLogs(request, reading.signal)) {
+      for await (const { file, offset, data } of this.client.applications.readLogs(request, reading.signal)) {
         this.failingSinceMs.delete(source.container.node);
-        const file = FILES.find((known) => known === name);
-        if (!file || data.length === 0) continue;
+        if (data.length === 0) continue;
         // Time spent on a slow sink is not the node's fault.
         clearTimeout(timer);
-        source.offsets[file] = offset + data.length;
-        await this.sink.output(source.container, file, toBuffer(data));
+        source.offsets.set(file, offset + data.length);
+        await this.sink.output(source.container, file as File, toBuffer(data));
         timer = giveUpLater();
       }
     } finally {

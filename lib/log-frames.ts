@@ -3,6 +3,8 @@ import { hadoopDate } from './hadoop-date.ts';
 import type { LogChunk } from './protocol/messages.ts';
 import { printable } from './reasons/wording.ts';
 
+export const logTitle = (containerId: string, node: string): string => `Container: ${containerId} on ${node}`;
+
 /** `remarks` follow the title. */
 export function logFrameStart(
   containerId: string,
@@ -10,7 +12,7 @@ export function logFrameStart(
   { file, fileBytes, modifiedMs }: LogChunk,
   remarks: string[] = [],
 ): string[] {
-  const title = `Container: ${containerId} on ${node}`;
+  const title = logTitle(containerId, node);
   return [
     ...[title, ...remarks, 'LogAggregationType: LOCAL', '='.repeat(title.length), `LogType:${printable(file)}`],
     ...[`LogLastModifiedTime:${hadoopDate(modifiedMs)}`, `LogLength:${fileBytes}`, 'LogContents:'],

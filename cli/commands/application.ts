@@ -1,23 +1,37 @@
 import { Option } from 'commander';
 import { type HeddleClient, hasEnded } from '../../client/client.ts';
 import { integer, list } from '../../lib/config/key.ts';
-import { applicationIdIn } from '../../lib/ids.ts';
-import {
-  type ApplicationChangeRequest,
-  type ApplicationReport,
-  ApplicationState,
-  type ListApplicationsRequest,
-} from '../../lib/protocol/messages.ts';
+import { type ApplicationReport, ApplicationState, type ListApplicationsRequest } from '../../lib/protocol/messages.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { firstSentence } from '../../lib/reasons/waits.ts';
 import { printable } from '../../lib/reasons/wording.ts';
-import { chosenAction, parse, stateList, typed } from '../arguments.ts';
+import { applicationNamed } from '../application-names.ts';
+import { chosenAction, parse, refuseLacking, stateList, typed } from '../arguments.ts';
+import { notInHistory, REFUSED, withYarnLine } from '../failure.ts';
 import { hadoopTable, onTerminal, print, printJson, printLines, say, table } from '../output.ts';
-import { applicationJson, applicationReport, HADOOP_COLUMNS, TERMINAL_COLUMNS } from '../reports/application.ts';
+import {
+  applicationJson,
+  applicationReport,
+  expiryOf,
+  HADOOP_COLUMNS,
+  TERMINAL_COLUMNS,
+} from '../reports/application.ts';
 import { clientCommand, type SessionFlags, withClient } from '../session.ts';
 
-const ACTIONS = ['list', 'status', 'kill', 'movetoqueue', 'changeQueue', 'updatePriority'];
-const MOST_PRIORITY = 2 ** 31 - 1;
+const ACTIONS = ['list', 'status', 'kill', 'movetoqueue', 'changeQueue', 'updatePriority', 'updateLifetime'];
+const SERVICE_ACTIONS = ['launch', 'start', 'stop', 'save', 'destroy', 'flex', 'upgrade', 'decommission'];
+const SERVICE_DETAILS = [
+  'enableFastLaunch',
+  'component',
+  'components',
+  'instances',
+  'initiate',
+  'express',
+  'finalize',
+  'autoFinalize',
+  'cancel',
+];
+const MOST_INT32 = 2 ** 31 - 1;
 const ACTIVE_STATES: ApplicationState[] = ['SUBMITTED', 'ACCEPTED', 'RUNNING'];
 /** How long -kill waits for containers to go. A node that is down cannot say that they have. */
 const KILL_PATIENCE_MS = 10_000;
@@ -34,6 +48,7 @@ interface Flags extends SessionFlags {
   appId?: string;
   changeQueue?: string;
   updatePriority?: number;
+  updateLifetime?: number;
 }
 
 export async function run(args: string[]): Promise<number | undefined> {
@@ -41,8 +56,8 @@ export async function run(args: string[]): Promise<number | undefined> {
   const states = typed(stateList(Object.values(ApplicationState)));
   const command = clientCommand(
     'application',
-    'Lists, inspects, moves or kills applications.',
-    'heddle application -list',
+    'Lists, inspects, changes or kills applications. Name one by its id, by its number, or as `last`.',
+    'heddle application -appId last -changeQueue default',
   )
     .option('--list', 'list the applications that have not ended')
     .addOption(filter('--appStates <a,b>', 'list those in these states, or ALL').argParser(states))
@@ -50,55 +65,81 @@ export async function run(args: string[]): Promise<number | undefined> {
     .addOption(filter('--appTags <a,b>', 'list only those with one of these tags').argParser(typed(list)))
     .option('--status <application>', 'report on one')
     .option('--kill <applications...>', 'kill them, and wait until their containers are gone')
-    .option('--appId <application>', 'the one to change, with either of the next two')
+    .option('--appId <application>', 'the one to change, with one of the next three')
     .option('--changeQueue <queue>', 'move it, with the containers that it holds')
-    .option('--updatePriority <n>', 'higher goes first', typed(integer(-MOST_PRIORITY, MOST_PRIORITY)))
+    .option('--updatePriority <n>', 'higher goes first', typed(integer(-MOST_INT32, MOST_INT32)))
+    .option('--updateLifetime <seconds>', 'kill it this long from now', typed(integer(1, MOST_INT32)))
     .option('--movetoqueue <application>', 'the older way to move it, with -queue')
     .option('--queue <queue>', 'where -movetoqueue moves it');
+  refuseLacking(command, { 'YARN Services': [...SERVICE_ACTIONS, ...SERVICE_DETAILS] });
   const { flags } = parse<Flags>(command, args);
-  const action = chosenAction(command, ACTIONS);
-  const change = changeFrom(flags);
-  const kill = flags.kill?.map(applicationIdIn);
-  const status = flags.status === undefined ? undefined : applicationIdIn(flags.status);
-  if (action === undefined) return 0;
+  if (!chosenAction(command, ACTIONS)) return 0;
+  const changed = subjectOfChange(flags);
   return withClient(flags, async (client) => {
-    if (kill) return killAll(client, kill, flags);
-    if (change) await applyChange(client, change, flags);
-    else if (status === undefined) await showList(client, flags);
-    else await showStatus(client, status, flags);
+    if (flags.kill) return killAll(client, flags.kill, flags);
+    if (changed !== undefined) await applyChange(client, await applicationNamed(client, changed), flags);
+    else if (flags.status === undefined) await showList(client, flags);
+    else await showStatus(client, await applicationNamed(client, flags.status), flags);
     return 0;
   });
 }
 
-function changeFrom(flags: Flags): ApplicationChangeRequest | undefined {
-  const { movetoqueue, queue, appId, changeQueue, updatePriority: priority } = flags;
+function subjectOfChange(flags: Flags): string | undefined {
+  const { movetoqueue, queue, appId, changeQueue, updatePriority, updateLifetime } = flags;
   const refuse = (detail: string) => new HeddleError({ code: 'BAD_USAGE', command: 'heddle application', detail });
   if ((movetoqueue === undefined) !== (queue === undefined)) throw refuse('-movetoqueue and -queue go together');
-  if ((appId === undefined) !== ((changeQueue ?? priority) === undefined)) {
-    throw refuse('-appId goes together with -changeQueue or -updatePriority');
+  if ((appId === undefined) !== ((changeQueue ?? updatePriority ?? updateLifetime) === undefined)) {
+    throw refuse('-appId goes together with -changeQueue, -updatePriority or -updateLifetime');
   }
-  const id = movetoqueue ?? appId;
-  if (id === undefined) return undefined;
-  return { applicationId: applicationIdIn(id), queue: queue ?? changeQueue, priority };
+  return movetoqueue ?? appId;
 }
 
-async function applyChange(client: HeddleClient, change: ApplicationChangeRequest, { json }: Flags): Promise<void> {
-  const { applicationId: id, queue, priority: asked } = change;
+async function applyChange(client: HeddleClient, id: string, flags: Flags): Promise<void> {
+  const { changeQueue, queue = changeQueue ?? '', updatePriority: priority, updateLifetime: seconds, json } = flags;
   const tell = json ? say : print;
-  tell(
-    queue === undefined
-      ? `Updating priority of an application ${id}`
-      : `Moving application ${id} to queue ${printable(queue)}`,
-  );
-  const application = await client.applications.change(change);
-  const given = application.priority;
-  if (asked !== undefined && asked !== given) say(explain({ code: 'PRIORITY_LOWERED', asked, given }).message);
-  tell(
-    queue === undefined
-      ? `Successfully updated the application ${id} with priority '${given}'`
-      : 'Successfully completed move.',
-  );
+  let application: ApplicationReport;
+  if (priority !== undefined) application = await prioritize(client, id, priority, tell);
+  else if (seconds !== undefined) application = await setLifetime(client, id, seconds, tell);
+  else application = await move(client, id, queue, tell);
   if (json) printJson(applicationJson(application));
+}
+
+type Tell = (line: string) => void;
+
+async function move(client: HeddleClient, applicationId: string, queue: string, tell: Tell) {
+  const before = await client.applications.getApplication({ applicationId });
+  if (hasEnded(before)) {
+    tell(`Application ${applicationId} has already finished `);
+    return before;
+  }
+  tell(`Moving application ${applicationId} to queue ${printable(queue)}`);
+  const moved = await client.applications.change({ applicationId, queue });
+  tell('Successfully completed move.');
+  return moved;
+}
+
+async function prioritize(client: HeddleClient, applicationId: string, asked: number, tell: Tell) {
+  tell(`Updating priority of an application ${applicationId}`);
+  const application = await client.applications.change({ applicationId, priority: asked });
+  const given = application.priority;
+  if (asked === given) tell(`Successfully updated the application ${applicationId} with priority '${given}'`);
+  else {
+    say(explain({ code: 'PRIORITY_LOWERED', asked, given }).message);
+    tell(`Updated the application ${applicationId} with priority '${given}', the cluster's maximum`);
+  }
+  return application;
+}
+
+async function setLifetime(client: HeddleClient, applicationId: string, seconds: number, tell: Tell) {
+  tell(`Updating timeout for given timeoutType: LIFETIME of an application ${applicationId}`);
+  const expiresMs = Date.now() + 1000 * seconds;
+  const application = await client.applications.change({ applicationId, expiresMs });
+  const outcome =
+    application.expiresMs === expiresMs
+      ? `Successfully updated LIFETIME of an application ${applicationId}`
+      : `Updated lifetime of an application ${applicationId} to its queue's maximum`;
+  tell(`${outcome}. New expiry time is ${expiryOf(application)}`);
+  return application;
 }
 
 async function showList(client: HeddleClient, flags: Flags): Promise<void> {
@@ -123,18 +164,23 @@ function showHadoopList(applications: ApplicationReport[], { states, types, tags
 }
 
 async function showStatus(client: HeddleClient, applicationId: string, flags: Flags): Promise<void> {
-  const application = await client.applications.getApplication({ applicationId });
+  const application = await client.applications
+    .getApplication({ applicationId })
+    .catch(withYarnLine(flags, { UNKNOWN_APPLICATION: notInHistory('Application', applicationId) }));
   if (flags.json) printJson(applicationJson(application));
   else printLines(applicationReport(application));
 }
 
 /** As with `yarn`, an id that does not exist is an error only if none does. */
-async function killAll(client: HeddleClient, ids: readonly string[], flags: Flags): Promise<number> {
+async function killAll(client: HeddleClient, names: readonly string[], flags: Flags): Promise<number> {
+  // A slip in any name kills nothing.
+  const ids = await Promise.all(names.map((name) => applicationNamed(client, name)));
   const reports: ApplicationReport[] = [];
   let refused = false;
   for (const id of ids) {
     try {
-      reports.push(await killOne(client, id, flags.json ? say : print));
+      const unknown = withYarnLine(flags, { UNKNOWN_APPLICATION: `Application with id '${id}' doesn't exist in RM.` });
+      reports.push(await killOne(client, id, flags.json ? say : print).catch(unknown));
     } catch (error) {
       if (!(error instanceof HeddleError) || error.reason.retryable) throw error;
       refused ||= error.reason.code !== 'UNKNOWN_APPLICATION';
@@ -142,10 +188,10 @@ async function killAll(client: HeddleClient, ids: readonly string[], flags: Flag
     }
   }
   if (flags.json) printJson(reports.map(applicationJson));
-  return refused || reports.length === 0 ? 255 : 0;
+  return refused || reports.length === 0 ? REFUSED : 0;
 }
 
-async function killOne(client: HeddleClient, applicationId: string, tell: (line: string) => void) {
+async function killOne(client: HeddleClient, applicationId: string, tell: Tell) {
   const before = await client.applications.getApplication({ applicationId });
   if (hasEnded(before)) {
     tell(`Application ${applicationId} has already finished `);

@@ -1,9 +1,9 @@
 import { DEFAULT_PARTITION } from '../../lib/labels.ts';
 import type { NodeLabel, NodeReport } from '../../lib/protocol/messages.ts';
-import { listed } from '../../lib/reasons/wording.ts';
+import { listed, printable } from '../../lib/reasons/wording.ts';
 import { NOTHING, plus } from '../../lib/resources.ts';
-import { chosenAction, parse } from '../arguments.ts';
-import { type Column, onTerminal, print, printJson, table } from '../output.ts';
+import { chosenAction, parse, refuseLacking } from '../arguments.ts';
+import { type Column, onTerminal, print, printJson, printLines, table } from '../output.ts';
 import { shortPartition, USE_COLUMNS } from '../reports/amounts.ts';
 import { clientCommand, type SessionFlags, withClient } from '../session.ts';
 
@@ -26,12 +26,29 @@ const COLUMNS: Column<ReturnType<typeof sumOf> & { title: string; kind: string }
 ];
 
 export async function run(args: string[]): Promise<undefined> {
-  const command = clientCommand('cluster', "Lists the cluster's labels.", 'heddle cluster -lnl').option(
-    '--lnl, --list-node-labels',
-    "list the labels; on a terminal, also each partition's running nodes and use",
-  );
+  const command = clientCommand(
+    'cluster',
+    "Lists the cluster's labels, or its nodes' attributes.",
+    'heddle cluster -lnl',
+  )
+    .option('--lnl, --list-node-labels', "list the labels; on a terminal, also each partition's running nodes and use")
+    .option('--lna, --list-node-attributes', 'list the names of the attributes');
+  refuseLacking(command, {
+    'label store apart from the ResourceManager': ['dnl', 'directly-access-node-label-store'],
+  });
   const { flags } = parse<SessionFlags>(command, args);
-  if (!chosenAction(command, ['listNodeLabels'])) return;
+  const action = chosenAction(command, ['listNodeLabels', 'listNodeAttributes']);
+  if (action) await (action === 'listNodeLabels' ? showLabels(flags) : showAttributes(flags));
+}
+
+async function showAttributes(flags: SessionFlags): Promise<void> {
+  const { attributes } = await withClient(flags, ({ cluster }) => cluster.listNodeAttributes());
+  const names = [...new Set(attributes.map(({ name }) => name))].sort();
+  if (flags.json) printJson(names.map((name) => ({ name, type: 'STRING' })));
+  else printLines(names.map((name) => `${printable(name)}(STRING)`));
+}
+
+async function showLabels(flags: SessionFlags): Promise<void> {
   const [{ labels }, { nodes }] = await withClient(flags, ({ cluster }) =>
     Promise.all([cluster.getCluster(), cluster.listNodes()]),
   );

@@ -1,7 +1,7 @@
 import { hasEnded } from '../../client/client.ts';
-import { applicationIdIn } from '../../lib/ids.ts';
 import type { ApplicationReport, JobEvent } from '../../lib/protocol/messages.ts';
 import { counted, quoted } from '../../lib/reasons/wording.ts';
+import { applicationNamed } from '../application-names.ts';
 import { parse } from '../arguments.ts';
 import { containersIn } from '../containers.ts';
 import { describeHoldings, holdingsOf, labelLines, reasonLines, summaryOf } from '../explain/situation.ts';
@@ -12,11 +12,14 @@ import { type Counters, counterLines, countersJson, countersOf } from '../report
 import { clientCommand, type SessionFlags, withClient } from '../session.ts';
 
 export async function run(args: string[]): Promise<undefined> {
-  const example = 'heddle explain application_1700000000000_0002';
+  const example = 'heddle explain last';
   const command = clientCommand('explain', 'Says why an application waits, or how it ended.', example);
-  const { flags, operands } = parse<SessionFlags>(command.argument('<application>', 'its id'), args);
-  const applicationId = applicationIdIn(operands[0] ?? '');
+  const { flags, operands } = parse<SessionFlags>(
+    command.argument('<application>', 'its id, its number, or `last`'),
+    args,
+  );
   await withClient(flags, async (client) => {
+    const applicationId = await applicationNamed(client, operands[0] ?? '');
     const application = await client.applications.getApplication({ applicationId });
     const holdings = holdingsOf(await containersIn(client, { applicationId }));
     const events: JobEvent[] = [];

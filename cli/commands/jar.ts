@@ -20,7 +20,8 @@ Runs one of Heddle's built-in jobs. Heddle runs no Java: the jar is never read, 
 
 ${PROGRAMS.map(({ name, summary }) => `  ${name.padEnd(11)}${summary}`).join('\n')}
 
-A jar named like hadoop-streaming.jar needs no JOB. \`heddle jar ANY.jar JOB -help\` tells more.`;
+A jar named like hadoop-streaming.jar needs no JOB. \`heddle jar ANY.jar JOB -help\` tells more. For example:
+  heddle jar examples.jar wordcount 'docs/*.md' /tmp/counts`;
 
 export async function run([jar, ...rest]: string[]): Promise<number> {
   const isHelp = (word = '') => /^--?h(elp)?$/.test(word);

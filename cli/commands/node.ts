@@ -1,10 +1,18 @@
 import { Option } from 'commander';
-import { NodeDescription, type NodeDirectory, type NodeReport, NodeState } from '../../lib/protocol/messages.ts';
+import { withoutPort } from '../../lib/ids.ts';
+import {
+  NodeDescription,
+  type NodeDirectory,
+  type NodeReport,
+  NodeState,
+  type Utilization,
+} from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
-import { counted, listed } from '../../lib/reasons/wording.ts';
+import { counted, listed, printable } from '../../lib/reasons/wording.ts';
 import { formatResource, NOTHING } from '../../lib/resources.ts';
 import { directoryState } from '../../lib/storage.ts';
 import { chosenAction, parse, stateList, typed } from '../arguments.ts';
+import { speaksAsYarn } from '../failure.ts';
 import {
   type Column,
   type HadoopColumn,
@@ -64,7 +72,7 @@ export async function run(args: string[]): Promise<undefined> {
     .addOption(filter('--all', 'list nodes in any state').conflicts('states'))
     .addOption(filter('--states <a,b>', 'list those in these states').argParser(states))
     .addOption(filter('--showDetails', 'say more of each'))
-    .option('--status <node>', 'report on one, by its name');
+    .option('--status <node>', 'report on one, by its name or its host:port');
   const { flags } = parse<Flags>(command, args);
   if (!chosenAction(command, ['list', 'status'])) return;
   const reports = await withClient(flags, (client) => client.cluster.listNodes());
@@ -109,8 +117,7 @@ function details(node: Node): string[] {
   const [, ...fields] = report('', {
     'Configured Resources': formatResource(node.resource),
     'Allocated Resources': formatResource(node.used),
-    'Resource Utilization by Node': '',
-    'Resource Utilization by Containers': '',
+    ...utilizationFields(node),
     'Node-Labels': node.partition,
     ...(onTerminal() && directories(node)),
   });
@@ -118,8 +125,15 @@ function details(node: Node): string[] {
 }
 
 function showStatus(nodes: readonly Node[], name: string, { json }: Flags): void {
-  const node = nodes.find(({ id }) => id === name) ?? nodes.find(({ address }) => address === name);
-  if (!node) throw new HeddleError({ code: 'NO_SUCH_NODE', node: name, known: nodes.map(({ id }) => id) });
+  const node = nodes.find(({ address }) => address === name) ?? nodes.find(({ id }) => id === withoutPort(name));
+  if (!node) {
+    const error = new HeddleError({ code: 'NO_SUCH_NODE', node: name, known: nodes.map(({ id }) => id) });
+    if (!speaksAsYarn({ json })) throw error;
+    // `yarn` ends with 0 here, and scripts look for this line.
+    print(`Could not find the node report for node id : ${printable(name)}`);
+    say(`heddle: ${error.message}`);
+    return;
+  }
   if (json) printJson(node);
   else printLines(nodeReport(node));
   if (json) return;
@@ -143,10 +157,18 @@ function nodeReport(node: Node): string[] {
     'CPU-Capacity': `${node.resource.vcores} vcores`,
     'Node-Labels': node.partition,
     'Node Attributes': attributesOf(node),
-    'Resource Utilization by Node': '',
-    'Resource Utilization by Containers': '',
+    ...utilizationFields(node),
     ...(onTerminal() && { 'Other Resources': namedUse(node.used, node.resource), ...directories(node) }),
   });
+}
+
+function utilizationFields({ utilization }: Node): Record<string, string> {
+  const shown = (use: Utilization | undefined) =>
+    use ? `PMem:${use.physicalMemoryMb} MB, VMem:${use.virtualMemoryMb} MB, VCores:${use.vcores.toFixed(2)}` : '';
+  return {
+    'Resource Utilization by Node': shown(utilization?.machine),
+    'Resource Utilization by Containers': shown(utilization?.containers),
+  };
 }
 
 function directories({ localDirectories, logDirectories }: Node): Record<string, string> {

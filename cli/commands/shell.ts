@@ -41,7 +41,7 @@ async function rerun(
     const again = submissionFrom({ ...flags, indices }, files, configuration, submission);
     return runJob(client, { submission: again, files: files.all, manner: shellManner }, configuration, flags);
   }
-  say(`Every task of ${id} succeeded, so there is nothing to run again.`);
+  say(`Every task of ${application.id} succeeded, so there is nothing to run again.`);
   if (flags.json) printJson(applicationJson(application));
   return 0;
 }

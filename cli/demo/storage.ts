@@ -5,7 +5,7 @@ import { jobKeys } from '../../lib/config/keys/job.ts';
 import type { ContainerReport, Fault } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { counted } from '../../lib/reasons/wording.ts';
-import { containersIn, scopeOf } from '../containers.ts';
+import { containersIn } from '../containers.ts';
 import { print } from '../output.ts';
 import { describeChoice } from '../reports/storage.ts';
 import type { Demo, Venue } from './demo.ts';
@@ -50,7 +50,7 @@ async function submit({ client }: Venue, ensure: boolean): Promise<string> {
 /** Every task's node and type of disk must match `expected`. */
 async function showTasks({ client, signal }: Venue, id: string, expected: RegExp): Promise<void> {
   const { finalStatus } = await client.waitFor(id, { signal, patienceMs: 0 });
-  const tasks = (await containersIn(client, scopeOf(id))).filter(({ isAppMaster }) => !isAppMaster);
+  const tasks = (await containersIn(client, { applicationId: id })).filter(({ isAppMaster }) => !isAppMaster);
   const wordsFor = ({ node, localStorage }: ContainerReport) => `on ${node}: ${describeChoice(localStorage)}`;
   const lines = tasks.map(wordsFor).sort();
   for (const line of new Set(lines))

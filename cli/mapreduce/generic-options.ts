@@ -5,8 +5,9 @@ import { localPath } from '../../client/mapreduce/paths.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import { loadConfiguration } from '../../lib/config/load.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
-import { command, lacks, repeated, withDefinitions } from '../arguments.ts';
+import { command, repeated, withDefinitions } from '../arguments.ts';
 import type { RunFlags } from '../job/run-job.ts';
+import { trackerSetting } from '../session.ts';
 
 export interface GenericFlags extends RunFlags {
   define?: Record<string, string>;
@@ -16,7 +17,6 @@ export interface GenericFlags extends RunFlags {
   libjars?: string;
   fs?: string;
   jt?: string;
-  tokenCacheFile?: string;
   user?: string;
 }
 
@@ -28,7 +28,6 @@ export function programCommand(name: string, description: string, example: strin
     .option('--jt <host:port>', 'the ResourceManager')
     .option('--fs <uri>', 'only file:///')
     .addOption(new Option('--libjars <a,b>').hideHelp())
-    .addOption(new Option('--tokenCacheFile <file>').hideHelp())
     .option('--user <name>', 'submit as this user; for admins')
     .option('--detach', "print the application's id and leave it running")
     .option('--json', 'print the result, with its counters, as JSON')
@@ -36,16 +35,14 @@ export function programCommand(name: string, description: string, example: strin
 }
 
 /** The keys that the command line sets. Refuses the generic options that Heddle cannot honour. */
-export function definitionsOf({ define, fs, jt, libjars, tokenCacheFile }: GenericFlags): Record<string, string> {
+export function definitionsOf({ define, fs, jt, libjars }: GenericFlags): Record<string, string> {
   if (libjars !== undefined) {
     throw new HeddleError({ code: 'NEEDS_JAVA', setting: '-libjars', instead: 'Send other files with -files.' });
   }
-  if (tokenCacheFile !== undefined) lacks('tokenCacheFile', 'delegation tokens');
-  if (jt === 'local') lacks('jt local', 'local runner');
   if (fs !== undefined && fs !== 'local' && localPath(fs, 'input') !== '/') {
     throw new HeddleError({ code: 'PATH_NOT_LOCAL', path: fs });
   }
-  return { ...(jt === undefined ? {} : { 'yarn.resourcemanager.address': jt }), ...define };
+  return { ...trackerSetting(jt), ...define };
 }
 
 export function jobConfiguration({ conf = [] }: GenericFlags, overrides: Record<string, string>): Configuration {

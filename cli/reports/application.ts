@@ -8,10 +8,24 @@ export function applicationJson(application: ApplicationReport) {
   return { ...application, labelExpression, unfinishedIndices, progress };
 }
 
-const percent = ({ progress, state, finalStatus }: ApplicationReport): string => {
-  const fraction = state === 'FINISHED' && finalStatus === 'SUCCEEDED' ? 1 : (progress?.fraction ?? 0);
-  return `${Number((fraction * 100).toFixed(2))}%`;
-};
+export const progressOf = ({ progress, state, finalStatus }: ApplicationReport): number =>
+  state === 'FINISHED' && finalStatus === 'SUCCEEDED' ? 1 : (progress?.fraction ?? 0);
+
+const percent = (application: ApplicationReport): string => `${Number((progressOf(application) * 100).toFixed(2))}%`;
+
+type Served = Pick<ApplicationReport, 'endpoint'>;
+
+export const trackingUrlOf = ({ endpoint }: Served): string => endpoint?.trackingUrl || 'N/A';
+
+/** Where the AppMaster on `node` can be reached. */
+export const endpointFields = (served: Served, node: string | undefined) => ({
+  'Tracking-URL': trackingUrlOf(served),
+  'RPC Port': served.endpoint?.rpcPort ?? -1,
+  'AM Host': served.endpoint?.host || node || 'N/A',
+});
+
+export const expiryOf = ({ expiresMs }: ApplicationReport): string =>
+  expiresMs ? new Date(expiresMs).toISOString().replace('Z', '+0000') : 'UNLIMITED';
 
 export const HADOOP_COLUMNS: HadoopColumn<ApplicationReport>[] = [
   { title: 'Application-Id', width: 30, cell: ({ id }) => id },
@@ -22,7 +36,7 @@ export const HADOOP_COLUMNS: HadoopColumn<ApplicationReport>[] = [
   { title: 'State', width: 18, cell: ({ state }) => state },
   { title: 'Final-State', width: 18, cell: ({ finalStatus }) => finalStatus },
   { title: 'Progress', width: 15, cell: percent },
-  { title: 'Tracking-URL', width: 35, cell: () => 'N/A' },
+  { title: 'Tracking-URL', width: 35, cell: trackingUrlOf },
 ];
 
 export const TERMINAL_COLUMNS: Column<ApplicationReport>[] = [
@@ -38,7 +52,7 @@ export const TERMINAL_COLUMNS: Column<ApplicationReport>[] = [
 
 export function applicationReport(application: ApplicationReport): string[] {
   const { expiresMs, finishedMs, labelExpression } = application;
-  const expiry = expiresMs ? new Date(expiresMs).toISOString().replace('Z', '+0000') : 'UNLIMITED';
+  const expiry = expiryOf(application);
   const leftMs = finishedMs ? 0 : Math.max(0, expiresMs - Date.now());
   const lines = report('Application Report', {
     'Application-Id': application.id,
@@ -52,9 +66,7 @@ export function applicationReport(application: ApplicationReport): string[] {
     Progress: percent(application),
     State: application.state,
     'Final-State': application.finalStatus,
-    'Tracking-URL': 'N/A',
-    'RPC Port': -1,
-    'AM Host': application.attempts.at(-1)?.node || 'N/A',
+    ...endpointFields(application, application.attempts.at(-1)?.node),
     'Aggregate Resource Allocation': `${application.memoryMbSeconds} MB-seconds, ${application.vcoreSeconds} vcore-seconds`,
     'Aggregate Resource Preempted': application.preemptedContainers ? 'N/A' : '0 MB-seconds, 0 vcore-seconds',
     'Log Aggregation Status': 'DISABLED',

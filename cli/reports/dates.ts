@@ -9,3 +9,8 @@ export function healthDate(timeMs: number): string {
   const milliseconds = String(date.getMilliseconds()).padStart(3, '0');
   return `${weekday} ${day}/${month}/${year.slice(2)} ${time?.padStart(8, '0')}:${milliseconds}${zone}`;
 }
+
+/** For people: how long something ran, or has run so far. */
+export function elapsed({ startedMs, finishedMs }: { startedMs: number; finishedMs: number }): string {
+  return startedMs ? `${(Math.max(0, (finishedMs || Date.now()) - startedMs) / 1000).toFixed(1)} s` : '-';
+}

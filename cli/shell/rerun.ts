@@ -1,8 +1,9 @@
 import { type HeddleClient, hasEnded } from '../../client/client.ts';
-import { parseApplicationId, parseTaskAttemptId } from '../../lib/ids.ts';
+import { parseTaskAttemptId } from '../../lib/ids.ts';
 import { indexRanges } from '../../lib/index-ranges.ts';
 import type { ApplicationReport, ShellJob, Submission } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
+import { applicationNamed } from '../application-names.ts';
 
 export interface EarlierJob {
   application: ApplicationReport;
@@ -11,8 +12,8 @@ export interface EarlierJob {
   unfinished: number[];
 }
 
-export async function findEarlierJob(client: HeddleClient, applicationId: string): Promise<EarlierJob> {
-  parseApplicationId(applicationId);
+export async function findEarlierJob(client: HeddleClient, name: string): Promise<EarlierJob> {
+  const applicationId = await applicationNamed(client, name);
   const application = await client.applications.getApplication({ applicationId });
   if (!hasEnded(application)) throw new HeddleError({ code: 'RERUN_TOO_SOON', id: applicationId });
   const submission = await client.applications.getSubmission({ applicationId });

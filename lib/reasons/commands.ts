@@ -1,12 +1,39 @@
 // The command line's own input.
 import { type Catalog, counted, listed, printable, quoted, suggestion } from './wording.ts';
 
+const badUsage = (f: { command: string; detail: string }) => ({
+  message: `${printable(f.detail).replace(/[^.?]$/, '$&.')} See \`${f.command} -help\`.`,
+});
+
 export const commandReasons = {
   UNKNOWN_COMMAND: (f: { command: string; known: string[] }) => ({
     message: `There is no command ${quoted(f.command)}.${suggestion(f.command, f.known)} \`heddle help\` lists them.`,
   }),
-  BAD_USAGE: (f: { command: string; detail: string }) => ({
-    message: `${printable(f.detail).replace(/[^.?]$/, '$&.')} See \`${f.command} -help\`.`,
+  COMMAND_UNSUPPORTED: (f: { command: string; feature: string }) => ({
+    message: `Heddle has no ${f.feature}, so it has no command ${quoted(f.command)}.`,
+  }),
+  BAD_USAGE: badUsage,
+  UNKNOWN_FLAG: badUsage,
+  FLAG_REPEATED: (f: { flag: string; dropped: string }) => ({
+    message: `Warning: ${f.flag} was given again, so its earlier value, ${quoted(f.dropped)}, does not count.`,
+  }),
+  NONE_NUMBERED: (f: { sequence: number | undefined }) => ({
+    message:
+      f.sequence === undefined
+        ? 'The cluster has no applications yet, so there is no last one. `heddle shell` submits one.'
+        : `No application has the number ${f.sequence}. \`heddle application -list -appStates ALL\` lists them.`,
+  }),
+  NO_SUCH_ATTEMPT: (f: { name: string; known: string[] }) => ({
+    message: `${quoted(f.name)} names no attempt. The application's attempts are: ${listed(f.known)}.`,
+  }),
+  OTHER_OWNER: (f: { id: string; owner: string; given: string }) => ({
+    message: `${f.id} belongs to ${quoted(f.owner)}, not ${quoted(f.given)}. -appOwner may be left out.`,
+  }),
+  LOGS_TOO_LARGE: (f: { totalMb: number; limitMb: number }) => ({
+    message: `These logs come to ${f.totalMb} MB, over the limit of ${f.limitMb} MB. Ask for less with -size or -log_files, or lift it with -size_limit_mb -1.`,
+  }),
+  LOGS_UNWRITABLE: (f: { path: string; detail: string }) => ({
+    message: `Cannot write ${printable(f.path)} (${printable(f.detail)}). Give -out a folder that you may write to.`,
   }),
   NO_CLUSTER_FOUND: (f: { home: string }) => ({
     message: `No cluster is running in ${printable(f.home)}. Start one with \`heddle up\`, or set HEDDLE_RM and HEDDLE_TOKEN to reach another.`,
@@ -97,7 +124,8 @@ export const commandReasons = {
     message: `No node is called ${quoted(f.node)}, so its label applies when one registers.${suggestion(f.node, f.known)}`,
   }),
   NO_LOG_TARGET: () => ({
-    message: 'Say whose logs to print, with -applicationId, -applicationAttemptId or -containerId.',
+    message:
+      'Say whose logs to print, with -applicationId, -applicationAttemptId or -containerId: `heddle logs -applicationId last`.',
   }),
   LOG_TARGETS_DIFFER: () => ({
     message: 'The ids belong to different applications or attempts. The narrowest one is enough by itself.',

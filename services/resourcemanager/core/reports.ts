@@ -85,11 +85,18 @@ function openAsksOf({ requests }: Tenant): Ask[] {
 }
 
 function usesOf({ scheduler }: State, { allocations, requests, master }: Tenant): PartitionUse[] {
-  const uses = new Map<string, PartitionUse & Record<Exclude<keyof PartitionUse, 'partition'>, Resource>>();
+  const uses = new Map<string, PartitionUse & Record<'used' | 'reserved' | 'pending' | 'master', Resource>>();
   const useIn = (partition: string) => {
     let use = uses.get(partition);
     if (use) return use;
-    use = { partition, used: resource(), reserved: resource(), pending: resource(), master: resource() };
+    use = {
+      partition,
+      used: resource(),
+      reserved: resource(),
+      pending: resource(),
+      master: resource(),
+      reservedContainers: 0,
+    };
     uses.set(partition, use);
     return use;
   };
@@ -100,8 +107,12 @@ function usesOf({ scheduler }: State, { allocations, requests, master }: Tenant)
   }
   for (const request of requests.values()) {
     const { demands, want, count } = request;
-    for (const { reservedNode, partition } of demands)
-      if (reservedNode) addTo(useIn(partition.label).reserved, want.size);
+    for (const { reservedNode, partition } of demands) {
+      if (!reservedNode) continue;
+      const use = useIn(partition.label);
+      addTo(use.reserved, want.size);
+      use.reservedContainers++;
+    }
     const home = demands.find(({ partition }) => isPendingIn(scheduler.rules, request, partition))?.partition.label;
     if (count > 0) addTo(useIn(home ?? master.label).pending, want.size, count);
   }

@@ -1,0 +1,44 @@
+import { expect, test } from 'vitest';
+import { cropped, Screen } from '../../cli/top/screen.ts';
+import { ApplicationReport } from '../../lib/protocol/messages.ts';
+
+const application = (id, liveContainers, memoryMb) =>
+  ApplicationReport.create({ id, name: 'n\x1b\n', liveContainers, used: { memoryMb } });
+
+const snapshot = {
+  ...{ timeMs: 90_060_000, startedMs: 0, queues: ['root'], activeUsers: 1 },
+  ...{ nodes: {}, applicationCounts: {}, memoryMb: { available: 1536 }, vcores: {}, containers: {} },
+  applications: [application('few', 2, 10_240), application('many', 10, 2048)],
+};
+
+function after(keys) {
+  const screen = new Screen();
+  for (const key of keys) screen.press(key);
+  return screen;
+}
+
+const linesAfter = (keys) => after(keys).lines(snapshot);
+const idsAfter = (keys) =>
+  linesAfter(keys)
+    .slice(8)
+    .map((line) => line.split(' ')[0]);
+
+test('shows figures in their units, and names as text', () => {
+  const lines = linesAfter('');
+  expect(lines[0]).toMatch(/^YARN top - \d\d:\d\d:\d\d, up 1d, 1:01, 1 active users, queue\(s\): root$/);
+  expect(lines[3]).toBe('Queue(s) Mem(GB): 1.5 available');
+  expect(lines[8]).toMatch(/ 2G .* 01:01:01 n\\u001b\\u000a$/);
+  expect(cropped(lines, { rows: 2, cols: 4 })).toEqual(['YARN', 'Node']);
+});
+
+test('sorts by containers, or by the chosen column, with or without Enter after each key', () => {
+  expect(idsAfter('')).toEqual(['many', 'few']);
+  for (const keys of ['R', 'sm', 's\rm\r']) expect(idsAfter(keys)).toEqual(['few', 'many']);
+  expect(idsAfter('s\x1b')).toEqual(['many', 'few']);
+});
+
+test('hides columns, and quits only from the table or on Ctrl-C', () => {
+  expect(linesAfter('f\rut\r')[7]).toMatch(/^APPLICATIONID QUEUE/);
+  expect(linesAfter('h\r')).toContain('q  quit');
+  expect(['q', 'fq', 'f\x03'].map((keys) => after(keys).hasQuit)).toEqual([true, false, true]);
+});
