@@ -146,7 +146,9 @@ test('a reader without a token sees shares and reasons, but nothing that changes
   await expect.poll(() => page.getByRole('figure').innerText()).toMatch(/Used\s*16 GB.*Pending\s*3 GB/s);
 
   await page.goto('/cluster/apps/WAITING');
-  await page.getByRole('row', { name: /too wide.*is full/ }).waitFor();
+  const row = page.getByRole('row').filter({ hasText: 'too wide' });
+  await row.getByText('The default partition is full').click();
+  await link(row, /^#\d+$/).waitFor();
   await link(page, 'too wide').click();
   await page.getByText('Sign in as the job’s owner').waitFor();
   expect(await page.getByRole('button', { name: /Kill|New job/ }).count()).toBe(0);

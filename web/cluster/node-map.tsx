@@ -24,6 +24,8 @@ export function NodeMap({ nodes, queues }: { nodes: readonly NodeTile[]; queues:
         context.stroke(new Path2D(`M${x} ${y}l${side} ${side}m0 ${-side}l${-side} ${side}`));
         continue;
       }
+      // One that has left, or is awaited, is a gap.
+      if (node.state !== 'RUNNING') continue;
       context.fillStyle = idle;
       context.fillRect(x, y, side, side);
       const whole = Math.max(node.memoryMb, usedMemory(node), 1);

@@ -10,6 +10,7 @@ export const identity = new Cell<Identity | 'nobody' | undefined>(undefined);
 export const tokenProblem = new Cell<string | undefined>(undefined);
 
 function keep(value: string | undefined): void {
+  if (value !== undefined) tokenProblem.set(undefined);
   remember('token', value);
   token.set(value);
 }
@@ -24,7 +25,6 @@ export async function signIn(text: string): Promise<void> {
   const bearer = tokenIn(text);
   if (!bearer) throw new Refused(401, { code: 'BAD_TOKEN', message: 'That is not a token.', retryable: false });
   identity.set(await call<Identity>('/whoami', { bearer }));
-  tokenProblem.set(undefined);
   keep(bearer);
 }
 

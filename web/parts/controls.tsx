@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { adjust, here, useParameter } from '../data/address.ts';
 import { count } from '../format.ts';
 
@@ -8,7 +8,7 @@ const TYPING_PAUSE_MS = 150;
 export function Search({ label }: { label: string }) {
   const wanted = useParameter('q');
   const [text, setText] = useState(wanted);
-  useEffect(() => setText(wanted), [wanted]);
+  useLayoutEffect(() => setText(wanted), [wanted]);
   const timer = useRef<ReturnType<typeof setTimeout> | undefined>(undefined);
   useEffect(() => () => clearTimeout(timer.current), []);
   const type = (typed: string) => {
