@@ -51,7 +51,7 @@ function Figures({ known, troubled, waiting }: { known: ClusterSummary; troubled
       {use('Vcores in use', 'vcores', count)}
       <Figure title="Applications" value={count(known.applications.RUNNING ?? 0)} note="running">
         <span class={waiting > 0 ? 'warn' : 'muted'}>
-          {waiting > 0 ? `${count(waiting)} waiting for room` : 'None is waiting'}
+          {waiting > 0 ? `${count(waiting)} waiting` : 'None is waiting'}
         </span>
       </Figure>
     </div>

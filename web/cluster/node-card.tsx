@@ -61,6 +61,9 @@ export function Storage({ use }: { use: StorageUse }) {
   );
 }
 
+/** Its initial, or its number, since team1 and team2 share an initial. */
+const letterOf = (queue: string) => /\d{1,2}$/.exec(queue)?.[0] ?? [...queue.slice(queue.lastIndexOf('.') + 1)][0];
+
 function Containers({ node, queues }: { node: NodeTile; queues: readonly string[] }) {
   const whole = Math.max(node.memoryMb, usedMemory(node));
   const parts = node.slices.map((slice) => {
@@ -73,7 +76,7 @@ function Containers({ node, queues }: { node: NodeTile; queues: readonly string[
       {parts.map(({ queue, hint, containers, memoryMb }) => (
         <span key={queue} title={hint} style={{ width: percent(memoryMb, whole), '--colour': queueColour(queue) }}>
           {Array.from({ length: containers > MOST_BLOCKS ? 1 : containers }, (_, index) => (
-            <i key={index}>{[...queue.slice(queue.lastIndexOf('.') + 1)][0]}</i>
+            <i key={index}>{letterOf(queue)}</i>
           ))}
         </span>
       ))}

@@ -24,7 +24,7 @@ document.addEventListener('visibilitychange', () => isVisible.set(!document.hidd
 let clockOffsetMs = 0;
 
 /** The ResourceManager's time, which stands still while it cannot be reached. */
-export const clusterNow = (): number => (outage.value?.sinceMs ?? Date.now()) + clockOffsetMs;
+const clusterNow = (): number => (outage.value?.sinceMs ?? Date.now()) + clockOffsetMs;
 
 /** Redraws every second while `isTicking`. */
 export function useNow(isTicking: boolean): number {

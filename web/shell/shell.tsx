@@ -54,7 +54,7 @@ function Notices() {
     <div class="notices" role="status">
       {cut && (
         <p class="notice bad">
-          <strong>Disconnected.</strong> {cut.why} {known && `This is how things stood at ${moment(cut.sinceMs)}. `}
+          <strong>Disconnected.</strong> {cut.why} {known && `Nothing here is newer than ${moment(cut.sinceMs)}. `}
           The page reconnects by itself.
         </p>
       )}
