@@ -8,7 +8,7 @@ import { Configuration } from '../../lib/config/configuration.ts';
 import { HELD_CONTAINERS, LABEL, NODES, propertiesXml, QUEUE, QUEUES, type RunningCluster, SITE } from './layout.ts';
 
 const inQueue = { 'mapreduce.job.queuename': QUEUE };
-const onLabel = { 'mapreduce.job.node-label-expression': LABEL, 'mapreduce.job.am.node-label-expression': '' };
+const onLabel = { 'mapreduce.job.node-label-expression': LABEL };
 
 export async function startHeddle(folder: string): Promise<RunningCluster> {
   const nodes = NODES.map(({ memoryMb, vcores }, place) => ({ name: `n${place}`, memory: memoryMb, vcores }));

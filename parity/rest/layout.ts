@@ -10,7 +10,7 @@ export const NODES = [
   { memoryMb: 16_384, vcores: 16 },
 ] as const;
 
-/** One more than the labelled node holds, so that a request stays pending. */
+/** More than the labelled node holds, so that a request stays pending. */
 export const HELD_CONTAINERS = 3;
 
 export const QUEUES = schedulerSettings({
@@ -20,10 +20,12 @@ export const QUEUES = schedulerSettings({
   'root.a.capacity': '50',
   'root.a.user-limit-factor': '2',
   'root.a.accessible-node-labels': 'X',
-  'root.a.accessible-node-labels.X.capacity': '100',
+  'root.a.accessible-node-labels.X.capacity': '50',
   'root.p.capacity': '50',
   'root.p.accessible-node-labels': 'X',
+  'root.p.accessible-node-labels.X.capacity': '50',
   'root.p.queues': 'b',
+  'root.p.b.accessible-node-labels.X.capacity': '100',
   'root.p.b.capacity': '100',
   'root.p.b.accessible-node-labels': 'X',
 });
@@ -35,7 +37,7 @@ export interface RunningCluster {
   web: string;
   /** Makes a request an admin's. */
   sign(url: URL, headers: Headers): void;
-  /** Submits a job that succeeds, or one that takes HELD_CONTAINERS on LABEL and keeps them. Gives its id. */
+  /** Submits a job that succeeds, or one that runs on LABEL and asks for HELD_CONTAINERS there. Gives its id. */
   submit(kind: 'brief' | 'holding', bySubmitRoute: (command: string) => Promise<string>): Promise<string>;
   stop(): Promise<void>;
 }

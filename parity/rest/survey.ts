@@ -3,10 +3,10 @@ import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { HELD_CONTAINERS, LABEL, NODES, QUEUE, type RunningCluster } from './layout.ts';
+import { LABEL, NODES, QUEUE, type RunningCluster } from './layout.ts';
 import { type Reply, type Shape, shapeOf } from './shapes.ts';
 
-const PATIENCE_MS = 180_000;
+const PATIENCE_MS = 90_000;
 const POLL_MS = 100;
 
 export type Shapes = Record<string, Shape>;
@@ -70,7 +70,7 @@ class Survey {
     return this.shapes;
   }
 
-  /** Gives the web address of the node that AppMasters will run on. */
+  /** Gives the web address of the labelled node. */
   private async labelNodes(): Promise<string> {
     const listNodes = async (): Promise<NodeInfo[]> => (await this.read('/nodes?states=RUNNING')).nodes?.node ?? [];
     await this.until('the nodes to join', async () => (await listNodes()).length === NODES.length);
@@ -83,17 +83,16 @@ class Survey {
     await this.note('POST', '/nodes/{labelled}/replace-labels?labels=Y');
     await this.note('POST', '/nodes/{labelled}/replace-labels?labels=nonsense');
     await this.note('POST', '/replace-node-to-labels', { nodeToLabels: [{ nodeId: labelled.id, labels: [LABEL] }] });
-    return `http://${plain.nodeHTTPAddress.replace('localhost', '127.0.0.1')}`;
+    return `http://${labelled.nodeHTTPAddress.replace('localhost', '127.0.0.1')}`;
   }
 
   private async runApplications(): Promise<void> {
     const { cluster, names } = this;
     names.finished = await cluster.submit('brief', (command) => this.submit(command));
-    names.running = await cluster.submit('holding', (command) => this.submit(command));
+    names.running = await cluster.submit('holding', (command) => this.submit(command, LABEL));
     await this.untilState('{finished}', 'FINISHED');
-    // The AppMaster stands in for the container that has no room.
     await this.until('the labelled node to fill', async () => {
-      return (await this.read('/apps/{running}')).app.runningContainers === HELD_CONTAINERS;
+      return (await this.read('/apps/{running}')).app.runningContainers === NODES[0].vcores;
     });
     names.waiting = await this.submit('sleep 300', LABEL);
     await this.untilState('{waiting}', 'ACCEPTED');
@@ -102,7 +101,7 @@ class Survey {
     Object.assign(names, { attempt, master, finishedAttempt: (await attemptOf('{finished}')).appAttemptId });
   }
 
-  private async submit(command: string, label = ''): Promise<string> {
+  private async submit(command: string, label?: string): Promise<string> {
     const id: string = JSON.parse((await this.note('POST', '/apps/new-application')).text)['application-id'];
     await this.note('POST', '/apps', {
       'application-id': id,
@@ -113,7 +112,8 @@ class Survey {
       'max-app-attempts': 1,
       resource: { memory: 1024, vCores: 1 },
       'am-container-spec': { commands: { command } },
-      ...(label && { 'app-node-label-expression': label, 'am-container-node-label-expression': label }),
+      'app-node-label-expression': label,
+      'am-container-node-label-expression': label,
     });
     return id;
   }
