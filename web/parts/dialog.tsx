@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from '../data/api.ts';
+import { Sentence } from './marks.tsx';
 
 /** The trimmed text of the form's field of that name. */
 export type Fields = (name: string) => string;
@@ -40,7 +41,7 @@ export function Form({ action, isDangerous, send, close, children }: FormProps) 
       {children}
       {problem && (
         <p class="notice bad" role="alert">
-          {problem}
+          <Sentence text={problem} />
         </p>
       )}
       <div class="buttons">

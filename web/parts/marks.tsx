@@ -77,7 +77,7 @@ export function Progress({ application }: { application: ApplicationReport }) {
 }
 
 /** A message with its commands set as code, and the applications that it names as links. */
-function Sentence({ text }: { text: string }) {
+export function Sentence({ text }: { text: string }) {
   const parts = text.split(/(`[^`]+`|\bapplication_\d+_\d+\b)/).map((part, index) => {
     if (index % 2 === 0) return part;
     if (part.startsWith('`')) return <code key={index}>{part.slice(1, -1)}</code>;

@@ -10,6 +10,7 @@ import { outage, summary, useLive } from '../data/live.ts';
 import { identity, tokenProblem } from '../data/session.ts';
 import { theme, toggleTheme } from '../data/theme.ts';
 import { moment } from '../format.ts';
+import { Sentence } from '../parts/marks.tsx';
 import { Empty, useTitle } from '../parts/view.tsx';
 import { QueuesView } from '../queues/queues.tsx';
 import { Account, SignedOut } from './sign-in.tsx';
@@ -60,7 +61,7 @@ function Notices() {
       )}
       {refusal && (
         <p class="notice warn">
-          <strong>You have been signed out.</strong> {refusal}
+          <strong>You have been signed out.</strong> <Sentence text={refusal} />
         </p>
       )}
       {!cut && known?.cluster?.recovering && (
