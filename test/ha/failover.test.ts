@@ -165,13 +165,17 @@ test('of three members of etcd, any one may be killed, or one frozen, while jobs
 });
 
 test("a standby sends REST calls to the leader, and a claimed name's cookie outlasts a failover", async () => {
-  const { cluster, active, standby } = await startCluster(server, { 'heddle.security.trust-user-name': 'true' });
+  const { cluster, active, standby } = await startCluster(server, {
+    'heddle.security.trust-user-name': 'true',
+    'heddle.etcd.lease-seconds': '30',
+  });
   const url = ({ id }, path) =>
     `http://${cluster.settings[`yarn.resourcemanager.webapp.address.${id}`]}/ws/v1/cluster${path}`;
-  const send = () => fetch(url(standby, '/apps?limit=1'), { method: 'POST', body: '{}', redirect: 'manual' });
-  await expect.poll(async () => (await send()).status).toBe(307);
-  expect((await send()).headers.get('location')).toBe(url(active, '/apps?limit=1'));
-  expect(await (await send()).text()).toMatch(/^This is standby RM\./);
+  const send = async () => {
+    const response = await fetch(url(standby, '/apps?limit=1'), { method: 'POST', body: '{}', redirect: 'manual' });
+    return [response.status, response.headers.get('location'), await response.text()];
+  };
+  await expect.poll(send).toEqual([307, url(active, '/apps?limit=1'), expect.stringMatching(/^This is standby RM\./)]);
   expect((await (await fetch(url(standby, '/info'))).json()).clusterInfo.haState).toBe('STANDBY');
   const [cookie] = (await fetch(url(standby, '/userinfo?user.name=alice'))).headers.get('set-cookie').split(';');
   await active.daemon.stop();
