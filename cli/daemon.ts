@@ -6,6 +6,7 @@ import type { Log } from '../lib/log.ts';
 import { reasonOf } from '../lib/reasons/reasons.ts';
 import { printable } from '../lib/reasons/wording.ts';
 import { withDefinitions } from './arguments.ts';
+import { REFUSED } from './failure.ts';
 import { logPath, type Orders, type Outcome } from './local/launch.ts';
 import { rotateIfFull } from './local/log-rotation.ts';
 import type { Addresses, Settings } from './local/record.ts';
@@ -54,7 +55,7 @@ export async function runDaemon(
     await tell({ failure: reason });
     process.stderr.write(`heddle: ${reason.message}\n`);
     // What did start, such as a server, would keep the process alive.
-    process.exit(255);
+    process.exit(REFUSED);
   }
   process.exit(0);
 }

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { commandNamed } from '../command-list.ts';
+import { REFUSED } from '../failure.ts';
 import { sleep, wordCount } from '../mapreduce/examples.ts';
 import { type Program, runProgram } from '../mapreduce/program.ts';
 import { streaming } from '../mapreduce/streaming.ts';
@@ -29,7 +30,7 @@ export async function run([jar, ...rest]: string[]): Promise<number> {
   const [word, ...args] = implied ? [implied, ...rest] : rest;
   if (jar === undefined || isHelp(jar) || isHelp(word)) {
     print(HELP);
-    return jar === undefined ? 255 : 0;
+    return jar === undefined ? REFUSED : 0;
   }
   if (PROGRAMS.some(({ name }) => name === jar)) {
     const detail = `A jar's name comes first, though any will do: heddle jar examples.jar ${jar}`;

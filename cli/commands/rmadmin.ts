@@ -9,6 +9,7 @@ import { resetNode, resizeNode, resizeOf } from '../admin/node-resource.ts';
 import { type RefreshNodesFlags, refreshNodes } from '../admin/refresh-nodes.ts';
 import { checkHealth, showAllServiceStates, showServiceState } from '../admin/service-state.ts';
 import { chosenAction, parse, refuseLacking, typed } from '../arguments.ts';
+import { REFUSED } from '../failure.ts';
 import { keyWarnings } from '../local/key-warnings.ts';
 import { say } from '../output.ts';
 import { clientCommand, type SessionFlags, withClient } from '../session.ts';
@@ -121,7 +122,7 @@ export async function run(args: string[]): Promise<number | undefined> {
   } catch (error) {
     // Scripts know a failure of `yarn rmadmin` by this prefix.
     say(`${action}: ${reasonOf(error).message}`);
-    return 255;
+    return REFUSED;
   }
 }
 
