@@ -10,7 +10,6 @@ import type { Snapshot } from './snapshot.ts';
 /** The alternate screen, with no cursor and no wrapping of lines. */
 const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?7l';
 const LEAVE = '\x1b[?7h\x1b[?25h\x1b[?1049l';
-const HINT = 's sort  f fields  R reverse  h help  q quit';
 
 /** Resolves when the user quits. A ResourceManager that goes away leaves the last figures up, and says so. */
 export async function showLive(look: () => Promise<Snapshot>, delayMs: number, size: { rows?: number; cols?: number }) {
@@ -18,19 +17,22 @@ export async function showLive(look: () => Promise<Snapshot>, delayMs: number, s
   const screen = new Screen();
   const quit = new AbortController();
   let snapshot = await look();
-  let footer = HINT;
+  let warning: string | undefined;
   const draw = () => {
     const { rows = stdout.rows || 24, cols = stdout.columns || undefined } = size;
-    const lines = cropped([...screen.lines(snapshot).slice(0, Math.max(1, rows - 1)), footer], { rows, cols });
+    const lines = cropped([...screen.lines(snapshot).slice(0, Math.max(1, rows - 1)), warning ?? screen.hint], {
+      rows,
+      cols,
+    });
     if (!quit.signal.aborted) stdout.write(`\x1b[H${lines.map((line) => `\x1b[2K${line}`).join('\r\n')}\x1b[J`);
   };
   const refresh = async () => {
     while (await pause(delayMs, true, { signal: quit.signal }).catch(() => false)) {
       try {
         snapshot = await look();
-        footer = HINT;
+        warning = undefined;
       } catch (error) {
-        footer = `These figures are old. ${printable(reasonOf(error).message)}`;
+        warning = `These figures are old. ${printable(reasonOf(error).message)}`;
       }
       draw();
     }

@@ -64,6 +64,11 @@ export class Screen {
   private readonly hidden = new Set<Field>();
   private lastKey = '';
 
+  /** In a menu the same keys pick columns. */
+  get hint(): string {
+    return this.page === 'table' ? 's sort  f fields  R reverse  h help  q quit' : '';
+  }
+
   /** `yarn top` wants Enter after each key. Here a key acts at once, and the Enter that opens a page does nothing. */
   press(key: string): void {
     const field = FIELDS.find((one) => one.key === key);

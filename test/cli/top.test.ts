@@ -37,6 +37,11 @@ test('sorts by containers, or by the chosen column, with or without Enter after 
   expect(idsAfter('s\x1b')).toEqual(['many', 'few']);
 });
 
+test("offers the table's keys only where they work", () => {
+  expect(after('').hint).toContain('q quit');
+  for (const keys of ['s', 'f', 'h']) expect(after(keys).hint).toBe('');
+});
+
 test('hides columns, and quits only from the table or on Ctrl-C', () => {
   expect(linesAfter('f\rut\r')[7]).toMatch(/^APPLICATIONID QUEUE/);
   expect(linesAfter('h\r')).toContain('q  quit');
