@@ -66,6 +66,16 @@ test('containers share one fetch, and one that is stopped meanwhile never starts
   expect([files.fetches, rig.stdout(containers[0])]).toEqual([['a 0'], '']);
 });
 
+test('while its files are fetched, a container ignores a thread dump and ends on a shutdown', async () => {
+  const { rig, files } = await setUp();
+  await rig.startNode();
+  files.shut();
+  const container = await rig.start(job('echo began', files.add('a')));
+  for (const command of ['OUTPUT_THREAD_DUMP', 'GRACEFUL_SHUTDOWN'])
+    rig.order('signal', { containerId: container.id, command });
+  expect(await rig.ending(container)).toMatchObject({ exitStatus: 143, stdout: '' });
+});
+
 test('a fetch that nobody wants any more leaves nothing behind', async () => {
   const { rig, files, entries } = await setUp();
   await rig.startNode();
