@@ -3,8 +3,10 @@ import type { Command } from 'commander';
 import { HeddleClient } from '../client/client.ts';
 import { findConnection } from '../client/connection.ts';
 import { Configuration } from '../lib/config/configuration.ts';
+import { address as addressType } from '../lib/config/key.ts';
 import { loadConfiguration } from '../lib/config/load.ts';
 import { namesResourceManagers, resourceManagerAddresses } from '../lib/config/managers.ts';
+import { HeddleError } from '../lib/reasons/reasons.ts';
 import { command, lacks, withDefinitions } from './arguments.ts';
 
 export interface SessionFlags {
@@ -27,7 +29,9 @@ export function clientCommand(name: string, description: string, example: string
 /** What `-jt` stands for. */
 export function trackerSetting(address: string | undefined): Record<string, string> {
   if (address === 'local') lacks('jt local', 'local runner');
-  return address === undefined ? {} : { 'yarn.resourcemanager.address': address };
+  if (address === undefined) return {};
+  if (!addressType.parse(address)) throw new HeddleError({ code: 'BAD_TRACKER', given: address });
+  return { 'yarn.resourcemanager.address': address };
 }
 
 export function configurationOf({ conf, define }: SessionFlags): Configuration {

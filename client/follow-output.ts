@@ -218,6 +218,7 @@ export class OutputFollower<File extends string = OutputFile> {
       files: this.files,
       offsets: Object.fromEntries(source.offsets),
       follow,
+      skipMissing: true,
     };
     const giveUpLater = () => (follow ? undefined : setTimeout(() => reading.abort(), this.limits.nodePatienceMs));
     let timer = giveUpLater();

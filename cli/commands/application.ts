@@ -56,7 +56,7 @@ export async function run(args: string[]): Promise<number | undefined> {
   const states = typed(stateList(Object.values(ApplicationState)));
   const command = clientCommand(
     'application',
-    'Lists, inspects, changes or kills applications. Name one by its id, by its number, or as `last`.',
+    'Lists, inspects, changes or kills applications. Name one by its id or number; `last` is your own newest.',
     'heddle application -appId last -changeQueue default',
   )
     .option('--list', 'list the applications that have not ended')

@@ -16,6 +16,7 @@ type FileWriter = Pick<LineWriter, 'write' | 'flush'>;
 
 class FollowedLines implements OutputSink<string> {
   hasLoss = false;
+  hasOutput = false;
   readonly terminal = new Terminal(process.stdout, process.stderr);
   /** By container, then by file. */
   private readonly writers = new Map<string, Map<string, FileWriter>>();
@@ -29,6 +30,7 @@ class FollowedLines implements OutputSink<string> {
     // The reader has seen enough.
     if (!process.stdout.writable) process.exit(0);
     if (!isWanted(file, this.flags)) return;
+    this.hasOutput = true;
     const writers = this.writers.get(container.id) ?? new Map<string, FileWriter>();
     const writer = writers.get(file) ?? this.writerOf(container, file);
     this.writers.set(container.id, writers.set(file, writer));
@@ -72,13 +74,13 @@ export async function followLogs(
   const lines = new FollowedLines(flags, selection.containerId !== undefined);
   const follower = new OutputFollower(client, lines, {}, OUTPUT_LIMITS, namedFiles(flags));
   const masters = new Map<string, ContainerReport>();
-  const followed = new Set<string>();
+  const followed = new Map<string, ContainerReport>();
   try {
     for await (const { containers } of client.watch(selection.applicationId)) {
       for (const one of containers) if (one.isAppMaster) masters.set(one.id, one);
       // Which AppMaster is the latest can be told only among them all.
       const candidates = [...masters.values(), ...containers.filter(({ isAppMaster }) => !isAppMaster)];
-      for (const { id } of selected(candidates, selection)) followed.add(id);
+      for (const one of selected(candidates, selection)) followed.set(one.id, one);
       for (const one of candidates) if (followed.has(one.id)) follower.include(one, starts.get(one.id));
       if (containers.some(({ id, state }) => id === selection.containerId && state === 'COMPLETE')) break;
     }
@@ -87,8 +89,12 @@ export async function followLogs(
     follower.close();
     await lines.terminal.flushed();
   }
-  if (followed.size === 0) throw new HeddleError({ code: 'NO_LOGS', id: selection.applicationId });
-  return lines.hasLoss ? REFUSED : 0;
+  if (lines.hasLoss) return REFUSED;
+  // Silence may mean empty files, or a name that no file has.
+  if (!lines.hasOutput && (await new LogReader(client, flags).list([...followed.values()])).length === 0) {
+    throw new HeddleError({ code: 'NO_LOGS', id: selection.applicationId });
+  }
+  return 0;
 }
 
 /** By container, then by file. What begins later is followed from its start. */

@@ -17,11 +17,17 @@ export const commandReasons = {
   FLAG_REPEATED: (f: { flag: string; dropped: string }) => ({
     message: `Warning: ${f.flag} was given again, so its earlier value, ${quoted(f.dropped)}, does not count.`,
   }),
-  NONE_NUMBERED: (f: { sequence: number | undefined }) => ({
+  BAD_TRACKER: (f: { given: string }) => ({
+    message: `-jt is ${quoted(f.given)}, but must be the ResourceManager's host:port.`,
+  }),
+  NONE_NUMBERED: (f: { sequence: number }) => ({
+    message: `No application has the number ${f.sequence}. \`heddle application -list -appStates ALL\` lists them.`,
+  }),
+  NO_LAST_APPLICATION: (f: { user: string | undefined }) => ({
     message:
-      f.sequence === undefined
-        ? 'The cluster has no applications yet, so there is no last one. `heddle shell` submits one.'
-        : `No application has the number ${f.sequence}. \`heddle application -list -appStates ALL\` lists them.`,
+      f.user === undefined
+        ? 'The cluster has no applications yet, so there is no last one.'
+        : `\`last\` means your own newest application, and ${quoted(f.user)} has none. \`heddle shell\` submits one. Name another user's by its id or number.`,
   }),
   NO_SUCH_ATTEMPT: (f: { name: string; known: string[] }) => ({
     message: `${quoted(f.name)} names no attempt. The application's attempts are: ${listed(f.known)}.`,

@@ -6,6 +6,7 @@ import { formatAttemptId, parseContainerId } from '../../lib/ids.ts';
 import { AllocatorDefinition } from '../../lib/protocol/messages.ts';
 import { RpcChannel } from '../../lib/rpc/client.ts';
 import { systemClock } from '../../lib/system/clock.ts';
+import { LOGGERS, type LogLine } from './core/effects.ts';
 import { runFileStep } from './files.ts';
 import { MasterRuntime } from './runtime.ts';
 import { formatLogLine } from './syslog.ts';
@@ -18,6 +19,21 @@ const [logDirectory = ''] = LOG_DIRS.split(',');
 const syslog = openSync(join(logDirectory, 'syslog'), 'a');
 const launcher = new NodeLauncher();
 
+function log(line: LogLine): void {
+  try {
+    writeSync(syslog, formatLogLine(line, systemClock.now()));
+  } catch {
+    // A full log disk is no reason to lose the job.
+  }
+}
+
+// `container -signal` asks for a thread dump by default, which must not cost the job an attempt.
+process.on('SIGQUIT', () => {
+  const residentMb = Math.round(process.memoryUsage.rss() / 2 ** 20);
+  const text = `Thread dump: idle, with ${residentMb} MB resident, waiting on ${process.getActiveResourcesInfo().join(', ')}`;
+  log({ level: 'INFO', logger: LOGGERS.master, text });
+});
+
 const runtime = new MasterRuntime(formatAttemptId(parseContainerId(CONTAINER_ID)), {
   node: NM_HOST,
   clock: systemClock,
@@ -27,13 +43,7 @@ const runtime = new MasterRuntime(formatAttemptId(parseContainerId(CONTAINER_ID)
     if (reason) refused(reason);
   },
   file: (step, done) => void runFileStep(step).then(done),
-  log(line) {
-    try {
-      writeSync(syslog, formatLogLine(line, systemClock.now()));
-    } catch {
-      // A full log disk is no reason to lose the job.
-    }
-  },
+  log,
   exit: (code) => process.exit(code),
 });
 

@@ -90,7 +90,8 @@ class LogReader {
   }
 
   async requireFiles(): Promise<void> {
-    const { containerId } = this.request;
+    const { containerId, skipMissing } = this.request;
+    if (skipMissing) return;
     const files = [...new Set([...OUTPUT_FILES, ...(await this.present()).keys()])].sort();
     const file = this.request.files.find((name) => !files.includes(name));
     if (file !== undefined) throw new HeddleError({ code: 'NO_SUCH_LOG_FILE', containerId, file, files });

@@ -97,6 +97,7 @@ test.each([
   ['logs 1 -log_files_pattern (', /regular expression/],
   ['logs 1 -list_nodes -size 4', /cannot be used with/],
   ['logs 1 -f -out x', /cannot be used with/],
+  ['node -list -jt rm:x', /^-jt is "rm:x", but must be/],
   ['top -delay 0', /-delay/],
 ])('%s is refused', async (line, message) => {
   expect((await failureOf(line)).message).toMatch(message);

@@ -48,6 +48,14 @@ test('application -status reports as text and as JSON', async () => {
   expect(report).toMatchObject({ diagnostics: expect.any(String), reasons: [], blacklistedNodes: [] });
 });
 
+test("`last` is never another user's", async () => {
+  expect(await heddle('app', '-kill', 'last')).toMatchObject({
+    status: 255,
+    stdout: '',
+    stderr: expect.stringContaining('your own newest application'),
+  });
+});
+
 test('a waiting application shows its reason, and -kill ends it', async () => {
   const { id: waiting } = await json('shell', '-shell_command', 'true', '-node_label_expression', 'Idle', '--detach');
   await expect.poll(async () => (await heddle('application', '-list')).stderr).toMatch(/is waiting: .*Idle/);
@@ -127,6 +135,16 @@ test('logs lists, matches and saves', async () => {
   expect(await succeed('logs', task.id, '-f', '-log_files', 'stdout', '-size', '-3')).toBe('89\n');
 });
 
+test('logs -follow skips a file that only some containers have, and refuses one that none has', async () => {
+  const lines = (await succeed('logs', id, '-f', '-log_files', 'stdout,syslog', '--json')).trim().split('\n');
+  const files = new Set(lines.map((line) => JSON.parse(line)).map(({ containerId, file }) => `${containerId} ${file}`));
+  expect(files).toEqual(new Set(containers.map(({ id, isAppMaster }) => `${id} ${isAppMaster ? 'syslog' : 'stdout'}`)));
+  expect(await heddle('logs', id, '-f', '-log_files', 'sylog')).toMatchObject({
+    status: 255,
+    stderr: expect.stringMatching(/^heddle: No log of .* matches/),
+  });
+});
+
 describe('a running application', () => {
   const gate = join(cluster.root, 'gate');
   const script = `trap 'echo bye; exit' TERM; echo one; until [ -e ${gate} ]; do sleep 0.1; done; echo two >"$LOG_DIRS/extra"; while :; do sleep 0.1; done`;
@@ -170,6 +188,20 @@ describe('a running application', () => {
     top.stdin.write(' q');
     expect(await once(top, 'close')).toEqual([0, null]);
     expect(screen.endsWith('\x1b[?25h\x1b[?1049l')).toBe(true);
+  });
+
+  test("stays `last` when another user's is newer", async () => {
+    const args = ['-shell_command', 'true', '-node_label_expression', 'Idle', '--user', 'bob', '--detach'];
+    const { id: newer } = await json('shell', ...args);
+    onTestFinished(() => cluster.client.applications.kill({ applicationId: newer }));
+    expect(await json('app', '-status', 'last')).toMatchObject({ id: running });
+  });
+
+  test('keeps its AppMaster through a thread dump', async () => {
+    const [master] = await json('container', '-list', running);
+    await succeed('container', '-signal', master.id);
+    await expect.poll(() => follower.output.stdout).toMatch(/syslog \| .*Thread dump: idle, with \d+ MB/);
+    expect(await json('applicationattempt', '-list', running)).toMatchObject([{ state: 'RUNNING' }]);
   });
 
   test('takes a lifetime', async () => {
