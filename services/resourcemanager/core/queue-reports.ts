@@ -57,7 +57,7 @@ export function queueReports({ scheduler, labels, largestNode }: State): QueueLi
   return { queues: [...scheduler.queues.values()].map(report) };
 }
 
-function maximumAllocationOf({ maximumAllocation }: QueueConfig, largestNode: Resource): Resource {
+export function maximumAllocationOf({ maximumAllocation }: QueueConfig, largestNode: Resource): Resource {
   const most = copyOf(largestNode);
   for (const [type, { amount }] of maximumAllocation) {
     if (type === MEMORY) most.memoryMb = amount;
