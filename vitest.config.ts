@@ -7,7 +7,7 @@ export default defineConfig({
         test: {
           name: 'main',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/compose/**', 'test/ha/**', 'test/python/**', 'test/web/**'],
+          exclude: ['test/compose/**', 'test/ha/**', 'test/python/**', 'test/root/**', 'test/web/**'],
           testTimeout: 60_000,
           hookTimeout: 60_000,
           expect: { poll: { timeout: 30_000, interval: 20 } },
@@ -19,6 +19,15 @@ export default defineConfig({
           include: ['test/ha/**/*.test.ts'],
           testTimeout: 120_000,
           hookTimeout: 60_000,
+          expect: { poll: { timeout: 30_000, interval: 50 } },
+        },
+      },
+      {
+        test: {
+          name: 'root',
+          include: ['test/root/**/*.test.ts'],
+          testTimeout: 120_000,
+          hookTimeout: 120_000,
           expect: { poll: { timeout: 30_000, interval: 50 } },
         },
       },
