@@ -10,7 +10,7 @@ let browser: Browser;
 beforeAll(async () => {
   cluster = await startTestCluster({
     files: { 'cluster.yaml': 'nodes: [{ name: only, memory: 4096, vcores: 4 }]' },
-    settings: { 'heddle.security.anonymous-read': 'false' },
+    settings: { 'heddle.security.anonymous-read': 'false', 'heddle.security.trust-user-name': 'true' },
   });
   browser = await launchChromium();
 });
@@ -48,6 +48,22 @@ test('a token that the cluster does not accept is given up, with the reason', as
   const page = await visit(browser, cluster, '/cluster#token=of.another.cluster', { isSignedIn: false });
   await page.getByText('You have been signed out.').waitFor();
   await page.getByText('Sign in to see this cluster').waitFor();
+});
+
+test('a user is offered Kill and logs only for their own job, and a claimed name has no Sign out', async () => {
+  const as = (user, path) => visit(browser, cluster, `${path}?user.name=${user}`, { isSignedIn: false });
+  const owner = await as('alice', '/cluster');
+  const { command, release } = holdingCommand(cluster, 'echo mine');
+  await submit(owner, { Command: command });
+  await expect.poll(() => owner.getByRole('log').textContent()).toBe('mine\n');
+  expect(await owner.getByRole('row', { name: /Task 0/ }).innerText()).toMatch(/Running\s+[\d.]+ s/);
+
+  const other = await as('bob', owner.url());
+  await other.getByText('Sign in as the job’s owner').waitFor();
+  const offers = (page) => page.getByRole('button', { name: /^(Kill|Sign in|Sign out)$/ }).allInnerTexts();
+  expect([await offers(owner), await offers(other)]).toEqual([['Sign in', 'Kill'], ['Sign in']]);
+  release();
+  await untilStanding(owner, 'Succeeded');
 });
 
 test('the page says that the ResourceManager is gone, and carries on when it returns, log and all', async () => {

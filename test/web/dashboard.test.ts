@@ -28,6 +28,11 @@ test('an unused cluster says how to run a job, and a wrong address says what is 
   await page.goto('/cluster/app/application_1_0099');
   await page.getByText('Cannot show this application').waitFor();
   expect(await page.locator('main').innerText()).toContain('application_1_0099');
+  await page.goto('/cluster/apps/RUNING');
+  await page.getByText('Cannot show the applications').waitFor();
+  expect(await page.locator('body').innerText()).not.toContain('Disconnected');
+  await link(page, 'All').click();
+  await page.getByText('Nothing has run here yet').waitFor();
   await page.goto('/cluster/nothing');
   await page.getByText('There is no such page').waitFor();
 });

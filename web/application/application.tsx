@@ -23,8 +23,8 @@ const EVENT_TONES: Partial<Record<JobEvent['kind'], Tone>> = {
   NODE_RELEASED: 'good',
 };
 
-function KillButton({ application: { id, name, liveContainers } }: { application: ApplicationReport }) {
-  if (!useMay('kill')) return null;
+function KillButton({ application: { id, name, user, liveContainers } }: { application: ApplicationReport }) {
+  if (!useMay('kill', user)) return null;
   return (
     <DialogButton text="Kill" title="Kill this application?">
       {(close) => (
@@ -76,6 +76,7 @@ function Attempts({ containers, chosen, type }: { containers: ContainerReport[];
     [containers, only],
   );
   const [shown, pager] = usePage(matches, 10, 'page');
+  const now = useNow(shown.some((attempt) => outcomeOf(attempt) === 'Running'));
   const options = [['', 'All'], ...['Running', 'Failed'].map((outcome) => [outcome, outcome])];
   return (
     <Panel title="Attempts" tools={<Switch label="Outcome" parameter="only" options={options} />}>
@@ -85,6 +86,7 @@ function Attempts({ containers, chosen, type }: { containers: ContainerReport[];
         <Table columns={['Attempt', 'Node', 'Outcome', 'Time#']}>
           {shown.map((attempt) => {
             const outcome = outcomeOf(attempt);
+            const endMs = outcome === 'Running' ? now : attempt.finishedMs;
             return (
               <tr key={attempt.id} class={attempt.id === chosen ? 'chosen' : undefined}>
                 <td>
@@ -100,7 +102,7 @@ function Attempts({ containers, chosen, type }: { containers: ContainerReport[];
                     {outcome === 'Failed' ? `Failed (${attempt.exitStatus})` : outcome}
                   </Badge>
                 </td>
-                <td class="number">{attempt.finishedMs > 0 && duration(attempt.finishedMs - startOf(attempt))}</td>
+                <td class="number">{endMs > 0 && duration(endMs - startOf(attempt))}</td>
               </tr>
             );
           })}
@@ -161,7 +163,7 @@ export function ApplicationView({ id }: { id: string }) {
       <Timeline application={application} containers={containers} events={events} />
       <div class="attempts-and-logs">
         <Attempts containers={containers} chosen={chosen?.id} type={application.type} />
-        <Logs container={chosen} type={application.type} />
+        <Logs container={chosen} application={application} />
       </div>
       <Story events={events} type={application.type} />
     </View>

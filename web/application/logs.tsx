@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { ContainerReport } from '../../lib/protocol/messages.ts';
+import type { ApplicationReport, ContainerReport } from '../../lib/protocol/messages.ts';
 import { here, useParameter } from '../data/address.ts';
 import { messageOf, request } from '../data/api.ts';
 import { useMay } from '../data/session.ts';
@@ -83,8 +83,14 @@ function ContainerLogs({ container, type }: { container: ContainerReport; type: 
   );
 }
 
-export function Logs({ container, type }: { container: ContainerReport | undefined; type: string }) {
-  const mayRead = useMay('readLogs');
+export function Logs({
+  container,
+  application,
+}: {
+  container: ContainerReport | undefined;
+  application: ApplicationReport;
+}) {
+  const mayRead = useMay('readLogs', application.user);
   const asked = useParameter('container');
   const frame = useRef<HTMLDivElement>(null);
   useEffect(() => {
@@ -94,7 +100,7 @@ export function Logs({ container, type }: { container: ContainerReport | undefin
   return (
     <div ref={frame}>
       {mayRead && container ? (
-        <ContainerLogs key={container.id} container={container} type={type} />
+        <ContainerLogs key={container.id} container={container} type={application.type} />
       ) : (
         <Panel title="Logs">
           <p class="muted">{mayRead ? absence : 'Sign in as the job’s owner or an admin to read its logs.'}</p>

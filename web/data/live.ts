@@ -2,7 +2,7 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { BEAT_MS, type LiveEvents, type Topic, type Topics } from '../../lib/dashboard/api.ts';
 import type { ClusterSummary, Reason } from '../../lib/protocol/messages.ts';
-import { chunksOf, messageOf, pause, request, token } from './api.ts';
+import { chunksOf, messageOf, pause, Refused, request, token } from './api.ts';
 import { Cell, useCell } from './cell.ts';
 import { identify, identity } from './session.ts';
 
@@ -66,7 +66,12 @@ async function readStream(query: string, signal: AbortSignal, take: (event: Live
   }
 }
 
-async function follow(query: string, signal: AbortSignal, take: (event: LiveEvent) => void): Promise<void> {
+/** Goes on until `signal` aborts, or resolves with why the query itself is wrong, which no retry can mend. */
+async function follow(
+  query: string,
+  signal: AbortSignal,
+  take: (event: LiveEvent) => void,
+): Promise<Refused | undefined> {
   let retryMs = FIRST_RETRY_MS;
   while (!signal.aborted) {
     try {
@@ -79,15 +84,20 @@ async function follow(query: string, signal: AbortSignal, take: (event: LiveEven
       });
       if (identity.value === 'nobody') outage.set(undefined);
     } catch (error) {
+      if (error instanceof Refused && error.status === 400) {
+        outage.set(undefined);
+        return error;
+      }
       if (!signal.aborted) outage.set({ sinceMs: outage.value?.sinceMs ?? Date.now(), why: messageOf(error) });
     }
     await pause(retryMs, signal);
     retryMs = Math.min(2 * retryMs, LONGEST_RETRY_MS);
   }
+  return undefined;
 }
 
 export interface Live extends Partial<Topics> {
-  problem?: { topic: Topic; error: Reason };
+  problem?: { topic: Topic; error: Pick<Reason, 'message'> };
 }
 
 /**
@@ -116,7 +126,11 @@ export function useLive(
   function take({ name, data }: LiveEvent): void {
     if (name === 'app') listener.current?.(data);
     const { problem } = pace.latest;
-    pace.latest = { ...pace.latest, problem: problem?.topic === name ? undefined : problem, [name]: data };
+    draw({ problem: problem?.topic === name ? undefined : problem, [name]: data });
+  }
+
+  function draw(changes: Live): void {
+    pace.latest = { ...pace.latest, ...changes };
     if (pace.isDue) return;
     pace.isDue = true;
     setTimeout(() => {
@@ -128,7 +142,8 @@ export function useLive(
 
   useEffect(() => {
     const leaving = new AbortController();
-    if (isSeen) void follow(query, leaving.signal, take);
+    const [topic = 'summary'] = topics;
+    if (isSeen) void follow(query, leaving.signal, take).then((error) => error && draw({ problem: { topic, error } }));
     return () => leaving.abort();
   }, [query, bearer, isSeen]);
   return live;

@@ -61,7 +61,9 @@ export function startSession(): void {
   addEventListener('storage', () => token.set(recall('token')));
 }
 
-export function useMay(action: keyof Identity['may']): boolean {
+/** With `owner`, whether the reader may do it to that user's application. */
+export function useMay(action: keyof Identity['may'], owner?: string): boolean {
   const reader = useCell(identity);
-  return typeof reader === 'object' && reader.may[action];
+  if (typeof reader !== 'object' || !reader.may[action]) return false;
+  return owner === undefined || owner === reader.user || reader.role === 'admin';
 }

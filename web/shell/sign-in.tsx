@@ -1,3 +1,4 @@
+import { token } from '../data/api.ts';
 import { useCell } from '../data/cell.ts';
 import { useLive } from '../data/live.ts';
 import { identity, signIn, signOut } from '../data/session.ts';
@@ -33,22 +34,25 @@ export function SignedOut() {
 
 export function Account() {
   const reader = useCell(identity);
+  // A name that was only claimed is in a cookie, which the page cannot take away.
+  const hasToken = useCell(token) !== undefined;
   if (typeof reader !== 'object') return null;
-  if (!reader.signedIn) {
-    return (
-      <DialogButton text="Sign in" title="Sign in to submit, kill and read logs">
-        {(close) => <SignInForm close={close} />}
-      </DialogButton>
-    );
-  }
   return (
     <>
-      <span class="muted wide" title={`Role: ${reader.role}`}>
-        {reader.user}
-      </span>
-      <button type="button" class="plain" onClick={signOut}>
-        Sign out
-      </button>
+      {reader.signedIn && (
+        <span class="muted wide" title={`Role: ${reader.role}`}>
+          {reader.user}
+        </span>
+      )}
+      {hasToken ? (
+        <button type="button" class="plain" onClick={signOut}>
+          Sign out
+        </button>
+      ) : (
+        <DialogButton text="Sign in" title="Sign in to submit, kill and read logs">
+          {(close) => <SignInForm close={close} />}
+        </DialogButton>
+      )}
     </>
   );
 }
