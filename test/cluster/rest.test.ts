@@ -125,6 +125,23 @@ test.each([
   expect(await outcome(route, options)).toBe(expected);
 });
 
+test('an empty body may be of any type', async () => {
+  const headers = { 'content-type': 'application/x-www-form-urlencoded' };
+  expect(await outcome('POST /apps/new-application', { body: '', headers })).toBe('200');
+});
+
+test('a list says why an application waits, though only those in it are explained', async () => {
+  const more = { 'application-name': 'wide', resource: { memory: 8192, vCores: 1 } };
+  const body = await submission({ commands: { command: 'true' } }, more);
+  await call('POST /apps', { user: 'alice', body });
+  const applicationId = body['application-id'];
+  const { applications } = cluster.client;
+  onTestFinished(() => applications.kill({ applicationId }));
+  await expect.poll(async () => (await json('/apps?name=wide')).apps.app[0].diagnostics).toMatch(/MB/);
+  const brief = await applications.listApplications({ states: ['ACCEPTED'], withoutReasons: true });
+  expect(brief.applications).toMatchObject([{ id: applicationId, reasons: [], diagnostics: '' }]);
+});
+
 test('an error is a RemoteException', async () => {
   expect(await json('/apps/application_1_0001')).toEqual({
     RemoteException: {

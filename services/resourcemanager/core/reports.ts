@@ -35,12 +35,15 @@ const MOST_TROUBLES = 4;
 const LACKS_NODES: readonly ReasonCode[] = ['NO_MATCHING_NODE', 'LARGER_THAN_PARTITION_NODES', 'PARTITION_FULL'];
 const SHOWN_ATTEMPTS = 100;
 
-export function applicationReport(state: State, application: Application): ApplicationReport {
+export function applicationReport(
+  state: State,
+  application: Application,
+  reasons = reasonsOf(state, application),
+): ApplicationReport {
   const { record, submission, tenant, live } = application;
   const { memoryMbSeconds, vcoreSeconds, preemptedContainers } = record;
   const usage = { memoryMbSeconds, vcoreSeconds, preemptedContainers };
   for (const { report } of live) addUsage(usage, report, state.now());
-  const reasons = reasonsOf(state, application);
   const progress = record.progress ?? JobProgress.create();
   return {
     id: record.id,
@@ -210,7 +213,7 @@ function troublesOf({ description, state, aside, blames }: ClusterNode): Cause[]
 
 export function applicationReports(
   state: State,
-  { states, types, tags }: ListApplicationsRequest,
+  { states, types, tags, withoutReasons }: ListApplicationsRequest,
 ): ApplicationReport[] {
   const overlap = (wanted: string[], given: string[]) =>
     wanted.length === 0 || wanted.some((a) => given.some((b) => a.toLowerCase() === b.toLowerCase()));
@@ -219,7 +222,7 @@ export function applicationReports(
       ({ record, submission }) =>
         overlap(states, [record.state]) && overlap(types, [submission.type]) && overlap(tags, submission.tags),
     )
-    .map((application) => applicationReport(state, application));
+    .map((application) => applicationReport(state, application, withoutReasons ? [] : undefined));
 }
 
 export function nodeReport(state: State, node: ClusterNode): NodeReport {

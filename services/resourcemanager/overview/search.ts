@@ -5,7 +5,8 @@ import { type Application, isFinished, type State } from '../core/state.ts';
 const USUAL_PAGE = 50;
 const LARGEST_PAGE = 500;
 
-const isIn = (path: string, queue: string) => `${path}.`.startsWith(`${queue}.`) || path.endsWith(`.${queue}`);
+/** A queue is named by its path or the end of it, and a parent stands for those below it. */
+const isIn = (path: string, queue: string) => `.${path}.`.includes(`.${queue}.`);
 
 function hasWords({ record, submission }: Application, words: readonly string[]): boolean {
   if (words.length === 0) return true;

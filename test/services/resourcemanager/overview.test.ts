@@ -1,7 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { QueueList } from '../../../lib/protocol/messages.ts';
+import { ApplicationSearch, QueueList } from '../../../lib/protocol/messages.ts';
 import { Snapshots } from '../../../services/resourcemanager/http/heddle/snapshots.ts';
 import { QueueRecorder } from '../../../services/resourcemanager/overview/queue-history.ts';
+import { searchApplications } from '../../../services/resourcemanager/overview/search.ts';
 
 const HOUR_MS = 3_600_000;
 const using = (amounts) =>
@@ -58,4 +59,13 @@ test('a dear snapshot is taken less often, and one that has not changed is not s
   });
   expect([await next(), await next()]).toEqual([0, 1]);
   expect(takenMs[1] - takenMs[0]).toBeGreaterThan(790);
+});
+
+test('a search finds a parent queue’s applications by its name as by its path', () => {
+  const applications = new Map(
+    ['root.etl.in', 'root.etl.out', 'root.etl2'].map((queue) => [queue, { record: { queue } }]),
+  );
+  const matches = (queue) =>
+    searchApplications({ applications }, ApplicationSearch.create({ queue, offset: 3 })).matches;
+  expect(['root', 'root.etl', 'etl', 'etl.in', 'in', 'et'].map(matches)).toEqual([3, 2, 2, 1, 1, 0]);
 });

@@ -10,7 +10,7 @@ import {
 } from '../../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../../lib/reasons/reasons.ts';
 import { applicationInfo, surroundingsOf, timeoutInfo } from './application-info.ts';
-import { applicationOf } from './lookups.ts';
+import { applicationOf, isOver } from './lookups.ts';
 import type { Answering, Call, Route } from './route.ts';
 
 const STATES = Object.values(ApplicationState);
@@ -61,25 +61,32 @@ async function listApplications(call: Call): Promise<Fields> {
   const deselection = deselectionOf(request);
   const [types, tags] = [listOf(request, 'applicationTypes'), listOf(request, 'applicationTags')];
   const [{ applications }, surroundings] = await Promise.all([
-    call.applications.listApplications({ states: statesOf(request), types, tags }),
+    call.applications.listApplications({ states: statesOf(request), types, tags, withoutReasons: true }),
     surroundingsOf(call),
   ]);
   const isInQueue = queueTestOf(request, surroundings.queues);
-  const app = applications
+  const chosen = applications
     .filter((each) => each.user === (user ?? each.user) && each.name === (name ?? each.name) && isInQueue(each.queue))
     .filter((each) => started(each.startedMs) && finished(each.finishedMs))
     // Hadoop too applies the limit before the final status.
     .slice(0, limit)
-    .filter((each) => each.finalStatus === (finalStatus ?? each.finalStatus))
-    .map((each) => ({ ...applicationInfo(each, surroundings), ...deselection }));
-  return { app };
+    .filter((each) => each.finalStatus === (finalStatus ?? each.finalStatus));
+  const explained = await Promise.all(chosen.map((each) => withDiagnostics(call, each)));
+  return { app: explained.map((each) => ({ ...applicationInfo(each, surroundings), ...deselection })) };
+}
+
+/** Working out why an application waits is dear, so it is done only for those in the answer. */
+async function withDiagnostics({ applications }: Call, listed: ApplicationReport): Promise<ApplicationReport> {
+  if (isOver(listed)) return listed;
+  const { diagnostics } = await applications.getApplication({ applicationId: listed.id });
+  return { ...listed, diagnostics };
 }
 
 async function statistics({ request, applications }: Call): Promise<Fields> {
   const asked = [...new Set(statesOf(request))];
   const types = [...new Set(listOf(request, 'applicationTypes').map((type) => type.toLowerCase()))];
   if (types.length > 1) throw new HeddleError({ code: 'BAD_REQUEST', detail: 'it may name only one application type' });
-  const { applications: found } = await applications.listApplications({ states: asked, types });
+  const { applications: found } = await applications.listApplications({ states: asked, types, withoutReasons: true });
   const statItem = (asked.length > 0 ? asked : STATES).map((state) => ({
     state,
     type: types[0] ?? '*',

@@ -1,5 +1,5 @@
 // Hadoop's REST API for the ResourceManager.
-import type { FastifyInstance } from 'fastify';
+import { errorCodes, type FastifyInstance } from 'fastify';
 import { answer, failAsHadoop } from '../../../../lib/http/hadoop/replies.ts';
 import type { Site } from '../routes.ts';
 import { applicationRoutes } from './applications.ts';
@@ -31,6 +31,10 @@ export function restRoutes(app: FastifyInstance, { operations, configuration, lo
     routes.addContentTypeParser('application/json', { parseAs: 'string' }, async (_: unknown, text: string) =>
       parseJson(text),
     );
+    // Tools such as curl and wget call even an empty body a form.
+    routes.addContentTypeParser('*', { parseAs: 'string' }, async (_: unknown, text: string) => {
+      if (text !== '') throw new errorCodes.FST_ERR_CTP_INVALID_MEDIA_TYPE();
+    });
     for (const { at, operation, answers, handle } of ROUTES) {
       const [method = '', url = ''] = at.split(' ');
       routes.route({
