@@ -24,6 +24,8 @@ interface Feed {
   viewers: number;
   dueMs: number;
   lastCostMs: number;
+  /** The square root of its usual cost. Sharing time by this keeps the mean age of snapshots least. */
+  weight: number;
   latest?: Promise<Buffer>;
   /** The last that was taken. It keeps its identity while nothing changes. */
   event?: Buffer;
@@ -35,7 +37,7 @@ export class Snapshots {
   /** Yields at once, and then on each change. A slow viewer skips what it missed. */
   async *follow<Name extends keyof LiveEvents>(subject: Subject<Name>, over: AbortSignal): AsyncIterable<Buffer> {
     const key = `${subject.name} ${subject.variant}`;
-    const feed = this.feeds.get(key) ?? { viewers: 0, dueMs: 0, lastCostMs: Number.POSITIVE_INFINITY };
+    const feed = this.feeds.get(key) ?? { viewers: 0, dueMs: 0, lastCostMs: Number.POSITIVE_INFINITY, weight: 0 };
     this.feeds.set(key, feed);
     feed.viewers++;
     try {
@@ -69,9 +71,10 @@ export class Snapshots {
       });
     } finally {
       // One slow turn is more likely a garbage collection than the work itself.
-      const usualMs = Math.min(costMs, feed.lastCostMs);
+      feed.weight = Math.sqrt(Math.min(costMs, feed.lastCostMs));
       feed.lastCostMs = costMs;
-      feed.dueMs = performance.now() + Math.max(SHORTEST_PERIOD_MS, (usualMs * this.feeds.size) / TIME_SHARE);
+      const weights = [...this.feeds.values()].reduce((sum, { weight }) => sum + weight, 0);
+      feed.dueMs = performance.now() + Math.max(SHORTEST_PERIOD_MS, (feed.weight * weights) / TIME_SHARE);
     }
   }
 }
