@@ -10,7 +10,7 @@ import { REFUSED } from './failure.ts';
 import { logPath, type Orders, type Outcome } from './local/launch.ts';
 import { rotateIfFull } from './local/log-rotation.ts';
 import type { Addresses, Settings } from './local/record.ts';
-import { onTerminal, print } from './output.ts';
+import { onTerminal, print, printableLines, say } from './output.ts';
 
 export interface DaemonFlags {
   conf?: string;
@@ -53,7 +53,7 @@ export async function runDaemon(
     const reason = reasonOf(error);
     if (reason.code === 'INTERNAL_ERROR') log.error({ err: error }, 'Crashed');
     await tell({ failure: reason });
-    process.stderr.write(`heddle: ${reason.message}\n`);
+    say(`heddle: ${reason.message}`);
     // What did start, such as a server, would keep the process alive.
     process.exit(REFUSED);
   }
@@ -82,7 +82,8 @@ function openLog(path: string | undefined): Log {
   const stdout = destination({ sync: true, maxLength: 2 ** 20 }).on('error', () => {});
   const write = (line: string) => {
     if (path) rotateIfFull(process.stdout.fd, path);
-    stdout.write(line);
+    // JSON leaves DEL, the C1 controls and direction overrides as they are, and people `cat` logs.
+    stdout.write(printableLines(line));
   };
   return pino({ ...options, timestamp: pino.stdTimeFunctions.isoTime }, { write });
 }

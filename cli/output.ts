@@ -19,8 +19,9 @@ export function print(...lines: string[]): void {
   printLines(lines);
 }
 
+/** Every result passes here, so no command can forget to escape what a terminal would act on. */
 export function printLines(lines: readonly string[]): void {
-  process.stdout.write(lines.map((line) => `${line}\n`).join(''));
+  process.stdout.write(lines.map((line) => `${printableLines(line)}\n`).join(''));
 }
 
 /** Progress and messages. Line breaks and tabs stay; whatever else a terminal would act on is escaped. */
@@ -29,8 +30,7 @@ export function say(message: string): void {
 }
 
 export function printJson(value: unknown): void {
-  // JSON.stringify leaves DEL, the C1 controls and direction overrides as they are.
-  print(printableLines(JSON.stringify(value, undefined, 2)));
+  print(JSON.stringify(value, undefined, 2));
 }
 
 /** For streams of results. */

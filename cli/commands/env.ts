@@ -2,11 +2,10 @@ import { findConnection, heddleHome, readClusterFile } from '../../client/connec
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import { addressesOfManagers } from '../../lib/config/managers.ts';
 import { printable } from '../../lib/reasons/wording.ts';
+import { shellWord } from '../../lib/shell-word.ts';
 import { parse } from '../arguments.ts';
 import { print, printJson } from '../output.ts';
 import { clientCommand, configurationOf, type SessionFlags } from '../session.ts';
-
-const shellWord = (text: string) => (/^[\w.:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 
 export async function run(args: string[]): Promise<undefined> {
   const definition = clientCommand(

@@ -6,7 +6,7 @@ import { parse } from '../arguments.ts';
 import { containersIn } from '../containers.ts';
 import { describeHoldings, holdingsOf, labelLines, reasonLines, summaryOf } from '../explain/situation.ts';
 import { type Entry, timelineLines, timelineOf } from '../explain/timeline.ts';
-import { print, printableLines, printJson } from '../output.ts';
+import { print, printJson } from '../output.ts';
 import { applicationJson } from '../reports/application.ts';
 import { type Counters, counterLines, countersJson, countersOf } from '../reports/counters.ts';
 import { clientCommand, type SessionFlags, withClient } from '../session.ts';
@@ -28,7 +28,7 @@ export async function run(args: string[]): Promise<undefined> {
     const counters = countersOf(events.findLast(({ kind }) => kind === 'JOB_FINISHED'));
     const details = { summary: summaryOf(application), holdings, timeline, counters: countersJson(counters) };
     if (flags.json) printJson({ ...applicationJson(application), ...details });
-    else print(printableLines(explanation(application, holdings, timeline, counters)));
+    else print(explanation(application, holdings, timeline, counters));
   });
 }
 

@@ -1,11 +1,10 @@
 import { counted, printable } from '../../lib/reasons/wording.ts';
+import { shellWord } from '../../lib/shell-word.ts';
 import { restoreBackup } from '../../services/resourcemanager/backup/restore.ts';
 import { parse } from '../arguments.ts';
 import { stateCommand, statePlace } from '../local/state-place.ts';
 import { print, printJson } from '../output.ts';
 import type { SessionFlags } from '../session.ts';
-
-const shellWord = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 export async function run(args: string[]): Promise<undefined> {
   const definition = stateCommand(

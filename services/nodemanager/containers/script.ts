@@ -1,9 +1,9 @@
 // The script that turns a fork of the launcher into a container.
 import { LaunchSpec } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
+import { shellWord } from '../../../lib/shell-word.ts';
 import type { Launch } from '../core/effects.ts';
 import { expandCommand, expandValues, type Variables } from './placeholders.ts';
-import { shellWord } from './shell.ts';
 
 /** The variables that do not depend on the container. */
 export interface NodeEnvironment {

@@ -1,6 +1,4 @@
-/** One word of shell text that stands for exactly `text`. */
-export const shellWord = (text: string): string =>
-  /^[\w./:@%+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+import { shellWord } from '../../../lib/shell-word.ts';
 
 export type Quoting = 'none' | 'single' | 'double' | 'here document';
 
