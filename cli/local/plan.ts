@@ -5,6 +5,7 @@ import { basename, join, resolve } from 'node:path';
 import { Configuration } from '../../lib/config/configuration.ts';
 import type { Key } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
+import { fileKeys } from '../../lib/config/keys/files.ts';
 import { healthScriptKeys, nodeManagerKeys, resourceTypeKey } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import { formatProblem, isError, refusal } from '../../lib/config/problems.ts';
@@ -48,6 +49,7 @@ const LOCAL_SETTINGS = settingsOf(
   usual(clusterKeys.resourceManagerAddress),
   usual(clusterKeys.isHighlyAvailable),
   usual(resourceManagerKeys.webAddress),
+  usual(fileKeys.directory),
   usual(resourceManagerKeys.includePath),
   usual(resourceManagerKeys.excludePath),
   [resourceManagerKeys.bindHost, LOOPBACK],

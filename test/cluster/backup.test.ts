@@ -105,7 +105,9 @@ test('a restored cluster has the history, labels and secret, and finishes its jo
     '-Dyarn.nm.liveness-monitor.expiry-interval-ms=5000',
   );
   expect(target.file.token).toBe(token);
-  expect(await target.json('container', '-list', finished)).toEqual(history);
+  // Links lead to wherever the node listens now.
+  const links = { logUrl: expect.any(String), nodeHttpAddress: expect.any(String) };
+  expect(await target.json('container', '-list', finished)).toEqual(history.map((each) => ({ ...each, ...links })));
   expect(await target.succeed('cluster', '--list-node-labels')).toContain('kept');
   expect(await target.json('nodeattributes', '-list')).toContain('rm.yarn.io/kept');
   await expect

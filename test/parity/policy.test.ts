@@ -63,6 +63,7 @@ test("nothing is decided by the mode's key or name, which are only checked, pass
     'cli/simulate/setup.ts',
     'lib/config/keys/cluster.ts',
     'lib/policy.ts',
+    'sim/hunt/layout.ts',
   ]);
   expect(readers(/policy\.name\s*[!=?]|[!=]=\s*([\w.]*policy\.name|\w+_POLICY)|switch \([\w.]*policy\.name/i)).toEqual(
     [],

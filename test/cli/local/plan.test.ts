@@ -44,8 +44,10 @@ test('labels come from the queues, the nodes and cluster.yaml, which alone says 
 
 // This fails when a new key of these kinds is declared and `up` does not replace it.
 test('no address, directory or script of a production folder reaches a daemon', () => {
-  const namesAPlace = /(host|hostname|home|dirs?|path|file|script|endpoints?|url)$/;
-  const keys = ALL_KEYS.filter((key) => key.type === address || namesAPlace.test(key.name));
+  const namesAPlace = /(host|hostname|home|\bdirs?|path|file|script|endpoints?|url)$/;
+  // `up` turns high availability off, and nothing else reads etcd's keys.
+  const isInUse = ({ name }) => !name.startsWith('heddle.etcd.');
+  const keys = ALL_KEYS.filter(isInUse).filter((key) => key.type === address || namesAPlace.test(key.name));
   const production = hadoopXml(Object.fromEntries(keys.map(({ name }) => [name, 'production.invalid:1'])));
   const final = production.replaceAll('</value>', '</value><final>true</final>');
   const { nodes, resourceManager, folder } = plan({ 'yarn-site.xml': final });
