@@ -2,6 +2,7 @@
 # `--profile blacklist` adds a second cluster, that of examples/blacklist. See docs/faults.md.
 # `--profile storage` adds that of examples/storage, with SSDs small enough to fill. See docs/storage.md.
 # `--profile ha` adds two ResourceManagers on etcd, with two nodes. See docs/high-availability.md.
+# The daemons do without TLS, since their network is private and their ports are published on loopback only.
 name: heddle
 
 x-daemon: &daemon
@@ -41,6 +42,7 @@ x-node: &node
       -D heddle.faults.enabled=true
       -D yarn.resourcemanager.hostname=$${RESOURCEMANAGER:-resourcemanager}
       -D yarn.nodemanager.bind-host=0.0.0.0
+      -D heddle.security.allow-plaintext=true
       -D yarn.nodemanager.hostname=$$NODE
       -D yarn.nodemanager.address=$$NODE:8041
       -D yarn.nodemanager.webapp.address=$$NODE:8042
@@ -77,7 +79,9 @@ x-ha-manager: &ha-manager
   profiles: [ha]
   pull_policy: never
   depends_on: [etcd]
-  command: heddle resourcemanager --node-token-file /var/lib/heddle-join/node.token
+  command: >-
+    heddle resourcemanager --node-token-file /var/lib/heddle-join/node.token
+    -D heddle.security.allow-plaintext=true
   environment: { HEALTH_PORT: 8088, HADOOP_CONF_DIR: /opt/heddle/examples/ha }
   networks: [default, etcd]
 
@@ -102,6 +106,7 @@ services:
       -D heddle.node-labels='X,Y(exclusive=false)'
       -D heddle.security.anonymous-read=true
       -D yarn.resourcemanager.bind-host=0.0.0.0
+      -D heddle.security.allow-plaintext=true
     environment: { HEALTH_PORT: 8088 }
     ports:
       - 127.0.0.1:${HEDDLE_RPC_PORT:-8032}:8032
@@ -149,6 +154,7 @@ services:
       --node-token-file /var/lib/heddle-join/node.token
       -D heddle.security.anonymous-read=true
       -D yarn.resourcemanager.bind-host=0.0.0.0
+      -D heddle.security.allow-plaintext=true
     environment: { HEALTH_PORT: 8088 }
     ports:
       - 127.0.0.1:${HEDDLE_BLACKLIST_RPC_PORT:-8132}:8032
@@ -184,6 +190,7 @@ services:
       --node-token-file /var/lib/heddle-join/node.token
       -D heddle.security.anonymous-read=true
       -D yarn.resourcemanager.bind-host=0.0.0.0
+      -D heddle.security.allow-plaintext=true
     environment: { HEALTH_PORT: 8088 }
     ports:
       - 127.0.0.1:${HEDDLE_STORAGE_RPC_PORT:-8232}:8032

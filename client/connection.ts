@@ -1,17 +1,19 @@
 // Finds the cluster that a command is meant for, and the token that opens it.
+
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { formatAddress, parseAddress } from '../lib/address.ts';
 import { Configuration } from '../lib/config/configuration.ts';
 import { clusterKeys } from '../lib/config/keys/cluster.ts';
 import { resourceManagerKeys } from '../lib/config/keys/resourcemanager.ts';
 import { namesResourceManagers, resourceManagerAddresses } from '../lib/config/managers.ts';
 import { HeddleError, messageOf } from '../lib/reasons/reasons.ts';
 import { adminTokenFile } from '../lib/system/credentials.ts';
+import { type Published, publishedFile } from '../lib/tls/published.ts';
+import { parseTargets, splitTarget, withoutPins, withPin } from '../lib/tls/target.ts';
 
 export interface Connection {
-  /** The ResourceManager's, as host:port. With high availability, all of them, with commas between. */
+  /** The ResourceManager's, as host:port, or under TLS host:port#PIN. With high availability, all of them, with commas between. */
   address: string;
   token: string | undefined;
 }
@@ -37,7 +39,7 @@ export function readClusterFile<File extends ClusterFile = ClusterFile>(home: st
   if (text === undefined) return undefined;
   try {
     const file: File = JSON.parse(text);
-    if (parseAddress(file.rpc) && typeof file.token === 'string') return file;
+    if (parseTargets(file.rpc) && typeof file.token === 'string') return file;
   } catch {
     // Whatever is wrong with it, the fix is the same.
   }
@@ -50,24 +52,16 @@ export function findConnection(environment: NodeJS.ProcessEnv, configuration = n
   const token = environment.HEDDLE_TOKEN?.trim() || undefined;
   const named = environment.HEDDLE_RM?.trim();
   if (named) {
-    const address = tidyAddresses(named);
+    const address = parseTargets(named);
+    if (!address) throw new HeddleError({ code: 'BAD_RM_ADDRESS', text: named });
     if (token) return { address, token };
-    // A token found on this machine goes only to the cluster that it belongs to.
-    const local = [startedByUp(home), startedByHand(home, configuration)];
-    return { address, token: local.find((connection) => connection?.address === address)?.token };
+    // A token found on this machine goes only to the cluster that it belongs to, and only under that one's pin.
+    const isNamed = (own?: Connection) => own && [own.address, withoutPins(own.address)].includes(address);
+    return [startedByUp(home), startedByHand(home, configuration)].find(isNamed) ?? { address, token: undefined };
   }
   const local = startedByUp(home) ?? startedByHand(home, configuration);
   if (!local) throw new HeddleError({ code: 'NO_CLUSTER_FOUND', home });
   return { address: local.address, token: token ?? local.token };
-}
-
-function tidyAddresses(text: string): string {
-  const addresses = text.split(',').map((entry) => {
-    const parsed = parseAddress(entry);
-    if (!parsed) throw new HeddleError({ code: 'BAD_RM_ADDRESS', text });
-    return formatAddress(parsed);
-  });
-  return addresses.join();
 }
 
 function startedByUp(home: string): Connection | undefined {
@@ -79,7 +73,29 @@ function startedByHand(home: string, given: Configuration): Connection | undefin
   const configuration = given.withDefaults({ [clusterKeys.home.name]: home });
   const token = readIfPresent(adminTokenFile(configuration.get(resourceManagerKeys.stateDirectory)))?.trim();
   if (!token && !namesResourceManagers(given)) return undefined;
-  return { address: resourceManagerAddresses(configuration), token };
+  const published = readPublished(configuration.get(resourceManagerKeys.stateDirectory));
+  if (published && !namesResourceManagers(given)) return { address: published.rpc, token };
+  return { address: pinnedManagers({ HEDDLE_HOME: home }, configuration), token };
+}
+
+/** Those that the configuration names. If it has no pin, that of HEDDLE_RM or of this home's ResourceManager serves. */
+export function pinnedManagers(environment: NodeJS.ProcessEnv, given: Configuration): string {
+  const configuration = given.withDefaults({ [clusterKeys.home.name]: heddleHome(environment) });
+  const known = environment.HEDDLE_RM || readPublished(configuration.get(resourceManagerKeys.stateDirectory))?.rpc;
+  const { pin } = splitTarget(known?.split(',')[0]?.trim() ?? '');
+  const pinned = (target: string) => (target.includes('#') ? target : withPin(target, pin));
+  return resourceManagerAddresses(configuration).split(',').map(pinned).join();
+}
+
+/** Undefined unless the ResourceManager with this state directory last started with TLS. */
+export function readPublished(stateDirectory: string): Published | undefined {
+  const path = publishedFile(stateDirectory);
+  const text = readIfPresent(path);
+  try {
+    return text === undefined ? undefined : JSON.parse(text);
+  } catch (error) {
+    throw new HeddleError({ code: 'CREDENTIALS_UNREADABLE', path, detail: messageOf(error) });
+  }
 }
 
 function readIfPresent(path: string): string | undefined {

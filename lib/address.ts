@@ -11,3 +11,5 @@ export function parseAddress(text: string): Address | undefined {
 }
 
 export const formatAddress = ({ host, port }: Address): string => `${host.includes(':') ? `[${host}]` : host}:${port}`;
+
+export const isLoopback = (host: string): boolean => /^(localhost|::1|(::ffff:)?127(\.\d+){3})$/i.test(host);

@@ -5,6 +5,7 @@ import { parseContainerId, parseTaskAttemptId } from '../../lib/ids.ts';
 import type { ContainerReport } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { quoted, suggestion } from '../../lib/reasons/wording.ts';
+import { siteOf } from '../../lib/tls/target.ts';
 import { chosenAction, parse, refuseLacking } from '../arguments.ts';
 import { containersIn, scopeOf } from '../containers.ts';
 import { notInHistory, withYarnLine } from '../failure.ts';
@@ -96,10 +97,10 @@ async function linker(client: HeddleClient, applicationId: string) {
     client.applications.getApplication({ applicationId }),
     client.cluster.listNodes(),
   ]);
-  const addresses = new Map(nodes.map(({ description }) => [description?.name, description?.httpAddress]));
+  const described = new Map(nodes.map(({ description }) => [description?.name, description]));
   return (container: ContainerReport): LinkedContainer => {
-    const address = addresses.get(container.node);
-    const site = address ? `http://${address}` : null;
+    const node = described.get(container.node);
+    const site = node?.httpAddress ? siteOf(node) : null;
     const logUrl = site && `${site}/node/containerlogs/${container.id}/${encodeURIComponent(user)}`;
     return { ...container, nodeHttpAddress: site, logUrl };
   };

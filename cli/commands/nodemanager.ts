@@ -1,24 +1,45 @@
 import { existsSync } from 'node:fs';
+import { readPublished } from '../../client/connection.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import { nodeManagerKeys } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
+import { tlsKeys } from '../../lib/config/keys/tls.ts';
 import { loadConfiguration } from '../../lib/config/load.ts';
+import { namesResourceManagers } from '../../lib/config/managers.ts';
 import { readTextFile } from '../../lib/config/text-file.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { nodeTokenFile } from '../../lib/system/credentials.ts';
 import { startNodeManager } from '../../services/nodemanager/main.ts';
 import { command, parse } from '../arguments.ts';
 import { type DaemonFlags, runDaemon, withDaemonFlags } from '../daemon.ts';
+import { joinDefaults } from '../network.ts';
 
 export function run(args: string[]): Promise<never> {
   const example = 'heddle nodemanager --conf /etc/heddle -D heddle.nodemanager.token-file=node.token';
-  const definition = withDaemonFlags(command('nodemanager', 'Run a NodeManager in the foreground.', example));
-  return runDaemon(parse<DaemonFlags>(definition, args).flags, async ({ folder, overrides, token }, log) => {
-    const configuration = loadConfiguration({ folder, overrides });
+  const definition = withDaemonFlags(command('nodemanager', 'Run a NodeManager in the foreground.', example)).option(
+    '--join <address>',
+    'the ResourceManager and its pin, as `heddle join` prints them',
+  );
+  const { flags } = parse<DaemonFlags & { join?: string }>(definition, args);
+  return runDaemon(flags, async ({ folder, overrides, token }, log) => {
+    const given = loadConfiguration({ folder, overrides });
+    const configuration = await joining(given, flags.join ?? managerInHome(given));
     const node = await startNodeManager({ configuration, token: token ?? findToken(configuration), log });
     const ready = node.registered.then(() => ({ rpc: node.rpc, web: node.web }));
     return { ready, ended: node.ended, stop: () => node.stop() };
   });
+}
+
+async function joining(given: Configuration, target: string | undefined): Promise<Configuration> {
+  const configuration = target ? given.with({ [tlsKeys.join.name]: target }, '--join') : given;
+  if (!configuration.get(tlsKeys.join)) return configuration;
+  return configuration.withDefaults(await joinDefaults(configuration));
+}
+
+/** One that serves TLS, unless the node was told where to go. */
+function managerInHome(configuration: Configuration): string | undefined {
+  if (namesResourceManagers(configuration) || configuration.get(tlsKeys.join)) return undefined;
+  return readPublished(configuration.get(resourceManagerKeys.stateDirectory))?.rpc;
 }
 
 /** HEDDLE_TOKEN, else the token file, else the token of a ResourceManager in the same home. */

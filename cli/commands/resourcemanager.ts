@@ -1,22 +1,30 @@
 import { readFileSync } from 'node:fs';
+import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { loadConfiguration } from '../../lib/config/load.ts';
 import { HeddleError, messageOf } from '../../lib/reasons/reasons.ts';
 import { nodeTokenFile, writePrivately } from '../../lib/system/credentials.ts';
 import { startResourceManager } from '../../services/resourcemanager/main.ts';
 import { command, parse } from '../arguments.ts';
 import { type DaemonFlags, runDaemon, withDaemonFlags } from '../daemon.ts';
+import { networkDefaults } from '../network.ts';
 
 export function run(args: string[]): Promise<never> {
   const definition = withDaemonFlags(
     command('resourcemanager', 'Run a ResourceManager in the foreground.', 'heddle resourcemanager --conf /etc/heddle'),
-  ).option('--node-token-file <file>', 'also write the token that nodes join with here, apart from the secret');
-  const { flags } = parse<DaemonFlags & { nodeTokenFile?: string }>(definition, args);
+  )
+    .option('--node-token-file <file>', 'also write the token that nodes join with here, apart from the secret')
+    .option('--network [host]', 'serve other machines, over TLS, under this name (default: its outward address)');
+  const { flags } = parse<DaemonFlags & { nodeTokenFile?: string; network?: string | true }>(definition, args);
   return runDaemon(flags, async ({ folder, overrides }, log) => {
-    const load = () => loadConfiguration({ folder, overrides });
+    const named = typeof flags.network === 'string' && { [clusterKeys.resourceManagerHost.name]: flags.network };
+    const read = () => loadConfiguration({ folder, overrides: { ...overrides, ...named } });
+    const defaults = flags.network ? await networkDefaults(read()) : {};
+    const load = () => read().withDefaults(defaults);
     const tokensWritten = (stateDirectory: string) => {
       if (flags.nodeTokenFile) shareNodeToken(stateDirectory, flags.nodeTokenFile);
     };
     const manager = await startResourceManager({ load, log, tokensWritten });
+    if (flags.network) log.info({}, 'run `heddle join` here for the command that adds a machine');
     const ready = Promise.resolve({ rpc: manager.rpc, web: manager.web });
     return { ready, ended: manager.ended, stop: () => manager.stop() };
   });

@@ -1,4 +1,5 @@
 // Turns a cluster folder into the settings of each daemon, and refuses a bad folder before anything starts.
+
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
@@ -8,6 +9,7 @@ import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { fileKeys } from '../../lib/config/keys/files.ts';
 import { healthScriptKeys, nodeManagerKeys, resourceTypeKey } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
+import { tlsKeys } from '../../lib/config/keys/tls.ts';
 import { formatProblem, isError, refusal } from '../../lib/config/problems.ts';
 import { DEFAULT_PARTITION, formatLabelList } from '../../lib/labels.ts';
 import { type NodeLabel, StorageType } from '../../lib/protocol/messages.ts';
@@ -60,6 +62,7 @@ const LOCAL_SETTINGS = settingsOf(
   usual(nodeManagerKeys.address),
   usual(nodeManagerKeys.webAddress),
   usual(nodeManagerKeys.tokenFile),
+  ...Object.values(tlsKeys).map(usual),
 );
 
 /** The same folder, however it was spelt. */

@@ -1,4 +1,5 @@
 // Starts whichever daemons of a local cluster are not running.
+
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
@@ -8,9 +9,11 @@ import { issueToken } from '../../lib/auth/tokens.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { nodeManagerKeys } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
+import { tlsKeys } from '../../lib/config/keys/tls.ts';
 import { isExpulsion } from '../../lib/protocol/expulsion.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { openCredentials } from '../../lib/system/credentials.ts';
+import { splitTarget, withoutPins } from '../../lib/tls/target.ts';
 import { type Launched, launch } from './launch.ts';
 import { type Plan, planCluster } from './plan.ts';
 import {
@@ -89,7 +92,7 @@ function recordFor({ home, folder, settings }: StartRequest, earlier: ClusterRec
   return { ...earlier, settings: { ...earlier.settings, ...settings } };
 }
 
-const addressOf = (url: string) => url.replace(/^http:\/\//, '');
+const addressOf = (url: string) => url.replace(/^https?:\/\//, '');
 
 async function areFree({ rpc, web }: Addresses): Promise<boolean> {
   const isFree = async (text: string) => {
@@ -156,13 +159,13 @@ class ClusterStart {
     if (!daemon) throw new Error('The record has no ResourceManager');
     const old = daemon.addresses;
     const addresses = await this.order(daemon, {
-      ...(old && { [clusterKeys.resourceManagerAddress.name]: old.rpc }),
+      ...(old && { [clusterKeys.resourceManagerAddress.name]: withoutPins(old.rpc) }),
       ...(old && { [resourceManagerKeys.webAddress.name]: addressOf(old.web) }),
     });
     // Even with every daemon dead, AppMasters may live on and dial the old address.
-    if (old && addresses.rpc !== old.rpc) {
+    if (old && withoutPins(addresses.rpc) !== withoutPins(old.rpc)) {
       await stopDaemon(daemon);
-      throw new HeddleError({ code: 'OLD_PORT_TAKEN', address: old.rpc });
+      throw new HeddleError({ code: 'OLD_PORT_TAKEN', address: withoutPins(old.rpc) });
     }
     daemon.addresses = addresses;
     writeRecord(this.home, this.record);
@@ -172,8 +175,10 @@ class ClusterStart {
   private async startNode(node: DaemonRecord, resourceManager: string, secret: Buffer): Promise<void> {
     // Others learn a node's address when it registers, so it can do with new ports if it must.
     const old = node.addresses && (await areFree(node.addresses)) ? node.addresses : undefined;
+    const { address, pin } = splitTarget(resourceManager);
     const settings = {
-      [clusterKeys.resourceManagerAddress.name]: resourceManager,
+      [clusterKeys.resourceManagerAddress.name]: address,
+      [tlsKeys.pin.name]: pin,
       ...(old && { [nodeManagerKeys.address.name]: old.rpc, [nodeManagerKeys.webAddress.name]: addressOf(old.web) }),
     };
     const token = issueToken(secret, { user: 'node', groups: [], role: 'node', subject: node.name });

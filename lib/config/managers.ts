@@ -1,10 +1,13 @@
 // Where the ResourceManagers are: one, or with high availability several, each under its id.
+
 import { type Address, formatAddress } from '../address.ts';
 import { HeddleError } from '../reasons/reasons.ts';
+import { withPin } from '../tls/target.ts';
 import type { Configuration } from './configuration.ts';
 import { address, type Key, key, text } from './key.ts';
 import { clusterKeys } from './keys/cluster.ts';
 import { resourceManagerKeys } from './keys/resourcemanager.ts';
+import { tlsKeys } from './keys/tls.ts';
 
 /** An address key as one ResourceManager has it: `KEY.ID`, else the usual port on `yarn.resourcemanager.hostname.ID`. */
 export function ofManager({ name, fallback = '', about }: Key<Address>, id: string): Key<Address> {
@@ -33,9 +36,14 @@ export function addressesOfManagers(configuration: Configuration, addressKey: Ke
   return (keys.length > 0 ? keys : [addressKey]).map((each) => formatAddress(configuration.get(each)));
 }
 
-/** As HEDDLE_RM has them: host:port, with commas between. */
-export const resourceManagerAddresses = (configuration: Configuration): string =>
-  addressesOfManagers(configuration, clusterKeys.resourceManagerAddress).join();
+/** As HEDDLE_RM has them: host:port, or under TLS host:port#PIN, with commas between. */
+export function resourceManagerAddresses(configuration: Configuration): string {
+  const pinned = (each: string) => withPin(each, configuration.get(tlsKeys.pin));
+  return (
+    configuration.get(tlsKeys.join) ||
+    addressesOfManagers(configuration, clusterKeys.resourceManagerAddress).map(pinned).join()
+  );
+}
 
 /** Whether anyone has said where they are. */
 export function namesResourceManagers(configuration: Configuration): boolean {

@@ -1,6 +1,7 @@
-import { createServer, type RequestListener } from 'node:http';
+import type { RequestListener } from 'node:http';
 import { messageOf } from '../reasons/reasons.ts';
 import { type Endpoint, listen } from '../rpc/listen.ts';
+import { createWebServer } from '../tls/web-server.ts';
 
 export interface HttpServer {
   port: number;
@@ -19,7 +20,7 @@ interface Site {
 /** `GET /health` is open to anyone: 200 while there is no `problem`, else 503. The text is the role and the problem. */
 export async function serveHttp(endpoint: Endpoint, { problem, role, loadRoutes }: Site): Promise<HttpServer> {
   let routes: Promise<RequestListener> | undefined;
-  const server = createServer((request, response) => {
+  const server = createWebServer(endpoint.identity, {}, (request, response) => {
     const say = (status: number, text: string) =>
       response.writeHead(status, { 'content-type': 'text/plain; charset=utf-8' }).end(`${text}\n`);
     if (request.url === '/health') {

@@ -45,7 +45,7 @@ export const commandReasons = {
     message: `No cluster is running in ${printable(f.home)}. Start one with \`heddle up\`, or set HEDDLE_RM and HEDDLE_TOKEN to reach another.`,
   }),
   BAD_RM_ADDRESS: (f: { text: string }) => ({
-    message: `HEDDLE_RM is ${quoted(f.text)}, but must be the ResourceManager's host:port, such as 127.0.0.1:8032, or several with commas between.`,
+    message: `HEDDLE_RM is ${quoted(f.text)}, but must be the ResourceManager's host:port, such as 127.0.0.1:8032 (under TLS, host:port#PIN), or several with commas between.`,
   }),
   BAD_CLUSTER_FILE: (f: { path: string }) => ({
     message: `${printable(f.path)} is damaged. Remove it, then run \`heddle up\`, which writes it again.`,

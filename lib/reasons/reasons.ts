@@ -1,4 +1,5 @@
 // Every wait, refusal and error is a code with its facts. This folder alone turns them into sentences.
+
 import type { Reason } from '../protocol/messages.ts';
 import { backupReasons } from './backup.ts';
 import { blacklistReasons } from './blacklist.ts';
@@ -23,6 +24,7 @@ import { shuffleReasons } from './shuffle.ts';
 import { storeReasons } from './store.ts';
 import { submittingReasons } from './submitting.ts';
 import { taskReasons } from './tasks.ts';
+import { tlsReasons } from './tls.ts';
 import { waitReasons } from './waits.ts';
 import type { Wording } from './wording.ts';
 import { workloadReasons } from './workloads.ts';
@@ -50,6 +52,7 @@ const catalog = {
   ...shuffleReasons,
   ...storeReasons,
   ...taskReasons,
+  ...tlsReasons,
   ...submittingReasons,
   ...waitReasons,
   ...workloadReasons,

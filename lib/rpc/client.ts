@@ -2,6 +2,7 @@ import * as grpc from '@grpc/grpc-js';
 import { Reason } from '../protocol/messages.ts';
 import { explain, HeddleError, hasCode } from '../reasons/reasons.ts';
 import type { Dial, Frame } from '../stream/wire.ts';
+import { withoutPins } from '../tls/target.ts';
 import {
   type BodyOf,
   grpcMethod,
@@ -80,7 +81,8 @@ export class RpcChannel {
             request,
             metadata,
             options,
-            (error, reply) => (error ? reject(new HeddleError(this.failureOf(client, error))) : resolve(reply)),
+            (error, reply) =>
+              error ? this.failureOf(client, error).then((reason) => reject(new HeddleError(reason))) : resolve(reply),
           );
         });
       } catch (error) {
@@ -88,7 +90,7 @@ export class RpcChannel {
         refusal = error;
       }
     }
-    throw refusal ?? new HeddleError(this.unreachable('none answers'));
+    throw refusal ?? new HeddleError((await this.route.mismatch()) ?? this.unreachable('none answers'));
   }
 
   private async *streaming(method: Definition, metadata: grpc.Metadata, request: unknown, cancel?: AbortSignal) {
@@ -105,14 +107,14 @@ export class RpcChannel {
         return yield* call;
       } catch (error) {
         cancel?.throwIfAborted();
-        refusal = new HeddleError(this.failureOf(client, error as grpc.ServiceError));
+        refusal = new HeddleError(await this.failureOf(client, error as grpc.ServiceError));
         if (call.readableDidRead || !hasCode(refusal, 'STANDBY')) throw refusal;
       } finally {
         cancel?.removeEventListener('abort', abandon);
         abandon();
       }
     }
-    throw refusal ?? new HeddleError(this.unreachable('none answers'));
+    throw refusal ?? new HeddleError((await this.route.mismatch()) ?? this.unreachable('none answers'));
   }
 
   /** Its user dials again when it closes, and so comes to the next server. */
@@ -129,9 +131,11 @@ export class RpcChannel {
       call.on('drain', () => open && listener.drained());
       // `status` follows every ending, an error included.
       call.on('error', () => {});
-      call.on('status', (status: grpc.StatusObject) => {
+      call.on('status', async (status: grpc.StatusObject) => {
         clearTimeout(impatience);
-        if (open) listener.closed(this.failureOf(client, status));
+        if (!open) return;
+        const reason = await this.failureOf(client, status);
+        if (open) listener.closed(reason);
         open = false;
       });
       return {
@@ -146,22 +150,26 @@ export class RpcChannel {
     return dial;
   }
 
-  private failureOf(client: grpc.Client, status: grpc.StatusObject): Reason {
+  private async failureOf(client: grpc.Client, status: grpc.StatusObject): Promise<Reason> {
     const reason = this.reasonFor(status);
     // A ResourceManager may itself say that a node is unreachable.
     const isAway = reason.code === 'UNREACHABLE' && reason.facts.service === this.service;
     if (isAway || reason.code === 'STANDBY') this.route.passOver(client);
-    return reason;
+    const mayBeTls = isAway && !/ECONNREFUSED|UNREACH|ETIMEDOUT|Name resolution/.test(status.details);
+    const mismatch = mayBeTls ? await this.route.mismatch([client]) : undefined;
+    if (!mismatch) return reason;
+    // Nobody gave a node's pin by hand, so the node has gone and something else has its port.
+    return this.service === 'NodeManager' ? this.unreachable('another server has its port') : explain(mismatch);
   }
 
   private unreachable(detail: string): Reason {
-    return explain({ code: 'UNREACHABLE', service: this.service, address: this.address, detail });
+    return explain({ code: 'UNREACHABLE', service: this.service, address: withoutPins(this.address), detail });
   }
 
   private reasonFor({ code, details, metadata }: grpc.StatusObject): Reason {
     const [trailer] = metadata?.get(REASON_TRAILER) ?? [];
     if (trailer instanceof Buffer) return Reason.decode(trailer);
-    const { service, address } = this;
+    const [service, address] = [this.service, withoutPins(this.address)];
     if (code === grpc.status.UNIMPLEMENTED) return explain({ code: 'CALL_UNSUPPORTED', service, address });
     if (code === grpc.status.RESOURCE_EXHAUSTED && details.includes('larger than max')) {
       return explain({ code: 'MESSAGE_TOO_LARGE', limitBytes: MOST_MESSAGE_BYTES });

@@ -1,4 +1,7 @@
 import * as grpc from '@grpc/grpc-js';
+import type { Cause } from '../reasons/reasons.ts';
+import { withoutPins } from '../tls/target.ts';
+import { credentialsFor, diagnose } from '../tls/verify.ts';
 import { TRANSPORT_OPTIONS } from './definitions.ts';
 
 // The kernel of a frozen process still accepts connections, so silence has to count as a refusal.
@@ -31,12 +34,15 @@ const FAILOVER_OPTIONS: grpc.ChannelOptions = {
 /** The servers that can answer for one service, and which of them to try first. */
 export class Route {
   private readonly clients: grpc.Client[];
+  private readonly targets: Map<grpc.Client, string>;
 
-  /** `addresses` has commas between them. */
+  /** `addresses` has commas between them, and each may have a pin. */
   constructor(addresses: string) {
     const all = addresses.split(',');
     const options = all.length > 1 ? FAILOVER_OPTIONS : CLIENT_OPTIONS;
-    this.clients = all.map((address) => new grpc.Client(`dns:${address}`, grpc.credentials.createInsecure(), options));
+    const clientOf = (target: string) => new grpc.Client(`dns:${withoutPins(target)}`, credentialsFor(target), options);
+    this.targets = new Map(all.map((target) => [clientOf(target), target]));
+    this.clients = [...this.targets.keys()];
   }
 
   get hasAlternatives(): boolean {
@@ -53,6 +59,14 @@ export class Route {
       if (!this.hasAlternatives || (await connects(client.getChannel()))) yield client;
       else this.passOver(client);
     }
+  }
+
+  /** The first disagreement over TLS with any of these that has failed to connect. */
+  async mismatch(clients: readonly grpc.Client[] = this.clients): Promise<Cause | undefined> {
+    const { TRANSIENT_FAILURE } = grpc.connectivityState;
+    const failed = clients.filter((client) => client.getChannel().getConnectivityState(false) === TRANSIENT_FAILURE);
+    const causes = await Promise.all(failed.map((client) => diagnose(this.targets.get(client) ?? '')));
+    return causes.find(Boolean);
   }
 
   passOver(client: grpc.Client): void {

@@ -41,7 +41,7 @@ export class RpcServer {
 
   /** Returns the port that was bound. */
   listen(endpoint: Endpoint): Promise<number> {
-    const injector = this.server.createConnectionInjector(grpc.ServerCredentials.createInsecure());
+    const injector = this.server.createConnectionInjector(credentialsOf(endpoint));
     this.socket.on('connection', (connection) => {
       this.connections.add(connection.once('close', () => this.connections.delete(connection)));
       injector.injectConnection(connection);
@@ -144,6 +144,12 @@ export class RpcServer {
     if (!(error instanceof HeddleError)) this.log.error({ err: error }, 'a call failed');
     return statusOf(reasonOf(error));
   }
+}
+
+function credentialsOf({ identity }: Endpoint): grpc.ServerCredentials {
+  if (!identity) return grpc.ServerCredentials.createInsecure();
+  const pair = { cert_chain: Buffer.from(identity.cert), private_key: Buffer.from(identity.key) };
+  return grpc.ServerCredentials.createSsl(null, [pair]);
 }
 
 type Admit<Handler> = (metadata: grpc.Metadata) => { principal: Principal; handler: Handler };

@@ -82,7 +82,7 @@ export function writePrivately(path: string, text: string): void {
 }
 
 /** If two processes race, both go on with the winner's file. */
-function createOnce(path: string, text: string): void {
+export function createOnce(path: string, text: string): void {
   const drafted = draft(path, text);
   try {
     linkSync(drafted, path);

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
+import { join } from 'node:path';
 import { type Address, formatAddress } from '../../lib/address.ts';
 import { every } from '../../lib/clock.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
@@ -19,6 +20,8 @@ import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { RpcChannel } from '../../lib/rpc/client.ts';
 import { RpcServer } from '../../lib/rpc/server.ts';
 import { systemClock as clock } from '../../lib/system/clock.ts';
+import { protectionOf } from '../../lib/tls/identity.ts';
+import { siteOf } from '../../lib/tls/target.ts';
 import { Callers } from './callers.ts';
 import { ProcessHost } from './containers/host.ts';
 import { ThreadProbe } from './health/disk-probe.ts';
@@ -44,7 +47,7 @@ export interface NodeManager {
   name: string;
   /** host:port */
   rpc: string;
-  /** http://host:port */
+  /** A URL. */
   web: string;
   /** Stays pending while the ResourceManager is away. Rejects if it refuses the node first. */
   registered: Promise<void>;
@@ -85,8 +88,8 @@ export async function startNodeManager(options: NodeManagerOptions): Promise<Nod
       onRefused: (reason) => void stop(new HeddleError(reason)),
     });
     await watchDisks(runtime, settings, opened);
-    const { name, address: rpc, httpAddress } = description;
-    const web = `http://${httpAddress}`;
+    const { name, address: rpc } = description;
+    const web = siteOf(description);
     log.info({ node: name, rpc, web, resourceManager }, 'NodeManager started');
     joinCluster(runtime, settings, log, opened);
     return { name, rpc, web, registered: registered.promise, ended: ended.promise, stop: () => stop() };
@@ -113,14 +116,19 @@ export async function endLeftoverContainers(configuration: Configuration): Promi
 /** Returns the description with the addresses that were bound. */
 async function listen(
   { configuration, log }: NodeManagerOptions,
-  { description: node, limits }: NodeSettings,
+  { description: node, limits, stateDirectory }: NodeSettings,
   runtime: () => NodeRuntime | undefined,
   callers: Callers,
   opened: Opened,
 ): Promise<NodeDescription> {
+  const place = {
+    directory: join(stateDirectory, 'tls'),
+    hosts: [configuration.get(keys.webAddress).host, hostname()],
+  };
+  const protection = await protectionOf(configuration, place, clock.now());
   const endpoint = (key: Key<Address>) => {
     const { host, port } = configuration.get(key);
-    return { address: { host: configuration.get(keys.bindHost) || host, port }, key: key.name };
+    return { address: { host: configuration.get(keys.bindHost) || host, port }, key: key.name, ...protection };
   };
   const advertised = (key: Key<Address>, port: number) => {
     const { host } = configuration.get(key);
@@ -135,7 +143,12 @@ async function listen(
     loadRoutes: async () => (await import('./http/routes.ts')).routesOf({ operations, callers, configuration, log }),
   });
   opened.add(web);
-  return { ...node, address: advertised(keys.address, port), httpAddress: advertised(keys.webAddress, web.port) };
+  return {
+    ...node,
+    address: advertised(keys.address, port),
+    httpAddress: advertised(keys.webAddress, web.port),
+    pin: protection.identity?.pin ?? '',
+  };
 }
 
 /** Adopts whatever the last NodeManager left running. */

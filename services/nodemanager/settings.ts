@@ -1,4 +1,5 @@
 // Turns the configuration, and this machine, into what the node says of itself and gives its containers.
+
 import { accessSync, constants } from 'node:fs';
 import { availableParallelism, homedir, hostname, totalmem } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -18,6 +19,7 @@ import { isNodeName } from '../../lib/ids.ts';
 import { NodeDescription, type NodeDirectory, type Resource, StorageType } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { MEMORY, resource, VCORES } from '../../lib/resources.ts';
+import { ANY_SIGNED } from '../../lib/tls/target.ts';
 import { isVariableName, type NodeEnvironment } from './containers/script.ts';
 import type { Retention } from './core/applications.ts';
 import { type DiskPolicy, NEVER_FULL } from './core/fullness.ts';
@@ -163,6 +165,12 @@ export function nodeEnvironment(configuration: Configuration, node: NodeDescript
   const portOf = (address: string) => String(parseAddress(address)?.port ?? 0);
   const program = (name: string) => fileURLToPath(new URL(name, import.meta.url));
   const resourceManager = resourceManagerAddresses(configuration);
+  const { NODE_EXTRA_CA_CERTS } = process.env;
+  // Node is slow to load authorities, so only those who need them to verify the ResourceManager get them.
+  const trust =
+    NODE_EXTRA_CA_CERTS && resourceManager.endsWith(`#${ANY_SIGNED}`)
+      ? { NODE_EXTRA_CA_CERTS: resolve(NODE_EXTRA_CA_CERTS) }
+      : undefined;
   return {
     inherited: { ...writableHome(), ...Object.fromEntries(inherited) },
     everyContainer: { NM_HOST: node.name, NM_PORT: portOf(node.address), NM_HTTP_PORT: portOf(node.httpAddress) },
@@ -170,11 +178,13 @@ export function nodeEnvironment(configuration: Configuration, node: NodeDescript
       HEDDLE_NODE: process.execPath,
       HEDDLE_APPMASTER: program('appmaster.js'),
       HEDDLE_RM: resourceManager,
+      ...trust,
     },
     noteTaker: {
       HEDDLE_NODE: process.execPath,
       HEDDLE_MAPREDUCE: program('mapreduce.js'),
       HEDDLE_RESOURCEMANAGER: resourceManager,
+      ...trust,
     },
   };
 }

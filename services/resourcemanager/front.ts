@@ -1,4 +1,5 @@
 // The ResourceManager's two ports. They outlast its terms, and between terms they answer as a standby.
+
 import { type Address, formatAddress } from '../../lib/address.ts';
 import { ANONYMOUS } from '../../lib/auth/access.ts';
 import { type Principal, verifyToken } from '../../lib/auth/tokens.ts';
@@ -28,7 +29,11 @@ import type { Endpoint } from '../../lib/rpc/listen.ts';
 import { Operations } from '../../lib/rpc/operations.ts';
 import { RpcServer } from '../../lib/rpc/server.ts';
 import { systemClock } from '../../lib/system/clock.ts';
+import type { Protection } from '../../lib/tls/identity.ts';
+import { publish } from '../../lib/tls/published.ts';
+import { siteOf, withPin } from '../../lib/tls/target.ts';
 import type { Term } from './term.ts';
+import { openProtection, publishedBy } from './tls.ts';
 
 const SERVICES = [
   CallersDefinition,
@@ -52,8 +57,9 @@ interface Candidacy {
 
 export class Front {
   readonly operations: Operations;
-  /** Both are known once it listens. */
+  /** These are known once it listens. `target` is `rpc` with its pin. */
   rpc = '';
+  target = '';
   web = '';
   private readonly server: RpcServer;
   private term: Term | undefined;
@@ -78,9 +84,12 @@ export class Front {
 
   async listen(candidacy = this.candidacy): Promise<void> {
     this.candidacy = candidacy;
+    const protection = await openProtection(this.configuration);
+    const { identity } = protection;
     const [rpcKey, webKey] = [this.own(clusterKeys.resourceManagerAddress), this.own(keys.webAddress)];
     const advertised = (key: Key<Address>, port: number) => formatAddress({ ...this.configuration.get(key), port });
-    this.rpc = advertised(rpcKey, await this.server.listen(this.endpointOf(rpcKey)));
+    this.rpc = advertised(rpcKey, await this.server.listen(this.endpointOf(rpcKey, protection)));
+    this.target = withPin(this.rpc, identity?.pin);
     const role = () => (this.activeTerm() ? 'active' : 'standby');
     const problem = () => (this.activeTerm()?.problem ?? (() => candidacy.problem))();
     const { operations, configuration, log } = this;
@@ -90,13 +99,14 @@ export class Front {
     const claimSecret = () => (trustsNames ? this.activeTerm()?.state.secret : undefined);
     const standby = () =>
       this.activeTerm() ? undefined : { leader: candidacy.leader, refusal: this.standbyRefusal() };
-    this.http = await serveHttp(this.endpointOf(webKey), {
+    this.http = await serveHttp(this.endpointOf(webKey, protection), {
       problem,
       role: this.id === undefined ? undefined : role,
       loadRoutes: async () =>
         (await import('./http/routes.ts')).routesOf({ operations, configuration, log, claimSecret, standby }),
     });
-    this.web = `http://${advertised(webKey, this.http.port)}`;
+    this.web = siteOf({ httpAddress: advertised(webKey, this.http.port), pin: identity?.pin });
+    publish(configuration.get(keys.stateDirectory), identity && publishedBy(configuration, identity, this));
   }
 
   /** Lets calls through to the term, until the one returned is closed. */
@@ -154,12 +164,13 @@ export class Front {
     return this.id === undefined ? key : ofManager(key, this.id);
   }
 
-  private endpointOf(key: Key<Address>): Endpoint {
+  private endpointOf(key: Key<Address>, protection: Protection): Endpoint {
     const { configuration } = this;
     const { host, port } = configuration.get(key);
     return {
       address: { host: configuration.get(keys.bindHost) || host, port },
       key: key.name,
+      ...protection,
       orAnyPort: configuration.get(keys.anyPort),
     };
   }

@@ -66,7 +66,7 @@ export async function startResourceManager(options: ResourceManagerOptions): Pro
     const daemon = { ...options, setup, front, cleanups, end };
     const facts = await (id === undefined ? serveAlone(daemon) : standForElection(daemon, id));
 
-    const { rpc, web } = front;
+    const { target: rpc, web } = front;
     log.info({ rpc, web, ...facts, mode: setup.settings.policy.name }, 'the ResourceManager is up');
     const stop = () => {
       end();

@@ -9,6 +9,7 @@ import {
 } from '../../lib/protocol/messages.ts';
 import { HeddleError, hasCode } from '../../lib/reasons/reasons.ts';
 import { RpcChannel, type Stub } from '../../lib/rpc/client.ts';
+import { withPin } from '../../lib/tls/target.ts';
 import { ownApplication } from './core/applications.ts';
 import { type ClusterNode, isInService } from './core/state.ts';
 import type { Queries } from './queries.ts';
@@ -53,11 +54,12 @@ export class NodeRelay {
     for (const { channel } of this.links.values()) channel.close();
   }
 
-  private stubFor({ description: { name, address }, key }: ClusterNode): Stub<typeof NodeManagerDefinition> {
+  private stubFor({ description: { name, address, pin }, key }: ClusterNode): Stub<typeof NodeManagerDefinition> {
     const known = this.links.get(name);
-    if (known?.channel.address === address) return known.stub;
+    const target = withPin(address, pin);
+    if (known?.channel.address === target) return known.stub;
     known?.channel.close();
-    const channel = new RpcChannel('NodeManager', address);
+    const channel = new RpcChannel('NodeManager', target);
     const stub = channel.stub(
       NodeManagerDefinition,
       issueToken(key, { user: 'resourcemanager', groups: [], role: 'admin' }),

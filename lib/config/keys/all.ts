@@ -13,6 +13,7 @@ import { shuffleKeys } from './shuffle.ts';
 import { mapKeys, mapReduceMasterKeys, reduceKeys } from './stages.ts';
 import { storeKeys } from './store.ts';
 import { taskKeys } from './task.ts';
+import { tlsKeys } from './tls.ts';
 
 const groups: Record<string, Key<unknown>>[] = [
   clientKeys,
@@ -30,6 +31,7 @@ const groups: Record<string, Key<unknown>>[] = [
   shuffleKeys,
   storeKeys,
   taskKeys,
+  tlsKeys,
   nodeManagerKeys,
 ];
 

@@ -5,6 +5,7 @@ import { deadline } from '../../../lib/clock.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import { ContainerReport, type ContainerStatus, type Grant } from '../../../lib/protocol/messages.ts';
 import { NOTHING } from '../../../lib/resources.ts';
+import { withPin } from '../../../lib/tls/target.ts';
 import type { Allocation } from '../scheduler/model.ts';
 import { records } from '../store/records.ts';
 import { boundContainer, boundedNote } from './bounds.ts';
@@ -60,7 +61,7 @@ export function grantContainer(state: State, application: Application, allocatio
     askId: allocation.askId,
     priority: allocation.priority,
     node: node.description.name,
-    nodeAddress: node.description.address,
+    nodeAddress: withPin(node.description.address, node.description.pin),
     partition: allocation.node.partition.label,
     resource: allocation.size,
     user: application.record.user,

@@ -1,8 +1,10 @@
 // What an application's tasks are told of its containers that have succeeded, and of the nodes that hold their files.
+
 import { issueToken } from '../../../lib/auth/tokens.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import type { ContainerReport, Output, OutputNode, OutputUpdate } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
+import { withPin } from '../../../lib/tls/target.ts';
 import { type Application, isFinished, type State } from './state.ts';
 
 const CONTAINERS_PER_UPDATE = 1000;
@@ -45,7 +47,8 @@ export class OutputCursor {
     const node = this.state.nodes.get(name);
     const known = this.described.get(name);
     // After a restore, the history may name a node that this cluster has never seen.
-    const { address, state } = { address: node?.description.address ?? '', state: node?.state ?? 'LOST' } as const;
+    const address = node ? withPin(node.description.address, node.description.pin) : '';
+    const state = node?.state ?? ('LOST' as const);
     if (known?.address === address && known.state === state) return undefined;
     const { id, user } = this.application.record;
     const token = node ? issueToken(node.key, { user, groups: [], role: 'task', subject: id }) : '';

@@ -31,7 +31,7 @@ export async function orStandby(site: Site, active: RequestListener): Promise<Re
   app.all('/*', open, (request, reply) => {
     const { leader, refusal = new HeddleError({ code: 'STANDBY', address: request.host }) } = site.standby() ?? {};
     if (leader === undefined) throw refusal;
-    const url = `http://${formatAddress(configuration.get(ofManager(resourceManagerKeys.webAddress, leader)))}${request.url}`;
+    const url = `${request.protocol}://${formatAddress(configuration.get(ofManager(resourceManagerKeys.webAddress, leader)))}${request.url}`;
     return reply
       .status(307)
       .header('location', url)

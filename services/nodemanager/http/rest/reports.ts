@@ -1,4 +1,5 @@
 // A node's inventory in the fields of Hadoop's NodeManager.
+
 import { buildInfo } from '../../../../lib/http/hadoop/build-info.ts';
 import type { Fields } from '../../../../lib/http/hadoop/wire.ts';
 import {
@@ -8,6 +9,7 @@ import {
   type NodeInventory,
 } from '../../../../lib/protocol/messages.ts';
 import { NOTHING } from '../../../../lib/resources.ts';
+import { siteOf } from '../../../../lib/tls/target.ts';
 
 export const APPLICATION_STATES = [
   'NEW',
@@ -64,7 +66,7 @@ export function containerInfo(container: ContainerOnNode, node: NodeDescription,
     totalMemoryNeededMB: resource.memoryMb,
     totalVCoresNeeded: resource.vcores,
     executionType: 'GUARANTEED',
-    containerLogsLink: `http://${node.httpAddress}/node/containerlogs/${id}/${encodeURIComponent(user)}`,
+    containerLogsLink: `${siteOf(node)}/node/containerlogs/${id}/${encodeURIComponent(user)}`,
     nodeId: node.name,
     containerLogFiles: logFiles,
   };

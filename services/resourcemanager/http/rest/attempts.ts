@@ -53,7 +53,7 @@ function containerInfo(container: ContainerReport, user: string, nodes: Nodes): 
     logUrl: nodes.logsOf(node, id, user),
     containerExitStatus: 0,
     containerState: 'RUNNING',
-    nodeHttpAddress: `http://${nodes.webOf(node)}`,
+    nodeHttpAddress: nodes.siteOf(node),
     nodeId: node,
     exposedPorts: '',
     allocatedResources: { entry: amountsOf(resource).map(([key, value]) => ({ key, value })) },

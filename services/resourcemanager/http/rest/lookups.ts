@@ -1,7 +1,9 @@
 // Finding what a path names, and naming it as Hadoop does.
+
 import { withoutPort } from '../../../../lib/ids.ts';
 import type { ApplicationReport, NodeReport } from '../../../../lib/protocol/messages.ts';
 import { HeddleError, hasCode } from '../../../../lib/reasons/reasons.ts';
+import { siteOf } from '../../../../lib/tls/target.ts';
 import type { Call } from './route.ts';
 
 export async function applicationOf({ applications, param }: Call): Promise<ApplicationReport> {
@@ -40,8 +42,12 @@ export class Nodes {
     return this.byName.get(name)?.description?.httpAddress ?? '';
   }
 
+  /** The same, as a URL. */
+  siteOf(name: string): string {
+    return siteOf(this.byName.get(name)?.description ?? { httpAddress: '' });
+  }
+
   logsOf(name: string, containerId: string, user: string): string {
-    const web = this.webOf(name);
-    return web && `http://${web}/node/containerlogs/${containerId}/${encodeURIComponent(user)}`;
+    return this.webOf(name) && `${this.siteOf(name)}/node/containerlogs/${containerId}/${encodeURIComponent(user)}`;
   }
 }
