@@ -91,7 +91,7 @@ export function formatTaskAttemptId({ applicationId, type = 'm', task, attempt }
 
 /** Undefined for any other text, such as the tag of another framework's container. */
 export function parseTaskAttemptId(text: string): Required<TaskAttemptIdParts> | undefined {
-  const match = /^attempt_(\d+)_(\d+)_([mr])_(\d+)_(\d+)$/.exec(text);
+  const match = /^attempt_(\d{1,15})_(\d{1,9})_([mr])_(\d{1,9})_(\d{1,9})$/.exec(text);
   if (!match) return undefined;
   const [, clusterId, sequence, type, task, attempt] = match;
   return {

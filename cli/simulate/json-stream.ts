@@ -6,8 +6,9 @@ import { type Fault, faultsOf, YamlFile } from '../yaml-file.ts';
 
 // Finding a line means parsing the object again, slowly.
 const MOST_FAULTY_OBJECTS = 10;
-const STRING_OR_COMMENT = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|\/\/.*/g;
-const TOKEN = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[^\s,]/g;
+// No string starts at an escaped quote. Trying each of them would be quadratic in a string that is never closed.
+const STRING_OR_COMMENT = /(?<!\\)"[^"\\\n]*(?:\\.[^"\\\n]*)*"|\/\/.*/g;
+const TOKEN = /(?<!\\)"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[^\s,]/g;
 
 /**
  * Calls `take` with each object, whose numbers and strings are made trimmed text, as in YAML. The objects may also be in a list, and

@@ -11,7 +11,7 @@ const UNITS: [names: RegExp, ms: number][] = [
   [/^(h|hrs?|hours?)$/, 3_600_000],
   [/^(d|days?)$/, DAY_MS],
 ];
-const TERM = /(\d+(?:\.\d+)?)\s*([a-z]+)\s*/g;
+const TERM = /(\d+(?:\.\d+)?)\s*([a-z]+)\s*/gy;
 
 /** In milliseconds. A bare number other than 0 is refused, since it could mean any unit. */
 export function span(leastMs: number): ValueType<number> {

@@ -59,7 +59,7 @@ export function decimal(least: number, most = Number.POSITIVE_INFINITY): ValueTy
     expected: `a number from ${least} ${Number.isFinite(most) ? `to ${most}` : 'up'}`,
     parse(value) {
       // Java reads a trailing f or d.
-      const number = Number(/^([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)[fd]?$/i.exec(value.trim())?.[1]);
+      const number = Number(/^([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)[fd]?$/i.exec(value.trim())?.[1]);
       return Number.isFinite(number) && number >= least && number <= most ? number : undefined;
     },
   };

@@ -7,7 +7,9 @@ const LARGEST_FILE_MB = 16;
 export function readTextFile(path: string, largestMb = LARGEST_FILE_MB): string {
   const text = decode(readBytes(path, largestMb));
   if (text.includes('\0')) throw new HeddleError({ code: 'FILE_NOT_TEXT', path });
-  return text.replace(/^\ufeff+/, '').replace(/\r+\n|\r/g, '\n');
+  return text
+    .replace(/^\ufeff+/, '')
+    .replace(/\r+\n?/g, (ends) => (ends.endsWith('\n') ? '\n' : '\n'.repeat(ends.length)));
 }
 
 function readBytes(path: string, largestMb: number): Buffer {
