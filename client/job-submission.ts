@@ -25,6 +25,8 @@ export function jobSubmission(
     },
     masterSpec: { command: MASTER_COMMAND, tag: 'AppMaster', literalEnvironment: storageEnvironment(masterStorage) },
     maxAttempts: configuration.get(jobKeys.masterAttempts),
+    viewAcl: configuration.get(jobKeys.viewAcl),
+    modifyAcl: configuration.get(jobKeys.modifyAcl),
     startTimeoutMs: configuration.get(jobKeys.startTimeoutMs),
     keepContainers: configuration.get(jobKeys.recovers),
     ...own,

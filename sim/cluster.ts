@@ -205,8 +205,8 @@ export class SimulatedCluster {
   }
 
   /** The application is not durable until the clock has run. */
-  submit(submission: Submission, program: Program<Master> = {}, groups: string[] = []): string {
-    const principal: Principal = { user: submission.user || 'user', groups, role: 'user' };
+  submit(submission: Submission, program: Program<Master> = {}, who: Partial<Principal> = {}): string {
+    const principal: Principal = { user: submission.user || 'user', groups: [], role: 'user', ...who };
     const { id } = this.call((state) => submit(state, principal, submission)).record;
     this.install(id, program);
     return id;

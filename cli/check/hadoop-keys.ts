@@ -12,7 +12,7 @@ const NAMES = [
   ...named('', 'dfs. fs. ha. hadoop. io. ipc. mapred. mapreduce. net. nfs. spark. ssl. tez.'),
   ...named(
     'yarn.',
-    `acl.enable acl.reservation-enable admin.acl am.blacklisting. app.attempt. app.container. app.mapreduce.
+    `acl.reservation-enable am.blacklisting. app.attempt. app.container. app.mapreduce.
     application.classpath apps.cache. authorization-provider client. dispatcher. fail-fast federation. http.policy
     intermediate-data-encryption. ipc. is.minicluster log-aggregation-enable log-aggregation-status. log-aggregation.
     log.server.url log.server.web-service.url minicluster. node-attribute. node-labels.enabled
@@ -74,8 +74,8 @@ const NAMES = [
 /** Those that follow a queue's path. */
 const QUEUE_NAMES = named(
   '',
-  `acl_administer_queue acl_administer_reservations acl_application_max_priority acl_list_reservations
-  acl_submit_applications acl_submit_reservations auto-create-child-queue. auto-queue-creation-v2. average-capacity
+  `acl_administer_reservations acl_application_max_priority acl_list_reservations
+  acl_submit_reservations auto-create-child-queue. auto-queue-creation-v2. average-capacity
   instantaneous-max-capacity intra-queue-preemption.disable_preemption leaf-queue-template. multi-node-sorting.
   ordering-policy.exclusive-enforced-partitions reservable reservation-agent reservation-enforcement-window
   reservation-move-on-expiry reservation-planner reservation-policy reservation-window show-reservations-as-queues`,

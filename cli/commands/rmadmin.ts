@@ -17,6 +17,7 @@ import { clientCommand, type SessionFlags, withClient } from '../session.ts';
 const ACTIONS = [
   'refreshQueues',
   'refreshNodes',
+  'refreshAdminAcls',
   'refreshClusterMaxPriority',
   'updateNodeResource',
   'resetNodeResource',
@@ -31,7 +32,7 @@ const ACTIONS = [
 
 const LACKING = {
   'dynamic-resources.xml (-updateNodeResource sets a size that lasts)': ['refreshNodesResources'],
-  'lists of who may call it (a token carries its role)': ['refreshAdminAcls', 'refreshServiceAcl'],
+  'lists of who may call each protocol (a token carries its role)': ['refreshServiceAcl'],
   'mapping of users to groups (a token carries its own)': ['refreshUserToGroupsMappings'],
   "proxy users (an admin's token may submit as anyone)": ['refreshSuperUserGroupsConfiguration'],
   'manual failover (etcd elects the active ResourceManager; stop that one and a standby takes over)': [
@@ -59,6 +60,7 @@ interface Flags extends SessionFlags, RefreshNodesFlags {
   getAllServiceState?: boolean;
   checkHealth?: string;
   getGroups?: string[] | true;
+  refreshAdminAcls?: boolean;
   refreshClusterMaxPriority?: boolean;
   updateNodeResource?: string[];
   resetNodeResource?: string;
@@ -97,6 +99,7 @@ export async function run(args: string[]): Promise<number | undefined> {
     )
     .addOption(ofRefresh('--client', 'with -g: wait until they have left').conflicts('server'))
     .addOption(ofRefresh('--server', 'with -g: return at once, which is the default'))
+    .option('--refreshAdminAcls', 'have it read yarn.admin.acl again')
     .option('--refreshClusterMaxPriority', 'have it read yarn.cluster.max-application-priority again')
     .option(
       '--updateNodeResource <words...>',
@@ -142,6 +145,7 @@ async function apply(client: HeddleClient, flags: Flags): Promise<string[]> {
   if (flags.updateNodeResource) return resizeNode(client, resizeOf(flags.updateNodeResource));
   if (flags.resetNodeResource !== undefined) return resetNode(client, flags.resetNodeResource);
   if (flags.refreshClusterMaxPriority) await client.admin.refreshMaximumPriority();
+  else if (flags.refreshAdminAcls) await client.admin.refreshAdminAcls();
   else if (added) await client.admin.addLabels({ labels: added });
   else if (removed) await client.admin.removeLabels({ names: removed });
   else return refresh(client);

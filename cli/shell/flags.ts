@@ -33,6 +33,8 @@ export interface ShellFlags extends SessionFlags, RunFlags {
   appname?: string;
   application_tags?: string[];
   user?: string;
+  view_acls?: string;
+  modify_acls?: string;
   queue?: string;
   node_label_expression?: string;
   priority?: number;
@@ -67,7 +69,7 @@ const retryPolicy: ValueType<RetryPolicy> = {
 /** What Heddle lacks, with the flags that need it. */
 const LACKING: Record<string, string[]> = {
   'timeline service': [
-    ...['domain', 'view_acls', 'modify_acls', 'flow_name', 'flow_version', 'flow_run_id'].map((name) => `${name} <x>`),
+    ...['domain', 'flow_name', 'flow_version', 'flow_run_id'].map((name) => `${name} <x>`),
     'create',
   ],
   'placement constraints': ['placement_spec <x>'],
@@ -116,6 +118,9 @@ function addTaskFlags(shell: Command): void {
     .option('--files <a,b#name>', "files to link into each task's folder; repeatable", repeated)
     .option('--archives <a,b#name>', 'zip, jar, tar, tar.gz or tgz files to unpack there; repeatable', repeated)
     .option('--localize_files <a,b>', 'the same as -files', repeated)
+    .optionsGroup('Who else may use it, as "user1,user2 group1,group2" or "*":')
+    .option('--view_acls <list>', 'who may read its logs, diagnostics and submission')
+    .option('--modify_acls <list>', 'who may kill, move, signal or change it')
     .optionsGroup('Output:')
     .option('--detach', "print the application's id and leave it running")
     .option('--prefix', "begin each line with its task's index (default: on a terminal)")

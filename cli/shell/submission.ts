@@ -98,6 +98,8 @@ function filesFrom(flags: ShellFlags, { all }: ShellFiles, earlier: JobSpec | un
 
 function settingsFrom(flags: ShellFlags): Record<string, string> {
   const values = {
+    [jobKeys.viewAcl.name]: flags.view_acls,
+    [jobKeys.modifyAcl.name]: flags.modify_acls,
     [jobKeys.queue.name]: flags.queue,
     [jobKeys.labelExpression.name]: flags.node_label_expression,
     [jobKeys.taskAttempts.name]: attemptsFrom(flags),

@@ -138,6 +138,7 @@ function jobOf(entry: Entry, name: string, atMs: number, random: Random): Planne
     atMs,
     user: random.pick(entry.user ?? ['user']),
     groups: entry.groups ?? [],
+    obeysAcls: (entry.user ?? entry.groups) !== undefined,
     queue: entry.queue && random.pick(entry.queue),
     label: entry.label,
     masterLabel: entry['am-label'],

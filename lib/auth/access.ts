@@ -1,11 +1,22 @@
+import { accessKeys } from '../config/keys/access.ts';
 import { HeddleError } from '../reasons/reasons.ts';
+import { type Acl, appoints, NOBODY } from './acl.ts';
 import type { Principal, Role } from './tokens.ts';
 
-const READERS: readonly Role[] = ['admin', 'user', 'monitor'];
-const SUBMITTERS: readonly Role[] = ['admin', 'user'];
+/** `listed` is a user whom yarn.admin.acl admits. `anyone` needs no token, and is shown nothing of the cluster. */
+type Party = Role | 'listed' | 'anyone';
 
-/** The roles that may attempt each operation, on every front end. An operation that is not listed is denied. */
-const ROLES = new Map<string, readonly Role[]>([
+const ADMINS: readonly Party[] = ['admin', 'listed'];
+const READERS: readonly Party[] = ['admin', 'user', 'monitor'];
+const SUBMITTERS: readonly Party[] = ['admin', 'user'];
+
+/** Who may attempt each operation, on every front end. An operation that is not listed is denied. */
+const ROLES = new Map<string, readonly Party[]>([
+  ['Health/Check', ['anyone']],
+  ['Health/Watch', ['anyone']],
+  ['ServerReflection/ServerReflectionInfo', ['anyone']],
+  ['Web/GetHealth', ['anyone']],
+  ['Web/GetPage', ['anyone']],
   ['Applications/NewApplication', SUBMITTERS],
   ['Applications/Submit', SUBMITTERS],
   ['Applications/GetApplication', READERS],
@@ -32,18 +43,20 @@ const ROLES = new Map<string, readonly Role[]>([
   ['Overview/GetQueueHistory', READERS],
   ['Overview/SearchApplications', READERS],
   ['Cluster/ListNodeAttributes', READERS],
-  ['Admin/RefreshQueues', ['admin']],
-  ['Admin/RefreshNodes', ['admin']],
-  ['Admin/AddLabels', ['admin']],
-  ['Admin/RemoveLabels', ['admin']],
-  ['Admin/ReplaceLabelsOnNodes', ['admin']],
-  ['Admin/RefreshMaximumPriority', ['admin']],
-  ['Admin/UpdateNodeResource', ['admin']],
-  ['Admin/ChangeNodeAttributes', ['admin']],
-  ['Admin/ChangeFaults', ['admin']],
+  ['Admin/RefreshQueues', ADMINS],
+  ['Admin/RefreshAdminAcls', ADMINS],
+  ['Admin/RefreshNodes', ADMINS],
+  ['Admin/AddLabels', ADMINS],
+  ['Admin/RemoveLabels', ADMINS],
+  ['Admin/ReplaceLabelsOnNodes', ADMINS],
+  ['Admin/RefreshMaximumPriority', ADMINS],
+  ['Admin/UpdateNodeResource', ADMINS],
+  ['Admin/ChangeNodeAttributes', ADMINS],
+  ['Admin/ChangeFaults', ADMINS],
   ['Backups/Take', ['admin']],
   ['ResourceTracker/Heartbeat', ['node']],
   ['Callers/Identify', ['node']],
+  ['Callers/CheckViewer', ['node']],
   ['Allocator/Allocate', ['master']],
   ['Outputs/WatchOutputs', ['task']],
   ['Shuffle/FetchMapOutputs', ['task']],
@@ -56,13 +69,19 @@ const ROLES = new Map<string, readonly Role[]>([
 
 export const ANONYMOUS: Principal = { user: 'dr.who', groups: [], role: 'monitor' };
 
-export const mayCall = ({ role }: Principal, operation: string): boolean =>
-  ROLES.get(operation)?.includes(role) ?? false;
+const isOpenTo = (party: Party, operation: string): boolean => ROLES.get(operation)?.includes(party) ?? false;
 
-export function authorize(principal: Principal, operation: string): void {
-  if (mayCall(principal, operation)) return;
+export const isPublic = (operation: string): boolean => isOpenTo('anyone', operation);
+
+export const mayCall = (principal: Principal, operation: string, admins = NOBODY): boolean =>
+  isOpenTo(principal.role, operation) || (isOpenTo('listed', operation) && appoints(admins, principal));
+
+export function authorize(principal: Principal, operation: string, admins?: Acl): void {
+  if (mayCall(principal, operation, admins)) return;
   if (principal === ANONYMOUS) throw new HeddleError({ code: 'NO_TOKEN' });
-  throw new HeddleError({ code: 'ROLE_DENIED', user: principal.user, role: principal.role, operation });
+  const { user, role } = principal;
+  const list = role === 'user' && isOpenTo('listed', operation) && { key: accessKeys.admins.name };
+  throw new HeddleError({ code: 'ROLE_DENIED', user, role, operation, ...list });
 }
 
 export function requireOwner(principal: Principal, owner: string, subject: string): void {

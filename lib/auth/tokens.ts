@@ -15,6 +15,8 @@ export interface Principal {
   /** The one node that a `node` token speaks for, the attempt of a `master` token, or the application of a `task` token. */
   subject?: string;
   expiresMs?: number;
+  /** The caller only said that this is its name, and showed no token. */
+  claimed?: boolean;
 }
 
 /** The purpose keeps a signature made for one use from passing for another. */

@@ -1,14 +1,16 @@
 // What the routes of both daemons share: who is calling, whether they may, and how a refusal is sent.
+
 import type { RequestListener } from 'node:http';
 import Fastify, { type FastifyInstance } from 'fastify';
-import { authorize } from '../auth/access.ts';
+import { authorize, isPublic } from '../auth/access.ts';
+import type { Acl } from '../auth/acl.ts';
 import type { Principal } from '../auth/tokens.ts';
 import type { Log } from '../log.ts';
 import { claimedCaller } from './claimed-names.ts';
 import { refusalOf } from './status.ts';
 
-/** Stands for the operation of a route that shows nothing of the cluster, such as the dashboard's script. */
-export const PUBLIC = 'public';
+/** The row of a route that shows nothing of the cluster, such as the dashboard's script. */
+export const PUBLIC = 'Web/GetPage';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -23,7 +25,7 @@ declare module 'fastify' {
 
 /** With `claimSecret`, Hadoop's `user.name` is believed. It gives what signs the cookie, or undefined while no one is let in. */
 export function createApp(
-  callers: { authenticate(token: string | undefined): Principal | Promise<Principal> },
+  callers: { authenticate(token: string | undefined): Principal | Promise<Principal>; admins?(): Acl },
   log: Log,
   claimSecret?: () => Uint8Array | undefined | Promise<Uint8Array | undefined>,
 ): FastifyInstance {
@@ -35,9 +37,9 @@ export function createApp(
     // Stock clients ask for their cookie at any address, even a public one.
     const claimed = secret && claimedCaller(request, reply, secret);
     const { config, url = '' } = request.routeOptions;
-    if (request.is404 || config.operation === PUBLIC) return;
+    if (request.is404 || isPublic(config.operation ?? url)) return;
     request.caller = claimed ?? (await callers.authenticate(token));
-    authorize(request.caller, config.operation ?? url);
+    authorize(request.caller, config.operation ?? url, callers.admins?.());
   });
   app.setErrorHandler((error, _request, reply) => {
     const { status, reason } = refusalOf(error, log);

@@ -21,13 +21,15 @@ export function claimedCaller(request: FastifyRequest, reply: FastifyReply, secr
   if (!isUserName(user)) throw new HeddleError({ code: 'BAD_USER_NAME', user });
   const caller: Principal = { user, groups: [], role: 'user', expiresMs: systemClock.now() + COOKIE_LIFE_MS };
   reply.header('set-cookie', `hadoop.auth=${issueToken(cookieKey(secret), caller)}; Path=/; HttpOnly; SameSite=Strict`);
-  return caller;
+  return { ...caller, claimed: true };
 }
 
 function cookieCaller({ headers }: FastifyRequest, secret: Uint8Array): Principal | undefined {
   const [, cookie] = COOKIE.exec(headers.cookie ?? '') ?? [];
   try {
-    return cookie === undefined ? undefined : verifyToken(cookieKey(secret), cookie, systemClock.now());
+    return cookie === undefined
+      ? undefined
+      : { ...verifyToken(cookieKey(secret), cookie, systemClock.now()), claimed: true };
   } catch {
     return undefined;
   }

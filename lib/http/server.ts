@@ -1,4 +1,5 @@
 import type { RequestListener } from 'node:http';
+import { isPublic } from '../auth/access.ts';
 import { messageOf } from '../reasons/reasons.ts';
 import { type Endpoint, listen } from '../rpc/listen.ts';
 import { createWebServer } from '../tls/web-server.ts';
@@ -23,7 +24,7 @@ export async function serveHttp(endpoint: Endpoint, { problem, role, loadRoutes 
   const server = createWebServer(endpoint.identity, {}, (request, response) => {
     const say = (status: number, text: string) =>
       response.writeHead(status, { 'content-type': 'text/plain; charset=utf-8' }).end(`${text}\n`);
-    if (request.url === '/health') {
+    if (request.url === '/health' && isPublic('Web/GetHealth')) {
       const trouble = problem();
       say(trouble ? 503 : 200, [role?.(), trouble].filter(Boolean).join(': ') || 'ok');
       return;

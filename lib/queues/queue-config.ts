@@ -1,4 +1,5 @@
 // What the scheduler's configuration comes to, once it is validated and every default and inheritance is applied.
+import type { Acl } from '../auth/acl.ts';
 import type { Resource } from '../resources.ts';
 
 /** A queue's place in one partition. It has none in a label that it, or an ancestor, does not configure. */
@@ -28,6 +29,9 @@ export interface QueueConfig {
   stopped: boolean;
   /** Its own `state` key. */
   writtenState: 'RUNNING' | 'STOPPED' | undefined;
+  /** Its own lists. Those of its ancestors hold too. */
+  submitters: Acl;
+  administrators: Acl;
   accessibleLabels: '*' | ReadonlySet<string>;
   /** "" is the default partition. */
   defaultLabelExpression: string;
@@ -80,6 +84,7 @@ export interface SchedulerConfig {
   /** The named resource types that may be asked for before any node has them. */
   resourceTypes: readonly string[];
   root: QueueConfig;
+  checksSubmitters: boolean;
   calculator: 'memory' | 'dominant';
   minimumAllocation: Resource;
   mappings: readonly QueueMapping[];

@@ -1,4 +1,5 @@
 // Reads the queue tree, applying each key's own rule of inheritance.
+import { NOBODY } from '../auth/acl.ts';
 import { decimal, type Key, key } from '../config/key.ts';
 import { leafKeys, ofQueue, partitionKeys, queueKeys } from '../config/keys/queue.ts';
 import { SCHEDULER, schedulerKeys } from '../config/keys/scheduler.ts';
@@ -55,6 +56,8 @@ export function readQueue(source: TreeSource, name = 'root', parent?: Parent): Q
     name,
     path,
     ...readState(site),
+    submitters: own(site, queueKeys.submitters) ?? { ...NOBODY, everyone: !parent },
+    administrators: own(site, queueKeys.administrators),
     ...readLabels(site),
     ...readShares(site, source),
     ...limits,

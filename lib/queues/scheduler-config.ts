@@ -1,6 +1,8 @@
 // The one validator, for `heddle check`, start-up and a refresh.
+
 import type { Configuration } from '../config/configuration.ts';
 import { integer, key } from '../config/key.ts';
+import { accessKeys } from '../config/keys/access.ts';
 import { preemptionKeys } from '../config/keys/preemption.ts';
 import { ofQueue, partitionKeys, queueKeys } from '../config/keys/queue.ts';
 import { SCHEDULER, schedulerKeys } from '../config/keys/scheduler.ts';
@@ -9,6 +11,7 @@ import { Reader } from '../config/reader.ts';
 import { HEDDLE_POLICY, type Policy, policyOf } from '../policy.ts';
 import { mapResource } from '../resources.ts';
 import { DISK_RESOURCES } from '../storage.ts';
+import { warnOfAclMistakes } from './acls.ts';
 import { amountsUnder, checkCapacities } from './capacity-rules.ts';
 import { allQueues, isLeaf } from './placement.ts';
 import type { QueueConfig, SchedulerConfig } from './queue-config.ts';
@@ -60,6 +63,7 @@ export function readSchedulerConfig(configuration: Configuration, policy: Policy
   checkTree(reader, root, labelKeys);
   fillInFractions(root);
   warnOfIgnoredKeys(reader, config);
+  warnOfAclMistakes(reader, config);
   if (!reader.problems.some(isError)) warnOfDeadEnds(reader, config);
   const problems = judged(reader.problems, policy);
   const queuePaths = allQueues(config).map(({ path }) => path);
@@ -95,6 +99,7 @@ function readClusterSettings(reader: Reader): Omit<SchedulerConfig, 'root' | 'mi
     .filter((name) => name.startsWith(SCHEDULER) && configuration.setting(name)?.value === 'STOPPED')
     .flatMap((name) => /^(.+)\.state$/.exec(name.slice(SCHEDULER.length))?.[1] ?? []);
   return {
+    checksSubmitters: reader.get(accessKeys.checksSubmitters),
     calculator: reader.get(schedulerKeys.calculator),
     mappings: [...reader.get(schedulerKeys.mappings), ...reader.get(schedulerKeys.applicationMappings)],
     mappingsOverride: reader.get(schedulerKeys.mappingsOverride),

@@ -54,11 +54,13 @@ export const callReasons = {
   TOKEN_EXPIRED: (f: { expiredMs: number }) => ({
     message: `The token expired at ${new Date(f.expiredMs).toISOString()}. Ask an admin for a new one.`,
   }),
-  ROLE_DENIED: (f: { user: string; role: string; operation: string }) => ({
-    message: `${quoted(f.user)} has the ${f.role} role, which may not call ${f.operation}. Use a token whose role may.`,
+  ROLE_DENIED: (f: { user: string; role: string; operation: string; key?: string }) => ({
+    message: `${quoted(f.user)} has the ${f.role} role, which may not call ${f.operation}. Use a token whose role may${f.key ? `, or have an admin name the user in ${f.key}` : ''}.`,
+    key: f.key ?? '',
   }),
-  NOT_OWNER: (f: { user: string; subject: string }) => ({
-    message: `${f.subject} does not belong to ${quoted(f.user)}. Only its owner or an admin may do this.`,
+  NOT_OWNER: (f: { user: string; subject: string; key?: string; queueKey?: string }) => ({
+    message: `${f.subject} does not belong to ${quoted(f.user)}. Only its owner or an admin may do this${f.key ? `, or someone named in its ${f.key} or in ${f.queueKey}` : ''}.`,
+    key: f.key ?? '',
   }),
   WRONG_SUBJECT: (f: { subject: string; peer: string }) => ({
     message: `This token speaks for ${quoted(f.subject)}, not for ${quoted(f.peer)}. Use that one's own token.`,

@@ -1,6 +1,7 @@
 // Every wait, refusal and error is a code with its facts. This folder alone turns them into sentences.
 
 import type { Reason } from '../protocol/messages.ts';
+import { accessReasons } from './access.ts';
 import { backupReasons } from './backup.ts';
 import { blacklistReasons } from './blacklist.ts';
 import { callReasons } from './calls.ts';
@@ -30,6 +31,7 @@ import type { Wording } from './wording.ts';
 import { workloadReasons } from './workloads.ts';
 
 const catalog = {
+  ...accessReasons,
   ...backupReasons,
   ...blacklistReasons,
   ...callReasons,

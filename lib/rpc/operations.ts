@@ -1,5 +1,7 @@
 // What a daemon can be asked to do, apart from any transport. Every front end calls these, and nothing behind them.
+
 import { authorize } from '../auth/access.ts';
+import { type Acl, NOBODY } from '../auth/acl.ts';
 import type { Principal } from '../auth/tokens.ts';
 import { HeddleError } from '../reasons/reasons.ts';
 import type { Wire, WireListener } from '../stream/wire.ts';
@@ -30,6 +32,8 @@ export type LocalStub<S extends Service> = {
 const termIsOver = () => new HeddleError({ code: 'LEADERSHIP_LOST', detail: 'its term is over' });
 
 export class Operations {
+  /** yarn.admin.acl, as it is now. */
+  admins = (): Acl => NOBODY;
   private readonly served = new Map<Service, Record<string, unknown>>();
 
   constructor(
@@ -48,11 +52,12 @@ export class Operations {
   /** Lets go of the handlers, for as long as `authenticate` refuses everyone. */
   withdraw(): void {
     this.served.clear();
+    this.admins = () => NOBODY;
   }
 
   /** The only way to a handler, so that no front end can skip the access table. */
   handlerFor<Kind>(principal: Principal, service: Service, name: string): Kind {
-    authorize(principal, `${service.name}/${service.methods[name]?.name}`);
+    authorize(principal, `${service.name}/${service.methods[name]?.name}`, this.admins());
     const handler = this.served.get(service)?.[name];
     if (!handler) throw termIsOver();
     return handler as Kind;

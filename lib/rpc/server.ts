@@ -16,6 +16,7 @@ const STATUS_OF_REASON: Partial<Record<ReasonCode, grpc.status>> = {
   BAD_TOKEN: grpc.status.UNAUTHENTICATED,
   TOKEN_EXPIRED: grpc.status.UNAUTHENTICATED,
   ROLE_DENIED: grpc.status.PERMISSION_DENIED,
+  QUEUE_DENIED: grpc.status.PERMISSION_DENIED,
   NOT_OWNER: grpc.status.PERMISSION_DENIED,
   INTERNAL_ERROR: grpc.status.INTERNAL,
 };

@@ -1,7 +1,9 @@
 // Health and reflection, which tools such as grpcurl and Kubernetes' probes expect of any gRPC server.
+
 import { type Duplex, Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type * as grpc from '@grpc/grpc-js';
+import { isPublic } from '../auth/access.ts';
 import { HealthDefinition } from '../protocol/generated/grpc/health/v1/health.ts';
 import {
   ServerReflectionDefinition,
@@ -16,7 +18,10 @@ const OLD_REFLECTION = { ...ServerReflectionDefinition, fullName: 'grpc.reflecti
 export function addStandardServices(server: grpc.Server, own: readonly Service[], isServing: () => boolean): void {
   const names = [...own, HealthDefinition, ServerReflectionDefinition].map(({ fullName }) => fullName);
   const add = (service: Service, handlers: grpc.UntypedServiceImplementation) => {
-    const methods = Object.entries(service.methods).map(([name, method]) => [name, grpcMethod(service, method)]);
+    // These check no token, so only what the access table opens to anyone is served.
+    const methods = Object.entries(service.methods)
+      .filter(([, method]) => isPublic(`${service.name}/${method.name}`))
+      .map(([name, method]) => [name, grpcMethod(service, method)]);
     server.addService(Object.fromEntries(methods), handlers);
   };
   async function* answer(requests: AsyncIterable<ServerReflectionRequest>) {

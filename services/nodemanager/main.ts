@@ -29,7 +29,7 @@ import { ScriptChecker } from './health/script-checker.ts';
 import { LimitMonitor } from './limits/monitor.ts';
 import type { Fetch } from './localization/download.ts';
 import { LocalizingHost } from './localization/host.ts';
-import { nodeOperations } from './operations.ts';
+import { type CheckViewer, nodeOperations } from './operations.ts';
 import { DEAD_WIRE, NodeRuntime, type NodeRuntimeOptions } from './runtime.ts';
 import { type NodeSettings, nodeEnvironment, readSettings } from './settings.ts';
 import { type NodeState, openState, requireDirectories } from './storage/state.ts';
@@ -77,8 +77,9 @@ export async function startNodeManager(options: NodeManagerOptions): Promise<Nod
     const state = opened.add(await openState(settings.stateDirectory, log));
     const probe = settings.diskChecks && opened.add(new ThreadProbe(settings.diskChecks.timeoutMs, clock));
     const channel = opened.add(new RpcChannel('ResourceManager', resourceManager));
-    const callers = new Callers(channel.stub(CallersDefinition, token).identify, clock);
-    const description = await listen(options, settings, () => runtime, callers, opened);
+    const { identify, checkViewer } = channel.stub(CallersDefinition, token);
+    const callers = new Callers(identify, clock);
+    const description = await listen(options, settings, () => runtime, callers, checkViewer, opened);
     runtime = resume(options, { ...settings, description }, state, opened, {
       probe,
       dial: channel.stub(ResourceTrackerDefinition, token).heartbeat,
@@ -119,6 +120,7 @@ async function listen(
   { description: node, limits, stateDirectory }: NodeSettings,
   runtime: () => NodeRuntime | undefined,
   callers: Callers,
+  checkViewer: CheckViewer,
   opened: Opened,
 ): Promise<NodeDescription> {
   const place = {
@@ -135,7 +137,7 @@ async function listen(
     return formatAddress({ host: ['0.0.0.0', '::'].includes(host) ? hostname() : host, port });
   };
   const starting = explain({ code: 'NODE_NOT_REGISTERED', node: node.name });
-  const operations = nodeOperations(node, runtime, limits.memory !== undefined);
+  const operations = nodeOperations(node, runtime, limits.memory !== undefined, checkViewer);
   const problem = () => (runtime() ?? { problem: starting }).problem?.message;
   const port = await opened.add(new RpcServer(operations, log, () => !problem())).listen(endpoint(keys.address));
   const web = await serveHttp(endpoint(keys.webAddress), {

@@ -1,23 +1,27 @@
-import { requireOwner } from '../../lib/auth/access.ts';
 import { parseContainerId } from '../../lib/ids.ts';
 import {
+  type CallersDefinition,
   MetricsDefinition,
   type NodeDescription,
   NodeManagerDefinition,
   ShuffleDefinition,
 } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
+import type { Stub } from '../../lib/rpc/client.ts';
 import { Operations } from '../../lib/rpc/operations.ts';
 import { systemClock } from '../../lib/system/clock.ts';
 import { readLogs } from './logs.ts';
 import type { NodeRuntime } from './runtime.ts';
 import { ShuffleService } from './shuffle.ts';
 
+export type CheckViewer = Stub<typeof CallersDefinition>['checkViewer'];
+
 /** They are served before the runtime exists, because the runtime must know the ports. */
 export function nodeOperations(
   node: NodeDescription,
   current: () => NodeRuntime | undefined,
   checksMemory: boolean,
+  checkViewer: CheckViewer,
 ): Operations {
   const startedMs = systemClock.now();
   const runtime = () => {
@@ -34,15 +38,20 @@ export function nodeOperations(
       stopContainers: (request, caller) => runtime().stopContainers(request, caller),
       changeFaults: (request) => runtime().changeFaults(request),
       getNode: () => ({ description: runtime().description, startedMs, checksMemory, ...runtime().holdings }),
-      readLogs(request, caller, cancelled) {
+      async *readLogs(request, caller, cancelled) {
         const { containerId } = request;
         const { applicationId } = parseContainerId(containerId);
         const owner = runtime().ownerOf(applicationId);
         // Logs that are kept for ever outlast the record of whose they are.
         if (owner === undefined && caller.role !== 'admin')
           throw new HeddleError({ code: 'NO_LOGS_ON_NODE', containerId, node: node.name });
-        requireOwner(caller, owner ?? '', applicationId);
-        return readLogs(node, runtime(), request, cancelled);
+        // An owner needs no ResourceManager. Only it knows the lists that admit others.
+        if (caller.role !== 'admin' && caller.user !== owner) {
+          const { user, groups, claimed } = caller;
+          const { refusal } = await checkViewer({ applicationId, user, groups: [...groups], claimed });
+          if (refusal) throw new HeddleError(refusal);
+        }
+        yield* readLogs(node, runtime(), request, cancelled);
       },
     })
     .serve(MetricsDefinition, { getMetrics: () => runtime().metrics() })

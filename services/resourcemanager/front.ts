@@ -32,6 +32,7 @@ import { systemClock } from '../../lib/system/clock.ts';
 import type { Protection } from '../../lib/tls/identity.ts';
 import { publish } from '../../lib/tls/published.ts';
 import { siteOf, withPin } from '../../lib/tls/target.ts';
+import { viewerVerdict } from './core/rights.ts';
 import type { Term } from './term.ts';
 import { openProtection, publishedBy } from './tls.ts';
 
@@ -112,7 +113,10 @@ export class Front {
   /** Lets calls through to the term, until the one returned is closed. */
   open(term: Term): Term {
     this.term = term;
-    this.operations.serve(CallersDefinition, { identify: ({ token }) => this.verdictOn(token) });
+    this.operations.serve(CallersDefinition, {
+      identify: ({ token }) => this.verdictOn(token),
+      checkViewer: (request) => viewerVerdict(term.state, request),
+    });
     const close = () => {
       term.close();
       this.standBy();

@@ -10,7 +10,7 @@ import {
 import { HeddleError, hasCode } from '../../lib/reasons/reasons.ts';
 import { RpcChannel, type Stub } from '../../lib/rpc/client.ts';
 import { withPin } from '../../lib/tls/target.ts';
-import { ownApplication } from './core/applications.ts';
+import { applicationFor } from './core/applications.ts';
 import { type ClusterNode, isInService } from './core/state.ts';
 import type { Queries } from './queries.ts';
 
@@ -22,7 +22,7 @@ export class NodeRelay {
 
   async *readLogs(request: ReadLogsRequest, principal: Principal, cancelled: AbortSignal): AsyncIterable<LogChunk> {
     const { state } = this.queries.runtime;
-    ownApplication(state, principal, parseContainerId(request.containerId).applicationId);
+    applicationFor(state, principal, parseContainerId(request.containerId).applicationId, 'viewAcl');
     const container = await this.queries.container(request.containerId);
     if (container.state === 'NEW' || (container.state === 'COMPLETE' && container.startedMs === 0)) {
       throw new HeddleError({ code: 'NOT_STARTED', containerId: container.id, mayStart: container.state === 'NEW' });

@@ -1,6 +1,8 @@
 // What the front ends may ask of a term. Each handler hands its request to the core, and answers once the result is durable.
 
+import type { Principal } from '../../lib/auth/tokens.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
+import { accessKeys } from '../../lib/config/keys/access.ts';
 import { schedulerKeys } from '../../lib/config/keys/scheduler.ts';
 import { formatProblem } from '../../lib/config/problems.ts';
 import {
@@ -19,18 +21,20 @@ import { schedulerConfigOf } from '../../lib/queues/scheduler-config.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import type { Handlers, Operations } from '../../lib/rpc/operations.ts';
 import { backupItems } from './backup/items.ts';
-import { issueId } from './core/application-ids.ts';
-import { findApplication, ownApplication, submit, submittedBefore } from './core/applications.ts';
+import { canonicalId, issueId } from './core/application-ids.ts';
+import { applicationFor, findApplication, submit, submittedBefore } from './core/applications.ts';
 import { endFor } from './core/attempts.ts';
 import { changeAttributes, listAttributes } from './core/attributes.ts';
 import { refreshHosts } from './core/decommission.ts';
+import { Disclosure } from './core/disclosure.ts';
 import { failAttemptFor, signalContainer } from './core/interventions.ts';
 import { addLabels, removeLabels, replaceLabels } from './core/labels.ts';
 import { metricsOf } from './core/metrics.ts';
 import { queueReports } from './core/queue-reports.ts';
-import { changeApplication, refreshMaximumPriority, refreshQueues } from './core/queues.ts';
+import { changeApplicationFor, refreshMaximumPriority, refreshQueues } from './core/queues.ts';
 import { applicationReport, applicationReports, clusterReport, nodeReport } from './core/reports.ts';
 import { resizeNode } from './core/resizing.ts';
+import type { Application } from './core/state.ts';
 import type { JobFiles } from './files/job-files.ts';
 import { readHostLists } from './host-files.ts';
 import type { NodeRelay } from './node-relay.ts';
@@ -64,6 +68,7 @@ export function serveResourceManager(
   const { runtime } = queries;
   const call = promptCalls(queries);
   const done = (change: Parameters<Queries['call']>[0]) => call(change).then(() => ({}));
+  operations.admins = () => runtime.state.admins;
   operations
     .serve(ResourceTrackerDefinition, { heartbeat: (wire, principal) => runtime.acceptNode(wire, principal) })
     .serve(AllocatorDefinition, { allocate: (wire, principal) => runtime.acceptMaster(wire, principal) })
@@ -101,6 +106,11 @@ export function serveResourceManager(
         const hosts = readHostLists(load());
         return call((state) => refreshHosts(state, hosts, request));
       },
+      refreshAdminAcls: (_request, { user }) =>
+        done((state) => {
+          state.admins = load().get(accessKeys.admins);
+          state.outbox.log('info', { user }, 'refreshed the list of admins');
+        }),
       addLabels: ({ labels }) => done((state) => addLabels(state, labels)),
       removeLabels: ({ names }) => done((state) => removeLabels(state, names)),
       replaceLabelsOnNodes: (request) => done((state) => replaceLabels(state, request)),
@@ -119,6 +129,9 @@ function applicationHandlers(
 ): Handlers<typeof ApplicationsDefinition> {
   const { runtime } = queries;
   const call = promptCalls(queries);
+  const shownTo = (principal: Principal) => new Disclosure(runtime.state, principal);
+  const reportFor = (principal: Principal, application: Application) =>
+    shownTo(principal).application(applicationReport(runtime.state, application));
   return {
     newApplication(_request, principal) {
       refuseFor(runtime.refusal);
@@ -133,7 +146,7 @@ function applicationHandlers(
         let stopWatching = () => {};
         call((state) => {
           files.requireStored(principal, submission);
-          const report = applicationReport(state, submit(state, principal, submission));
+          const report = reportFor(principal, submit(state, principal, submission));
           stopWatching = runtime.watchStalls((stall) => {
             if (LASTING_STALLS.includes(stall.code)) reject(held(report.id, stall));
           });
@@ -143,26 +156,33 @@ function applicationHandlers(
           .finally(() => stopWatching());
       });
     },
-    getApplication: ({ applicationId }) =>
-      call((state) => applicationReport(state, findApplication(state, applicationId))),
+    getApplication: ({ applicationId }, principal) =>
+      call((state) => reportFor(principal, findApplication(state, applicationId))),
     getSubmission: ({ applicationId }, principal) =>
-      call((state) => ownApplication(state, principal, applicationId).submission),
-    listApplications: (filter) => call((state) => ({ applications: applicationReports(state, filter) })),
-    watch: ({ applicationId }, _principal, cancelled) => queries.updates(applicationId, cancelled),
+      call((state) => applicationFor(state, principal, applicationId, 'viewAcl').submission),
+    listApplications: (filter, principal) =>
+      call((state) => ({
+        applications: applicationReports(state, filter).map((report) => shownTo(principal).application(report)),
+      })),
+    async *watch({ applicationId }, principal, cancelled) {
+      const shown = shownTo(principal);
+      for await (const { application, containers, events } of queries.updates(applicationId, cancelled))
+        yield {
+          application: application && shown.application(application),
+          containers: containers.map((container) => shown.container(container)),
+          events: events.map((event) => shown.event(canonicalId(applicationId), event)),
+        };
+    },
     kill: ({ applicationId, diagnostics }, principal) =>
       call((state) => {
-        const application = ownApplication(state, principal, applicationId);
+        const application = applicationFor(state, principal, applicationId, 'modifyAcl');
         endFor(state, application, 'KILLED', { code: 'KILLED_BY_USER', user: principal.user, diagnostics });
-        return applicationReport(state, application);
+        return reportFor(principal, application);
       }),
     change: (request, principal) =>
-      call((state) => {
-        const application = ownApplication(state, principal, request.applicationId);
-        changeApplication(state, application, request);
-        return applicationReport(state, application);
-      }),
+      call((state) => reportFor(principal, changeApplicationFor(state, principal, request))),
     failAttempt: ({ attemptId }, principal) =>
-      call((state) => applicationReport(state, failAttemptFor(state, principal, attemptId))),
+      call((state) => reportFor(principal, failAttemptFor(state, principal, attemptId))),
     async signalContainer(signal, principal) {
       refuseFor(runtime.stall);
       // One that never existed is told from one that has ended.
@@ -170,17 +190,19 @@ function applicationHandlers(
       await call((state) => signalContainer(state, principal, signal));
       return {};
     },
-    async *listContainers({ applicationId }) {
+    async *listContainers({ applicationId }, principal) {
       refuseFor(runtime.stall);
-      yield* (await queries.history(applicationId)).containers;
+      for (const container of (await queries.history(applicationId)).containers)
+        yield shownTo(principal).container(container);
     },
-    getContainer({ containerId }) {
+    async getContainer({ containerId }, principal) {
       refuseFor(runtime.stall);
-      return queries.container(containerId);
+      return shownTo(principal).container(await queries.container(containerId));
     },
-    async *listEvents({ applicationId }) {
+    async *listEvents({ applicationId }, principal) {
       refuseFor(runtime.stall);
-      yield* (await queries.history(applicationId)).events;
+      for (const event of (await queries.history(applicationId)).events)
+        yield shownTo(principal).event(canonicalId(applicationId), event);
     },
     readLogs: (request, principal, cancelled) => relay.readLogs(request, principal, cancelled),
   };

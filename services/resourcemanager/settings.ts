@@ -1,4 +1,6 @@
+import type { Acl } from '../../lib/auth/acl.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
+import { accessKeys } from '../../lib/config/keys/access.ts';
 import { jobKeys, jobSettings } from '../../lib/config/keys/job.ts';
 import { resourceManagerKeys as keys } from '../../lib/config/keys/resourcemanager.ts';
 import { type Policy, policyOf } from '../../lib/policy.ts';
@@ -10,6 +12,7 @@ import { schedulerConfigOf } from '../../lib/queues/scheduler-config.ts';
 export interface Settings {
   policy: Policy;
   scheduler: SchedulerConfig;
+  admins: Acl;
   labels: NodeLabel[];
   assumedLabels: NodeLabel[];
   labelAssignments: ReadonlyMap<string, string>;
@@ -44,6 +47,7 @@ export function settingsOf(configuration: Configuration): Settings {
   return {
     policy,
     scheduler,
+    admins: configuration.get(accessKeys.admins),
     labels: configuration.get(keys.labels),
     assumedLabels: configuration.get(keys.assumedLabels),
     labelAssignments: new Map(Object.entries(configuration.get(keys.labelAssignments))),

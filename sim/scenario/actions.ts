@@ -60,7 +60,7 @@ export function enter(stage: Stage, submission: Submission, program: Program, gr
     return task?.(run) ?? { durationMs: Number.POSITIVE_INFINITY, exitCode: 0 };
   };
   const watched = { ...program, task: counted, log: application.log.push.bind(application.log) };
-  application.id = stage.cluster.submit(submission, watched, groups);
+  application.id = stage.cluster.submit(submission, watched, { groups });
   stage.applications.set(submission.name, application);
   return application;
 }

@@ -51,7 +51,8 @@ export class JobRun {
     const { cluster, state } = world;
     const asked = (kind: TaskKind) => this.askedMs.has(kind) || this.askedMs.set(kind, state.now());
     const master = isPlain(job) ? undefined : new StagedMaster(job.kinds, asked);
-    const id = cluster.submit(submissionOf(job, cluster), { master, task: (run) => this.startTask(run) }, job.groups);
+    const who = { groups: job.groups, role: job.obeysAcls ? 'user' : 'admin' } as const;
+    const id = cluster.submit(submissionOf(job, cluster), { master, task: (run) => this.startTask(run) }, who);
     this.application = findApplication(state, id);
     this.masterPartition = this.application.tenant?.master.label ?? '';
     const stopWatching = cluster.resourceManager?.runtime.watch(id, ({ container }) => {

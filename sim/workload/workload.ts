@@ -23,6 +23,8 @@ export interface PlannedJob {
   atMs: number;
   user: string;
   groups: string[];
+  /** Only if the workload says who submits it. A recorded job was let in already, and its groups are unknown. */
+  obeysAcls?: boolean;
   /** What is undefined is left to the configuration. */
   queue: string | undefined;
   label: string | undefined;

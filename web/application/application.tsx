@@ -23,8 +23,8 @@ const EVENT_TONES: Partial<Record<JobEvent['kind'], Tone>> = {
   NODE_RELEASED: 'good',
 };
 
-function KillButton({ application: { id, name, user, liveContainers } }: { application: ApplicationReport }) {
-  if (!useMay('kill', user)) return null;
+function KillButton({ application: { id, name, mayModify, liveContainers } }: { application: ApplicationReport }) {
+  if (!useMay('kill') || !mayModify) return null;
   return (
     <DialogButton text="Kill" title="Kill this application?">
       {(close) => (

@@ -90,7 +90,7 @@ export function Logs({
   container: ContainerReport | undefined;
   application: ApplicationReport;
 }) {
-  const mayRead = useMay('readLogs', application.user);
+  const mayRead = useMay('readLogs') && application.mayView === true;
   const asked = useParameter('container');
   const frame = useRef<HTMLDivElement>(null);
   useEffect(() => {
@@ -103,7 +103,9 @@ export function Logs({
         <ContainerLogs key={container.id} container={container} type={application.type} />
       ) : (
         <Panel title="Logs">
-          <p class="muted">{mayRead ? absence : 'Sign in as the job’s owner or an admin to read its logs.'}</p>
+          <p class="muted">
+            {mayRead ? absence : 'Sign in as the job’s owner, one of its viewers or an admin to read its logs.'}
+          </p>
         </Panel>
       )}
     </div>

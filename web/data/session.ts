@@ -61,9 +61,8 @@ export function startSession(): void {
   addEventListener('storage', () => token.set(recall('token')));
 }
 
-/** With `owner`, whether the reader may do it to that user's application. */
-export function useMay(action: keyof Identity['may'], owner?: string): boolean {
+/** By the reader's role. An application's report says what they may do to that one. */
+export function useMay(action: keyof Identity['may']): boolean {
   const reader = useCell(identity);
-  if (typeof reader !== 'object' || !reader.may[action]) return false;
-  return owner === undefined || owner === reader.user || reader.role === 'admin';
+  return typeof reader === 'object' && reader.may[action];
 }

@@ -1,4 +1,5 @@
 import type { Key } from '../key.ts';
+import { accessKeys } from './access.ts';
 import { clientKeys } from './client.ts';
 import { clusterKeys } from './cluster.ts';
 import { fileKeys } from './files.ts';
@@ -16,6 +17,7 @@ import { taskKeys } from './task.ts';
 import { tlsKeys } from './tls.ts';
 
 const groups: Record<string, Key<unknown>>[] = [
+  accessKeys,
   clientKeys,
   clusterKeys,
   fileKeys,

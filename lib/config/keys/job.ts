@@ -1,7 +1,7 @@
 // Keys that belong to one job. The client reads them from its configuration and sends them with the job.
 import { storageType } from '../../storage.ts';
 import type { Configuration } from '../configuration.ts';
-import { boolean, integer, type Key, key, list, oneOf, text, type ValueType } from '../key.ts';
+import { boolean, integer, type Key, key, list, oneOf, text, untrimmed, type ValueType } from '../key.ts';
 
 const exitCodes: ValueType<number[]> = {
   expected: 'exit codes with commas between them',
@@ -12,6 +12,10 @@ const exitCodes: ValueType<number[]> = {
 };
 
 export const jobKeys = {
+  viewAcl: key('mapreduce.job.acl-view-job', untrimmed, {
+    about: 'Who else may read its logs, diagnostics and submission: users, a space, then groups.',
+  }),
+  modifyAcl: key('mapreduce.job.acl-modify-job', untrimmed, { about: 'Who else may kill, move, signal or change it.' }),
   queue: key('mapreduce.job.queuename', text, {
     fallback: 'default',
     oldNames: ['mapred.job.queue.name'],

@@ -1,6 +1,8 @@
 // The keys of one queue. Each name follows `yarn.scheduler.capacity.PATH.`.
+
 import { amountList, capacity, maximumCapacity } from '../../queues/capacity.ts';
 import { boolean, decimal, integer, type Key, key, list, oneOf, orMinusOne, text } from '../key.ts';
+import { acl } from './access.ts';
 import { masterFraction, SCHEDULER } from './scheduler.ts';
 
 /** These may also follow `accessible-node-labels.LABEL.`, and then hold for that label. */
@@ -43,6 +45,13 @@ export const leafKeys = {
 export const queueKeys = {
   children: key('queues', list, { fallback: '', about: 'Its children. A queue with none is a leaf.' }),
   state: key('state', oneOf('RUNNING', 'STOPPED'), { about: 'A stopped queue takes no new applications.' }),
+  submitters: key('acl_submit_applications', acl, {
+    about: 'Who may submit to it and to the queues below it. The default is `*` on root, and nobody elsewhere.',
+  }),
+  administrators: key('acl_administer_queue', acl, {
+    fallback: ' ',
+    about: 'Who may also view, change and kill every application in it or below it.',
+  }),
   accessibleLabels: key('accessible-node-labels', list, {
     about: "The labels that it may use: a list, `*`, or one space for none. The default is the parent's.",
   }),

@@ -17,6 +17,7 @@ import { askForMaster, endFor, masterAskOf, masterWant, requestKey, save, startA
 import { addUsage, nodeTokenFor } from './containers.ts';
 import { labelOf, masterLabelOf } from './label-choice.ts';
 import { expectContainer } from './reconcile.ts';
+import { type Right, requireQueue, requireRight } from './rights.ts';
 import { type Application, currentAttempt, isFinished, type State } from './state.ts';
 
 // It must fit in a frame with others, and in a process's environment.
@@ -28,9 +29,9 @@ export function findApplication(state: State, id: string): Application {
   return application;
 }
 
-export function ownApplication(state: State, principal: Principal, id: string): Application {
+export function applicationFor(state: State, principal: Principal, id: string, right: Right): Application {
   const application = findApplication(state, id);
-  requireOwner(principal, application.record.user, id);
+  requireRight(state, principal, application, right);
   return application;
 }
 
@@ -38,9 +39,9 @@ export function ownApplication(state: State, principal: Principal, id: string): 
 export function submittedBefore(state: State, principal: Principal, submission: Submission): Application | undefined {
   const { applicationId, requestId, user } = submission;
   if (!applicationId) return state.requests.get(requestKey(user || principal.user, requestId));
-  return state.applications.has(canonicalId(applicationId))
-    ? ownApplication(state, principal, applicationId)
-    : undefined;
+  const application = state.applications.get(canonicalId(applicationId));
+  if (application) requireOwner(principal, application.record.user, applicationId);
+  return application;
 }
 
 export function submit(state: State, principal: Principal, submission: Submission): Application {
@@ -54,6 +55,7 @@ export function submit(state: State, principal: Principal, submission: Submissio
   const { config } = scheduler.rules;
   const groups = user === principal.user ? principal.groups : [];
   const queue = placeApplication(config, { queue: submission.queue, user, groups, name: submission.name });
+  requireQueue(state, principal, queue.path, user);
   const masterAsk = masterAskOf(submission);
   const masterLabel = masterLabelOf(masterAsk, submission, queue, scheduler.rules);
   checkRoomInQueue(scheduler, queue, user);

@@ -28,6 +28,7 @@ export function startCore(surroundings: Surroundings, snapshot: Snapshot): State
   const declared = [...snapshot.labels, ...settings.labels];
   const state: State = {
     ...surroundings,
+    admins: settings.admins,
     clusterId: Math.max(now(), (snapshot.cluster?.clusterId ?? 0) + 1),
     epoch: snapshot.cluster ? snapshot.cluster.epoch + 1 : 0,
     awake: new AwakeClock(settings.tickMs, now()),

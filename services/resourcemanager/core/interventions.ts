@@ -1,16 +1,16 @@
-// What an owner may do to a part of a running application.
+// What may be done to a part of a running application.
 import type { Principal } from '../../../lib/auth/tokens.ts';
 import { formatContainerId, parseAttemptId, parseContainerId } from '../../../lib/ids.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import type { ContainerSignal } from '../../../lib/protocol/messages.ts';
 import { explain, HeddleError } from '../../../lib/reasons/reasons.ts';
-import { ownApplication } from './applications.ts';
+import { applicationFor } from './applications.ts';
 import { failAttempt, stopContainer } from './attempts.ts';
 import type { Application, State } from './state.ts';
 
 export function failAttemptFor(state: State, principal: Principal, attemptId: string): Application {
   const { applicationId, attempt: number } = parseAttemptId(attemptId);
-  const application = ownApplication(state, principal, applicationId);
+  const application = applicationFor(state, principal, applicationId, 'modifyAcl');
   const attempt = application.record.attempts[number - 1];
   if (!attempt) throw new HeddleError({ code: 'UNKNOWN_ATTEMPT', attemptId });
   if (attempt.finishedMs > 0) return application;
@@ -25,7 +25,7 @@ export function failAttemptFor(state: State, principal: Principal, attemptId: st
 export function signalContainer(state: State, principal: Principal, signal: ContainerSignal): void {
   const parts = parseContainerId(signal.containerId);
   const containerId = formatContainerId(parts);
-  ownApplication(state, principal, parts.applicationId);
+  applicationFor(state, principal, parts.applicationId, 'modifyAcl');
   const { report, node } = state.containers.get(containerId) ?? {};
   if (report?.state !== 'RUNNING')
     throw new HeddleError({ code: 'CONTAINER_NOT_RUNNING', containerId, mayStart: report !== undefined });

@@ -1,3 +1,4 @@
+import { formatAcl } from '../../../lib/auth/acl.ts';
 import type { QueueList, QueueReport, QueueShare, QueueUser } from '../../../lib/protocol/messages.ts';
 import type { QueueConfig } from '../../../lib/queues/queue-config.ts';
 import { addTo, copyOf, MEMORY, NOTHING, plus, type Resource, resource, VCORES } from '../../../lib/resources.ts';
@@ -51,6 +52,8 @@ export function queueReports({ scheduler, labels, largestNode }: State): QueueLi
       defaultApplicationPriority: queue.config.defaultApplicationPriority,
       maximumLifetimeSeconds: queue.config.maximumLifetimeSeconds,
       defaultLifetimeSeconds: queue.config.defaultLifetimeSeconds,
+      submitAcl: formatAcl(queue.config.submitters),
+      administerAcl: formatAcl(queue.config.administrators),
       users: usersOf(scheduler.rules, partitions, queue),
     };
   };

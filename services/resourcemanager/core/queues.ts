@@ -1,4 +1,5 @@
 // Changes to the queue tree, and to an application's place in it.
+import type { Principal } from '../../../lib/auth/tokens.ts';
 import type { ApplicationChangeRequest } from '../../../lib/protocol/messages.ts';
 import { findLeaf } from '../../../lib/queues/placement.ts';
 import type { QueueConfig, SchedulerConfig } from '../../../lib/queues/queue-config.ts';
@@ -7,8 +8,10 @@ import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { checkRoomInQueue } from '../scheduler/application-limits.ts';
 import type { Tenant } from '../scheduler/model.ts';
 import { checkExpression } from '../scheduler/wants.ts';
+import { applicationFor } from './applications.ts';
 import { save } from './attempts.ts';
 import { configureScheduler } from './labels.ts';
+import { requireQueue } from './rights.ts';
 import { type Application, isFinished, type State } from './state.ts';
 
 /** Returns the paths of the queues that it removed. */
@@ -23,6 +26,17 @@ export function refreshQueues(state: State, next: SchedulerConfig): string[] {
 /** Applications that are above a lower maximum keep their priority. */
 export function refreshMaximumPriority(state: State, maximumApplicationPriority: number): void {
   configureScheduler(state, { ...state.scheduler.rules.config, maximumApplicationPriority });
+}
+
+/** A move takes the right to modify the application where it is, and to submit where it goes. */
+export function changeApplicationFor(state: State, caller: Principal, request: ApplicationChangeRequest): Application {
+  const application = applicationFor(state, caller, request.applicationId, 'modifyAcl');
+  if (request.queue !== undefined && !isFinished(application)) {
+    const { path } = findLeaf(state.scheduler.rules.config, request.queue);
+    if (path !== application.record.queue) requireQueue(state, caller, path);
+  }
+  changeApplication(state, application, request);
+  return application;
 }
 
 /** Moves an application to another queue, with what it holds, or gives it another priority or lifetime. */

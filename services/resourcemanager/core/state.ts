@@ -1,4 +1,5 @@
 // What the ResourceManager knows, shared by the modules of its core.
+import type { Acl } from '../../../lib/auth/acl.ts';
 import type {
   ApplicationRecord,
   Ask,
@@ -29,6 +30,8 @@ import type { AskAges, Meters, ShareMeters } from './meters.ts';
 
 export interface State {
   settings: Settings;
+  /** yarn.admin.acl, as last read. */
+  admins: Acl;
   clusterId: number;
   epoch: number;
   secret: Uint8Array;

@@ -1,8 +1,10 @@
 // What is on each node.
+
 import type { ClusterLayout, NodeDetail, NodeTile, QueueSlice, StorageUse } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { NOTHING, namedAmount } from '../../../lib/resources.ts';
 import { DISK_RESOURCES } from '../../../lib/storage.ts';
+import type { Disclosure } from '../core/disclosure.ts';
 import { partitionOf } from '../core/offer.ts';
 import { nodeReport } from '../core/reports.ts';
 import { type ClusterNode, isInService, type State } from '../core/state.ts';
@@ -74,14 +76,14 @@ function storageOf({ description, containers }: ClusterNode): StorageUse[] {
   return uses;
 }
 
-export function nodeDetail(state: State, name: string): NodeDetail {
+export function nodeDetail(state: State, name: string, shown: Disclosure): NodeDetail {
   const node = state.nodes.get(name);
   if (!node) throw new HeddleError({ code: 'UNKNOWN_NODE_NAME', node: name, known: [...state.nodes.keys()].sort() });
   return {
     node: nodeReport(state, node),
     storage: storageOf(node),
     containers: [...node.containers].map(({ report, application: { record, submission } }) => ({
-      container: { ...report, note: undefined },
+      container: { ...shown.container(report), note: undefined },
       applicationId: record.id,
       applicationName: submission.name,
       queue: record.queue,

@@ -2,6 +2,7 @@ import type { Cancel } from '../../../lib/clock.ts';
 import { OverviewDefinition } from '../../../lib/protocol/messages.ts';
 import type { Operations } from '../../../lib/rpc/operations.ts';
 import { systemClock } from '../../../lib/system/clock.ts';
+import { Disclosure } from '../core/disclosure.ts';
 import { queueReports } from '../core/queue-reports.ts';
 import { promptCalls } from '../operations.ts';
 import type { Queries } from '../queries.ts';
@@ -22,9 +23,10 @@ export function serveOverview(operations: Operations, queries: Queries): Cancel 
   operations.serve(OverviewDefinition, {
     getSummary: () => call(clusterSummary),
     getLayout: () => call(clusterLayout),
-    getNodeDetail: ({ node }) => call((state) => nodeDetail(state, node)),
+    getNodeDetail: ({ node }, caller) => call((state) => nodeDetail(state, node, new Disclosure(state, caller))),
     getQueueHistory: () => recorder.history(),
-    searchApplications: (search) => call((state) => searchApplications(state, search)),
+    searchApplications: (search, caller) =>
+      call((state) => searchApplications(state, search, new Disclosure(state, caller))),
   });
   return keepSampling(queries.runtime, recorder);
 }

@@ -1,4 +1,5 @@
 import type { ApplicationPage, ApplicationSearch } from '../../../lib/protocol/messages.ts';
+import type { Disclosure } from '../core/disclosure.ts';
 import { applicationReport } from '../core/reports.ts';
 import { type Application, isFinished, type State } from '../core/state.ts';
 
@@ -17,7 +18,7 @@ function hasWords({ record, submission }: Application, words: readonly string[])
 }
 
 /** Working out why an application waits is dear, so only those on the page get a report. */
-export function searchApplications(state: State, search: ApplicationSearch): ApplicationPage {
+export function searchApplications(state: State, search: ApplicationSearch, shown: Disclosure): ApplicationPage {
   const { text, states, finalStatuses, queue, user, waiting } = search;
   const words = text.toLowerCase().match(/\S+/g) ?? [];
   const matches = [...state.applications.values()].reverse().filter((application) => {
@@ -34,7 +35,7 @@ export function searchApplications(state: State, search: ApplicationSearch): App
   const from = Math.max(search.offset, 0);
   const size = search.limit > 0 ? Math.min(search.limit, LARGEST_PAGE) : USUAL_PAGE;
   const applications = matches.slice(from, from + size).map((application) => {
-    const report = applicationReport(state, application);
+    const report = shown.application(applicationReport(state, application));
     return { ...report, attempts: report.attempts.slice(-1) };
   });
   return { applications, matches: matches.length };

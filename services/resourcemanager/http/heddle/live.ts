@@ -68,7 +68,7 @@ function sourcesFor(
     (over) =>
       snapshots.follow<Topic>({ name, variant: JSON.stringify(variant), read }, over);
   // What names applications is shared only among one person's viewers, since handlers may go by who asks.
-  const person = [caller.user, caller.groups, caller.role];
+  const person = [caller.user, caller.groups, caller.role, caller.claimed];
   const search = searchOf(query);
   return {
     summary: shared('summary', () => overview.getSummary()),

@@ -1,6 +1,8 @@
 // Heddle's own additions to YARN's REST API. They speak the protocol's messages as JSON, and refuse with a reason.
+
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { ANONYMOUS, mayCall } from '../../../../lib/auth/access.ts';
+import type { Acl } from '../../../../lib/auth/acl.ts';
 import type { Principal } from '../../../../lib/auth/tokens.ts';
 import type { Identity } from '../../../../lib/dashboard/api.ts';
 import { applicationIdIn } from '../../../../lib/ids.ts';
@@ -55,7 +57,7 @@ function clusterRoutes({ operations }: Site): Route[] {
   const clear = (request: Request) => changeFaults(request, { $case: 'clear', value: {} });
   const node = (request: Request) => overview(request).getNodeDetail({ node: request.params.id });
   return [
-    ['GET', '/whoami', 'Cluster/GetCluster', ({ caller }) => identityOf(caller)],
+    ['GET', '/whoami', 'Cluster/GetCluster', ({ caller }) => identityOf(caller, operations.admins())],
     ['GET', '/summary', 'Overview/GetSummary', (request) => overview(request).getSummary()],
     ['GET', '/layout', 'Overview/GetLayout', (request) => overview(request).getLayout()],
     ['GET', '/queues', 'Cluster/ListQueues', (request) => cluster(request).listQueues()],
@@ -94,7 +96,7 @@ function applicationRoutes({ operations, configuration }: Site): Route[] {
   ];
 }
 
-function identityOf(caller: Principal): Identity {
+function identityOf(caller: Principal, admins: Acl): Identity {
   return {
     user: caller.user,
     role: caller.role,
@@ -103,7 +105,7 @@ function identityOf(caller: Principal): Identity {
       submit: mayCall(caller, 'Applications/Submit'),
       kill: mayCall(caller, 'Applications/Kill'),
       readLogs: mayCall(caller, 'Applications/ReadLogs'),
-      changeFaults: mayCall(caller, 'Admin/ChangeFaults'),
+      changeFaults: mayCall(caller, 'Admin/ChangeFaults', admins),
     },
   };
 }

@@ -25,12 +25,13 @@ const HEALTH: Fields = {
   })),
 };
 
-const OPEN_ACLS: Fields = {
-  queueAcl: ['ADMINISTER_QUEUE', 'APPLICATION_MAX_PRIORITY', 'SUBMIT_APP'].map((accessType) => ({
-    accessType,
-    accessControlList: '*',
-  })),
-};
+const aclsOf = ({ administerAcl, submitAcl }: QueueReport): Fields => ({
+  queueAcl: Object.entries({
+    ADMINISTER_QUEUE: administerAcl,
+    APPLICATION_MAX_PRIORITY: '*',
+    SUBMIT_APP: submitAcl,
+  }).map(([accessType, accessControlList]) => ({ accessType, accessControlList })),
+});
 
 const allocatedIn = ({ used = NOTHING, reserved = NOTHING }: QueueShare) => minus(used, reserved);
 const homeOf = ({ shares }: QueueReport) => shares[0] ?? QueueShare.create();
@@ -83,7 +84,7 @@ function commonInfo(queue: QueueReport, queues: QueueReport[], root: QueueReport
       })),
     },
     maximumAllocation: resourceInfo(queue.maximumAllocation),
-    queueAcls: OPEN_ACLS,
+    queueAcls: aclsOf(queue),
     queuePriority: queue.priority,
     orderingPolicyInfo: queue.ordering,
     mode: homeOf(queue).weight === undefined ? 'percentage' : 'weight',

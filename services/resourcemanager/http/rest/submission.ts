@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { resourceInfo } from '../../../../lib/http/hadoop/resource.ts';
+import { choiceOf } from '../../../../lib/http/query.ts';
 import { parseApplicationId } from '../../../../lib/ids.ts';
 import type { JobFile } from '../../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../../lib/reasons/reasons.ts';
@@ -26,6 +27,7 @@ const Context = z.object({
   'am-container-spec': z.object({
     commands: z.object({ command: list(text) }),
     environment: entries(text),
+    'application-acls': entries(text),
     'local-resources': entries(LocalResource),
   }),
 });
@@ -36,6 +38,12 @@ async function submit(call: Call): Promise<void> {
   parseApplicationId(applicationId);
   const field = (['unmanaged-AM', 'reservation-id'] as const).find((name) => context[name]);
   if (field) throw new HeddleError({ code: 'SUBMISSION_FIELD_UNSUPPORTED', field });
+  const acls = new Map(
+    spec['application-acls'].entry.map(({ key, value }) => [
+      choiceOf('application-acls', key, ['VIEW_APP', 'MODIFY_APP']),
+      value,
+    ]),
+  );
   const files: JobFile[] = [];
   for (const { key, value } of spec['local-resources'].entry) files.push(await storeResource(call, key, value));
   const { id } = await call.applications.submit({
@@ -49,6 +57,8 @@ async function submit(call: Call): Promise<void> {
     attemptFailuresValidityMs: Math.max(context['attempt-failures-validity-interval'], 0),
     keepContainers: context['keep-containers-across-application-attempts'],
     labelExpression: context['app-node-label-expression'] || undefined,
+    viewAcl: acls.get('VIEW_APP'),
+    modifyAcl: acls.get('MODIFY_APP'),
     masterAsk: {
       resource: context.resource,
       labelExpression: context['am-container-node-label-expression'] || undefined,
