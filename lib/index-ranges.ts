@@ -1,7 +1,7 @@
 // Sets of task indices, written "3,7-9".
-import type { ValueType } from './config/key.ts';
 
-export const MOST_TASKS = 100_000;
+import type { ValueType } from './config/key.ts';
+import { MOST_TASKS } from './protocol/limits.ts';
 
 /** Reads to ascending indices without repeats. */
 export const indexRanges: ValueType<number[]> = {

@@ -1,8 +1,9 @@
 // Hadoop's two example jobs.
+
 import { integer } from '../../lib/config/key.ts';
 import { jobClientKeys } from '../../lib/config/keys/job-client.ts';
 import { mapReduceMasterKeys } from '../../lib/config/keys/stages.ts';
-import { MOST_TASKS } from '../../lib/index-ranges.ts';
+import { MOST_TASKS } from '../../lib/protocol/limits.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { parse, typed } from '../arguments.ts';
 import { type GenericFlags, programCommand } from './generic-options.ts';

@@ -1,9 +1,10 @@
 // Hadoop Streaming's options.
+
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { integer } from '../../lib/config/key.ts';
 import { jobClientKeys } from '../../lib/config/keys/job-client.ts';
 import { mapReduceMasterKeys } from '../../lib/config/keys/stages.ts';
-import { MOST_TASKS } from '../../lib/index-ranges.ts';
+import { MOST_TASKS } from '../../lib/protocol/limits.ts';
 import { type Cause, HeddleError, type ReasonCode } from '../../lib/reasons/reasons.ts';
 import { define, lacks, parse, refuseLacking, repeated, typed } from '../arguments.ts';
 import { commandWarnings, ROLES, type Role } from './command-checks.ts';

@@ -1,8 +1,10 @@
 // The flags of Hadoop's distributed shell, and Heddle's own.
+
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { integer, list, oneOf, type ValueType } from '../../lib/config/key.ts';
 import { jobKeys } from '../../lib/config/keys/job.ts';
-import { indexRanges, MOST_TASKS } from '../../lib/index-ranges.ts';
+import { indexRanges } from '../../lib/index-ranges.ts';
+import { MOST_TASKS } from '../../lib/protocol/limits.ts';
 import type { StorageType } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { storageType } from '../../lib/storage.ts';

@@ -1,8 +1,9 @@
 // Makes an approximate workload from a saved reply of /ws/v1/cluster/apps, which has only each application's totals.
+
 import * as z from 'zod/mini';
 import { integer } from '../../lib/config/key.ts';
 import { isUserName } from '../../lib/ids.ts';
-import { MOST_TASKS } from '../../lib/index-ranges.ts';
+import { MOST_TASKS } from '../../lib/protocol/limits.ts';
 import { resource } from '../../lib/resources.ts';
 import type { PlannedJob } from '../../sim/workload/workload.ts';
 import { LARGEST_AMOUNT, optional, value, word } from '../yaml-file.ts';

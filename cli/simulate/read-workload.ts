@@ -1,5 +1,6 @@
 import { formatProblem, type Problem, problem, Refusal } from '../../lib/config/problems.ts';
 import { readTextFile } from '../../lib/config/text-file.ts';
+import { MOST_WORKLOAD_FILE_MB } from '../../lib/protocol/limits.ts';
 import { type Cause, HeddleError } from '../../lib/reasons/reasons.ts';
 import { readAppsReply } from './apps-reply.ts';
 import { readSlsTrace } from './sls-trace.ts';
@@ -7,14 +8,12 @@ import { DAY_MS, LONGEST_MS } from './units.ts';
 import type { Workload } from './workload.ts';
 import { readWorkloadYaml } from './workload-yaml.ts';
 
-const LARGEST_FILE_MB = 256;
-
 export const badWorkload = (problems: readonly Problem[]): HeddleError =>
   new HeddleError({ code: 'BAD_WORKLOAD', errors: problems.map(formatProblem) });
 
 /** The format is told from the contents. Jobs and events come in order of time, and a recording starts at 0. */
 export function readWorkload(file: string, seed: number): Workload {
-  const workload = parse(file, readTextFile(file, LARGEST_FILE_MB), seed);
+  const workload = parse(file, readTextFile(file, MOST_WORKLOAD_FILE_MB), seed);
   const { jobs, events, format } = workload;
   for (const list of [jobs, events]) list.sort((a, b) => a.atMs - b.atMs);
   const refuse = (cause: Cause) => badWorkload([problem('heddleError', cause, { file, line: 0 })]);

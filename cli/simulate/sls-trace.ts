@@ -1,8 +1,9 @@
 // Reads a trace of Hadoop's Scheduler Load Simulator: perhaps a header with the number of nodes, then jobs.
+
 import * as z from 'zod/mini';
 import { integer, oneOf } from '../../lib/config/key.ts';
 import { isNodeName } from '../../lib/ids.ts';
-import { MOST_TASKS } from '../../lib/index-ranges.ts';
+import { MOST_TASKS } from '../../lib/protocol/limits.ts';
 import { nearest } from '../../lib/reasons/wording.ts';
 import { formatResource, type Resource, resource } from '../../lib/resources.ts';
 import type { PlannedJob, TaskKind } from '../../sim/workload/workload.ts';

@@ -1,9 +1,10 @@
 // Reads Heddle's own workload format, and draws its ranges.
+
 import { dirname, resolve } from 'node:path';
 import * as z from 'zod/mini';
 import { integer, type ValueType } from '../../lib/config/key.ts';
 import { isLabelName, isNodeName, isUserName } from '../../lib/ids.ts';
-import { MOST_TASKS } from '../../lib/index-ranges.ts';
+import { MOST_TASKS } from '../../lib/protocol/limits.ts';
 import { resource } from '../../lib/resources.ts';
 import { Random } from '../../sim/random.ts';
 import { NODE_ACTIONS, type PlannedJob } from '../../sim/workload/workload.ts';

@@ -1,7 +1,8 @@
 // Cuts input files into splits, by the formulas of Hadoop's two APIs.
+
 import type { Configuration } from '../../lib/config/configuration.ts';
 import { jobClientKeys } from '../../lib/config/keys/job-client.ts';
-import { MOST_TASKS } from '../../lib/index-ranges.ts';
+import { MOST_TASKS } from '../../lib/protocol/limits.ts';
 import type { InputSplit } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import type { InputFile } from './input.ts';

@@ -2,6 +2,7 @@ import { existsSync, lstatSync, statSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { policyOf } from '../policy.ts';
+import { MOST_CONFIGURATION_FILES } from '../protocol/limits.ts';
 import { HeddleError } from '../reasons/reasons.ts';
 import { BUILT_IN, Configuration, type Setting, settingsOf } from './configuration.ts';
 import { currentName } from './keys/all.ts';
@@ -18,8 +19,6 @@ export const CONFIGURATION_FILES = [
   'resource-types.xml',
   'capacity-scheduler.xml',
 ];
-
-const MOST_FILES = 200;
 
 export interface LoadOptions {
   /** A folder, or one XML file. */
@@ -108,9 +107,9 @@ class FileReader {
       return this.inlined(fallback ?? [], includers);
     }
     if (fallback && !existsSync(path)) return this.inlined(fallback, includers);
-    if (!includers.includes(resolve(path)) && this.files.length < MOST_FILES)
+    if (!includers.includes(resolve(path)) && this.files.length < MOST_CONFIGURATION_FILES)
       return this.read(path, include, includers);
-    this.problems.push(problem('error', { code: 'ENDLESS_INCLUDES', href, most: MOST_FILES }, include));
+    this.problems.push(problem('error', { code: 'ENDLESS_INCLUDES', href, most: MOST_CONFIGURATION_FILES }, include));
     return [];
   }
 }

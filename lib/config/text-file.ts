@@ -1,10 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
+import { MOST_TEXT_FILE_MB } from '../protocol/limits.ts';
 import { HeddleError, messageOf } from '../reasons/reasons.ts';
 
-const LARGEST_FILE_MB = 16;
-
 /** Reads a file that a person wrote, however their editor saved it. Its lines end in \n. */
-export function readTextFile(path: string, largestMb = LARGEST_FILE_MB): string {
+export function readTextFile(path: string, largestMb = MOST_TEXT_FILE_MB): string {
   const text = decode(readBytes(path, largestMb));
   if (text.includes('\0')) throw new HeddleError({ code: 'FILE_NOT_TEXT', path });
   return text

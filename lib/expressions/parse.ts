@@ -1,5 +1,6 @@
 import { isAttributeName, isAttributeValue } from '../attributes.ts';
 import { isLabelName } from '../ids.ts';
+import { MOST_EXPRESSION_CHARACTERS, MOST_EXPRESSION_DEPTH } from '../protocol/limits.ts';
 import { HeddleError } from '../reasons/reasons.ts';
 
 export type Expression =
@@ -8,15 +9,13 @@ export type Expression =
   | { kind: 'not'; operand: Expression }
   | { kind: 'and' | 'or'; operands: Expression[] };
 
-const MOST_CHARACTERS = 2000;
-const MOST_DEPTH = 32;
-
 const TOKEN = /&&|\|\||!=|[&|!()=]|[^\s&|!()=]+/g;
 const WORD = /^[^&|!()=]/;
 
 /** `!` binds tightest, then `&&`, then `||`. Undefined for a blank text. */
 export function parseExpression(text: string): Expression | undefined {
-  if (text.length > MOST_CHARACTERS) throw new HeddleError({ code: 'EXPRESSION_TOO_COMPLEX', expression: text });
+  if (text.length > MOST_EXPRESSION_CHARACTERS)
+    throw new HeddleError({ code: 'EXPRESSION_TOO_COMPLEX', expression: text });
   const tokens = [...text.matchAll(TOKEN)];
   let next = 0;
   const peek = (ahead = 0) => tokens[next + ahead]?.[0];
@@ -49,7 +48,7 @@ export function parseExpression(text: string): Expression | undefined {
   const whole = (depth: number): Expression => chain('or', () => chain('and', () => term(depth)));
 
   function term(depth: number): Expression {
-    if (depth > MOST_DEPTH) throw new HeddleError({ code: 'EXPRESSION_TOO_COMPLEX', expression: text });
+    if (depth > MOST_EXPRESSION_DEPTH) throw new HeddleError({ code: 'EXPRESSION_TOO_COMPLEX', expression: text });
     if (skip('!')) return { kind: 'not', operand: term(depth + 1) };
     if (skip('(')) {
       const inner = whole(depth + 1);

@@ -6,6 +6,7 @@ import { authorize, isPublic } from '../auth/access.ts';
 import type { Acl } from '../auth/acl.ts';
 import type { Principal } from '../auth/tokens.ts';
 import type { Log } from '../log.ts';
+import { MOST_BODY_BYTES } from '../protocol/limits.ts';
 import { claimedCaller } from './claimed-names.ts';
 import { refusalOf } from './status.ts';
 
@@ -29,7 +30,10 @@ export function createApp(
   log: Log,
   claimSecret?: () => Uint8Array | undefined | Promise<Uint8Array | undefined>,
 ): FastifyInstance {
-  const app = Fastify({ routerOptions: { ignoreTrailingSlash: true, maxParamLength: 1024 } });
+  const app = Fastify({
+    bodyLimit: MOST_BODY_BYTES,
+    routerOptions: { ignoreTrailingSlash: true, maxParamLength: 1024 },
+  });
   app.decorateRequest('caller');
   app.addHook('onRequest', async (request, reply) => {
     const token = /^bearer\s+(.*)/i.exec(request.headers.authorization ?? '')?.[1];

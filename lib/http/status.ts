@@ -1,4 +1,5 @@
 import type { Log } from '../log.ts';
+import { MOST_BODY_BYTES } from '../protocol/limits.ts';
 import type { Reason } from '../protocol/messages.ts';
 import { explain, HeddleError, hasCode, type ReasonCode, reasonOf } from '../reasons/reasons.ts';
 
@@ -19,6 +20,7 @@ const STATUS_OF_REASON: Partial<Record<ReasonCode, number>> = {
   NOT_FOUND: 404,
   NODE_NOT_FOUND: 404,
   NO_SUCH_ROUTE: 404,
+  OVER_QUOTA: 429,
   INTERNAL_ERROR: 500,
 };
 
@@ -27,6 +29,8 @@ const httpStatusOf = ({ code, retryable }: Reason): number =>
 
 /** What to tell a caller whose request threw `error`. A bug is logged. */
 export function refusalOf(error: unknown, log: Log): { status: number; reason: Reason } {
+  if (error instanceof Error && 'statusCode' in error && error.statusCode === 413)
+    return { status: 413, reason: explain({ code: 'MESSAGE_TOO_LARGE', limitBytes: MOST_BODY_BYTES }) };
   // Fastify's own refusals, such as of a body that is not JSON, carry their status.
   if (error instanceof Error && 'statusCode' in error && Number(error.statusCode) < 500)
     return { status: Number(error.statusCode), reason: explain({ code: 'BAD_HTTP_REQUEST', detail: error.message }) };

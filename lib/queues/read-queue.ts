@@ -1,5 +1,6 @@
 // Reads the queue tree, applying each key's own rule of inheritance.
 import { NOBODY } from '../auth/acl.ts';
+
 import { decimal, type Key, key } from '../config/key.ts';
 import { leafKeys, ofQueue, partitionKeys, queueKeys } from '../config/keys/queue.ts';
 import { SCHEDULER, schedulerKeys } from '../config/keys/scheduler.ts';
@@ -8,6 +9,7 @@ import { compileExpression } from '../expressions/compile.ts';
 import { isLabelName } from '../ids.ts';
 import { DEFAULT_PARTITION } from '../labels.ts';
 import type { Policy } from '../policy.ts';
+import { MOST_QUEUE_DEPTH } from '../protocol/limits.ts';
 import { checkStrayLabels } from './capacity-rules.ts';
 import type { QueueConfig } from './queue-config.ts';
 import { type Limits, readQueueAllocation } from './read-allocation.ts';
@@ -39,8 +41,6 @@ interface Site {
   isLeaf: boolean;
   parent: Parent | undefined;
 }
-
-const MOST_DEPTH = 32;
 
 const own = <T>({ reader, path }: Site, source: Key<T>): T => reader.get(ofQueue(source, path));
 const nameOf = ({ path }: Site, source: Key<unknown>): string => ofQueue(source, path).name;
@@ -82,8 +82,8 @@ function readChildNames(reader: Reader, path: string): string[] {
     else if (names.has(name)) reader.report('error', { code: 'QUEUE_LISTED_TWICE', key, name });
     else names.add(name);
   }
-  if (names.size === 0 || path.split('.').length <= MOST_DEPTH) return [...names];
-  reader.report('heddleError', { code: 'QUEUES_TOO_DEEP', key, most: MOST_DEPTH });
+  if (names.size === 0 || path.split('.').length <= MOST_QUEUE_DEPTH) return [...names];
+  reader.report('heddleError', { code: 'QUEUES_TOO_DEEP', key, most: MOST_QUEUE_DEPTH });
   return [];
 }
 

@@ -14,6 +14,7 @@ import { fileReasons } from './files.ts';
 import { haReasons } from './ha.ts';
 import { interventionReasons } from './interventions.ts';
 import { jobReasons } from './jobs.ts';
+import { limitReasons } from './limits.ts';
 import { localClusterReasons } from './local-cluster.ts';
 import { nodeReasons } from './nodes.ts';
 import { outputReasons } from './output.ts';
@@ -44,6 +45,7 @@ const catalog = {
   ...haReasons,
   ...interventionReasons,
   ...jobReasons,
+  ...limitReasons,
   ...localClusterReasons,
   ...nodeReasons,
   ...outputReasons,

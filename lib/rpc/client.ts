@@ -7,12 +7,12 @@ import {
   type BodyOf,
   grpcMethod,
   type Method,
-  MOST_MESSAGE_BYTES,
   REASON_TRAILER,
   type RequestOf,
   type ResponseOf,
   type Service,
 } from './definitions.ts';
+import { callWithinQuota, streamWithinQuota } from './patience.ts';
 import { CONNECT_TIMEOUT_MS, Route } from './route.ts';
 
 const CALL_TIMEOUT_MS = 30_000;
@@ -54,10 +54,12 @@ export class RpcChannel {
       const definition = grpcMethod(service, method);
       if (method.requestStream) return [name, this.duplex(definition, metadata)];
       const request = (given: never) => method.requestType.create(given);
-      if (!method.responseStream) return [name, (given: never) => this.unary(definition, metadata, request(given))];
+      if (!method.responseStream)
+        return [name, (given: never) => callWithinQuota(() => this.unary(definition, metadata, request(given)))];
       return [
         name,
-        (given: never, cancel?: AbortSignal) => this.streaming(definition, metadata, request(given), cancel),
+        (given: never, cancel?: AbortSignal) =>
+          streamWithinQuota(() => this.streaming(definition, metadata, request(given), cancel), cancel),
       ];
     });
     return Object.fromEntries(calls) as Stub<S>;
@@ -171,9 +173,9 @@ export class RpcChannel {
     if (trailer instanceof Buffer) return Reason.decode(trailer);
     const [service, address] = [this.service, withoutPins(this.address)];
     if (code === grpc.status.UNIMPLEMENTED) return explain({ code: 'CALL_UNSUPPORTED', service, address });
-    if (code === grpc.status.RESOURCE_EXHAUSTED && details.includes('larger than max')) {
-      return explain({ code: 'MESSAGE_TOO_LARGE', limitBytes: MOST_MESSAGE_BYTES });
-    }
+    const [, limit] = /larger than max \(\d+ vs\.? (\d+)/.exec(details) ?? [];
+    if (code === grpc.status.RESOURCE_EXHAUSTED && limit)
+      return explain({ code: 'MESSAGE_TOO_LARGE', limitBytes: Number(limit) });
     if (code === grpc.status.INTERNAL && /parsing|serializ/i.test(details))
       return explain({ code: 'INTERNAL_ERROR', detail: details });
     return this.unreachable(transportTrouble(code, details));

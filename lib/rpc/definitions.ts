@@ -1,5 +1,7 @@
 // Joins the generated service definitions to grpc-js.
+
 import type { ChannelOptions, MethodDefinition } from '@grpc/grpc-js';
+import { MOST_MESSAGE_BYTES } from '../protocol/limits.ts';
 
 interface Codec<Message> {
   encode(message: Message): { finish(): Uint8Array };
@@ -26,7 +28,6 @@ export type ResponseOf<M extends Method> = ReturnType<M['responseType']['decode'
 export type BodyOf<F> = F extends { messages: { body?: infer Body }[] } ? NonNullable<Body> : never;
 
 export const REASON_TRAILER = 'heddle-reason-bin';
-export const MOST_MESSAGE_BYTES = 64 * 1024 * 1024;
 
 export const TRANSPORT_OPTIONS: ChannelOptions = {
   'grpc.max_receive_message_length': MOST_MESSAGE_BYTES,

@@ -7,6 +7,7 @@ import { HeddleError } from '../reasons/reasons.ts';
 import type { Wire, WireListener } from '../stream/wire.ts';
 import type { Stub } from './client.ts';
 import type { BodyOf, Method, RequestOf, ResponseOf, Service } from './definitions.ts';
+import { Quotas } from './quotas.ts';
 
 export type Unary<Request, Response> = (request: Request, principal: Principal) => Response | Promise<Response>;
 export type Streaming<Request, Response> = (
@@ -42,6 +43,8 @@ export class Operations {
     readonly authenticate: (token: string | undefined) => Principal,
     /** While it is false, calls that were admitted hear and are told nothing. Whoever says so then hangs up. */
     readonly isInService = () => true,
+    /** A front end asks it once for each connection, and for each request that comes from outside. */
+    readonly quotas = new Quotas(),
   ) {}
 
   serve<S extends Service>(service: S, handlers: Handlers<S>): this {

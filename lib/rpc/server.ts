@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import * as grpc from '@grpc/grpc-js';
 import type { Principal } from '../auth/tokens.ts';
@@ -7,6 +6,7 @@ import { Reason } from '../protocol/messages.ts';
 import { explain, HeddleError, type ReasonCode, reasonOf } from '../reasons/reasons.ts';
 import type { Frame, Wire, WireListener } from '../stream/wire.ts';
 import { grpcMethod, type Method, REASON_TRAILER, type Service, TRANSPORT_OPTIONS, toBuffer } from './definitions.ts';
+import { gate, tokenIn } from './gate.ts';
 import { type Endpoint, listen } from './listen.ts';
 import type { Duplex, Operations, Streaming, Unary } from './operations.ts';
 import { addStandardServices } from './standard-services.ts';
@@ -18,12 +18,13 @@ const STATUS_OF_REASON: Partial<Record<ReasonCode, grpc.status>> = {
   ROLE_DENIED: grpc.status.PERMISSION_DENIED,
   QUEUE_DENIED: grpc.status.PERMISSION_DENIED,
   NOT_OWNER: grpc.status.PERMISSION_DENIED,
+  OVER_QUOTA: grpc.status.RESOURCE_EXHAUSTED,
   INTERNAL_ERROR: grpc.status.INTERNAL,
 };
 
 /** The gRPC front end of a daemon's operations. */
 export class RpcServer {
-  private readonly server = new grpc.Server(TRANSPORT_OPTIONS);
+  private readonly server: grpc.Server;
   // Our own socket, because grpc-js reports a failed bind as prose, and logs it too.
   private readonly socket = createServer({ noDelay: true });
   private readonly connections = new Set<Socket>();
@@ -34,6 +35,8 @@ export class RpcServer {
     /** What the health check answers. */
     isServing = operations.isInService,
   ) {
+    const interceptors = [gate(operations, (error) => this.failure(error))];
+    this.server = new grpc.Server({ ...TRANSPORT_OPTIONS, interceptors });
     addStandardServices(this.server, operations.services, isServing);
     for (const service of operations.services)
       for (const [name, method] of Object.entries(service.methods))
@@ -45,6 +48,7 @@ export class RpcServer {
     const injector = this.server.createConnectionInjector(credentialsOf(endpoint));
     this.socket.on('connection', (connection) => {
       this.connections.add(connection.once('close', () => this.connections.delete(connection)));
+      this.operations.quotas.accept(connection);
       injector.injectConnection(connection);
     });
     return listen(this.socket, endpoint);
@@ -68,8 +72,8 @@ export class RpcServer {
 
   private adapt(service: Service, name: string, method: Method): grpc.UntypedHandleCall {
     const admit = <Handler>(metadata: grpc.Metadata) => {
-      const [header] = metadata.get('authorization');
-      const principal = this.operations.authenticate(header?.toString().replace(/^bearer\s+/i, ''));
+      // The gate has let it in, but a term or a token may have ended while the request arrived.
+      const principal = this.operations.authenticate(tokenIn(metadata));
       return { principal, handler: this.operations.handlerFor<Handler>(principal, service, name) };
     };
     if (method.requestStream) return this.duplex(admit);
@@ -95,14 +99,23 @@ export class RpcServer {
     return async (call) => {
       const cancellation = new AbortController();
       const { signal } = cancellation;
-      call.once('cancelled', () => cancellation.abort());
+      let wake = () => {};
+      call.once('cancelled', () => {
+        cancellation.abort();
+        wake();
+      });
       let admitted = false;
       try {
         const { principal, handler } = admit(call.metadata);
         admitted = true;
         for await (const response of handler(call.request, principal, signal)) {
           if (signal.aborted || !this.isInService()) return;
-          if (!call.write(response)) await once(call, 'drain', { signal });
+          // The stream's own buffer counts messages, and would hold megabytes for a reader that has stalled.
+          await new Promise<void>((sent) => {
+            wake = sent;
+            call.write(response, () => sent());
+          });
+          if (signal.aborted) return;
         }
         if (this.isInService()) call.end();
       } catch (error) {

@@ -137,10 +137,11 @@ async function listen(
     return formatAddress({ host: ['0.0.0.0', '::'].includes(host) ? hostname() : host, port });
   };
   const starting = explain({ code: 'NODE_NOT_REGISTERED', node: node.name });
-  const operations = nodeOperations(node, runtime, limits.memory !== undefined, checkViewer);
+  const operations = nodeOperations(node, runtime, limits.memory !== undefined, checkViewer, configuration);
   const problem = () => (runtime() ?? { problem: starting }).problem?.message;
   const port = await opened.add(new RpcServer(operations, log, () => !problem())).listen(endpoint(keys.address));
   const web = await serveHttp(endpoint(keys.webAddress), {
+    quotas: operations.quotas,
     problem,
     loadRoutes: async () => (await import('./http/routes.ts')).routesOf({ operations, callers, configuration, log }),
   });

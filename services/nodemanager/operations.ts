@@ -1,3 +1,5 @@
+import type { Principal } from '../../lib/auth/tokens.ts';
+import type { Configuration } from '../../lib/config/configuration.ts';
 import { parseContainerId } from '../../lib/ids.ts';
 import {
   type CallersDefinition,
@@ -9,12 +11,15 @@ import {
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import type { Stub } from '../../lib/rpc/client.ts';
 import { Operations } from '../../lib/rpc/operations.ts';
+import { Quotas } from '../../lib/rpc/quotas.ts';
 import { systemClock } from '../../lib/system/clock.ts';
 import { readLogs } from './logs.ts';
 import type { NodeRuntime } from './runtime.ts';
 import { ShuffleService } from './shuffle.ts';
 
 export type CheckViewer = Stub<typeof CallersDefinition>['checkViewer'];
+/** It relays calls for all users, and has counted each against its own. */
+const isResourceManager = ({ role, user }: Principal) => role === 'admin' && user === 'resourcemanager';
 
 /** They are served before the runtime exists, because the runtime must know the ports. */
 export function nodeOperations(
@@ -22,6 +27,7 @@ export function nodeOperations(
   current: () => NodeRuntime | undefined,
   checksMemory: boolean,
   checkViewer: CheckViewer,
+  configuration?: Configuration,
 ): Operations {
   const startedMs = systemClock.now();
   const runtime = () => {
@@ -30,8 +36,11 @@ export function nodeOperations(
     return running;
   };
   const shuffle = new ShuffleService(node, (path) => runtime().isOnHungDisk(path));
-  return new Operations([MetricsDefinition, NodeManagerDefinition, ShuffleDefinition], (token) =>
-    runtime().authenticate(token),
+  return new Operations(
+    [MetricsDefinition, NodeManagerDefinition, ShuffleDefinition],
+    (token) => runtime().authenticate(token),
+    undefined,
+    new Quotas(configuration, isResourceManager),
   )
     .serve(NodeManagerDefinition, {
       startContainers: (request, caller) => runtime().startContainers(request, caller),

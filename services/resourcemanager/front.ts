@@ -27,6 +27,7 @@ import {
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import type { Endpoint } from '../../lib/rpc/listen.ts';
 import { Operations } from '../../lib/rpc/operations.ts';
+import { Quotas } from '../../lib/rpc/quotas.ts';
 import { RpcServer } from '../../lib/rpc/server.ts';
 import { systemClock } from '../../lib/system/clock.ts';
 import type { Protection } from '../../lib/tls/identity.ts';
@@ -79,6 +80,7 @@ export class Front {
       SERVICES,
       (token) => this.authenticate(token),
       () => this.activeTerm() !== undefined,
+      new Quotas(configuration),
     );
     this.server = new RpcServer(this.operations, log, () => this.operations.isInService() && !this.term?.problem());
   }
@@ -101,6 +103,7 @@ export class Front {
     const standby = () =>
       this.activeTerm() ? undefined : { leader: candidacy.leader, refusal: this.standbyRefusal() };
     this.http = await serveHttp(this.endpointOf(webKey, protection), {
+      quotas: operations.quotas,
       problem,
       role: this.id === undefined ? undefined : role,
       loadRoutes: async () =>

@@ -27,7 +27,7 @@ interface Options {
   bearer?: string;
 }
 
-export async function request(path: string, options: Options = {}): Promise<Response> {
+export async function request(path: string, options: Options = {}, triesLeft = 10): Promise<Response> {
   const { method, body, signal, bearer = token.value } = options;
   const headers = new Headers();
   if (bearer) headers.set('authorization', `Bearer ${bearer}`);
@@ -40,6 +40,11 @@ export async function request(path: string, options: Options = {}): Promise<Resp
     cache: 'no-store',
   });
   if (response.ok) return response;
+  // Over the user's quota, nothing was done.
+  if (response.status === 429 && triesLeft > 0) {
+    await pause(1000, signal);
+    return request(path, options, triesLeft - 1);
+  }
   // A proxy's error page is no refusal.
   const refusal: Partial<Refusal> = await response.json();
   throw refusal.error?.message ? new Refused(response.status, refusal.error) : new Error(response.statusText);

@@ -6,6 +6,7 @@ import { fileKeys } from './files.ts';
 import { haKeys } from './ha.ts';
 import { jobKeys } from './job.ts';
 import { jobClientKeys } from './job-client.ts';
+import { limitKeys } from './limits.ts';
 import { nodeManagerKeys } from './nodemanager.ts';
 import { preemptionKeys } from './preemption.ts';
 import { resourceManagerKeys } from './resourcemanager.ts';
@@ -23,6 +24,7 @@ const groups: Record<string, Key<unknown>>[] = [
   fileKeys,
   haKeys,
   jobKeys,
+  limitKeys,
   jobClientKeys,
   mapKeys,
   reduceKeys,

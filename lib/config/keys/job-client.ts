@@ -1,5 +1,5 @@
 // Keys that shape a MapReduce job before it is submitted.
-import { MOST_TASKS } from '../../index-ranges.ts';
+import { MOST_TASKS } from '../../protocol/limits.ts';
 import { boolean, integer, key, list } from '../key.ts';
 
 export const jobClientKeys = {

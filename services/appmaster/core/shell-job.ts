@@ -1,5 +1,6 @@
-import { formatIndexRanges, indexRanges, MOST_TASKS } from '../../../lib/index-ranges.ts';
+import { formatIndexRanges, indexRanges } from '../../../lib/index-ranges.ts';
 import { jobStorage } from '../../../lib/job-storage.ts';
+import { MOST_TASKS } from '../../../lib/protocol/limits.ts';
 import { Ask, type Reason, type ShellJob as Shape } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { storageEnvironment } from '../../../lib/storage.ts';

@@ -4,6 +4,7 @@ import { requireOwner } from '../../../lib/auth/access.ts';
 import type { Principal } from '../../../lib/auth/tokens.ts';
 import { deadline } from '../../../lib/clock.ts';
 import { formatContainerId, isUserName } from '../../../lib/ids.ts';
+import { MOST_SUBMISSION_BYTES } from '../../../lib/protocol/limits.ts';
 import { ApplicationRecord, Submission } from '../../../lib/protocol/messages.ts';
 import { placeApplication } from '../../../lib/queues/placement.ts';
 import type { QueueConfig } from '../../../lib/queues/queue-config.ts';
@@ -19,9 +20,6 @@ import { labelOf, masterLabelOf } from './label-choice.ts';
 import { expectContainer } from './reconcile.ts';
 import { type Right, requireQueue, requireRight } from './rights.ts';
 import { type Application, currentAttempt, isFinished, type State } from './state.ts';
-
-// It must fit in a frame with others, and in a process's environment.
-const MOST_SUBMISSION_BYTES = 256 * 1024;
 
 export function findApplication(state: State, id: string): Application {
   const application = state.applications.get(canonicalId(id));

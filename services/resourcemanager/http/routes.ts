@@ -1,8 +1,10 @@
 // Everything on the ResourceManager's web port but /health.
+
 import type { RequestListener } from 'node:http';
 import type { Configuration } from '../../../lib/config/configuration.ts';
 import { API_PREFIX } from '../../../lib/dashboard/api.ts';
 import { createApp, listenerOf } from '../../../lib/http/app.ts';
+import { countRequests } from '../../../lib/http/quotas.ts';
 import type { Log } from '../../../lib/log.ts';
 import { serveMetrics } from '../../../lib/metrics/route.ts';
 import type { Operations } from '../../../lib/rpc/operations.ts';
@@ -23,6 +25,7 @@ export interface Site {
 
 export async function routesOf(site: Site): Promise<RequestListener> {
   const app = createApp(site.operations, site.log, site.claimSecret);
+  countRequests(app, site.operations.quotas);
   restRoutes(app, site);
   app.register(heddleRoutes, { ...site, prefix: API_PREFIX });
   app.register(dashboardRoutes);

@@ -3,7 +3,7 @@ import { DEFAULT_TASK_RESOURCE, shellSubmission } from '../../../../client/shell
 import { Configuration } from '../../../../lib/config/configuration.ts';
 import { jobKeys, jobSettings } from '../../../../lib/config/keys/job.ts';
 import type { ShellJobRequest } from '../../../../lib/dashboard/api.ts';
-import { MOST_TASKS } from '../../../../lib/index-ranges.ts';
+import { MOST_TASKS } from '../../../../lib/protocol/limits.ts';
 import type { Submission } from '../../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../../lib/reasons/reasons.ts';
 import { resource } from '../../../../lib/resources.ts';
