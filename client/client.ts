@@ -9,6 +9,7 @@ import {
   FilesDefinition,
   OverviewDefinition,
   type Submission,
+  TokensDefinition,
 } from '../lib/protocol/messages.ts';
 import { hasCode } from '../lib/reasons/reasons.ts';
 import { RpcChannel, type Stub } from '../lib/rpc/client.ts';
@@ -39,6 +40,7 @@ export class HeddleClient {
   readonly admin: Stub<AdminDefinition>;
   readonly files: Stub<FilesDefinition>;
   readonly overview: Stub<OverviewDefinition>;
+  readonly tokens: Stub<TokensDefinition>;
   readonly address: string;
   readonly token: Connection['token'];
   private readonly channel: RpcChannel;
@@ -51,6 +53,7 @@ export class HeddleClient {
     this.cluster = this.channel.stub(ClusterDefinition, token);
     this.admin = this.channel.stub(AdminDefinition, token);
     this.files = this.channel.stub(FilesDefinition, token);
+    this.tokens = this.channel.stub(TokensDefinition, token);
     this.overview = this.channel.stub(OverviewDefinition, token);
   }
 

@@ -23,6 +23,7 @@ export * from './generated/heddle/v1/nodemanager.ts';
 export * from './generated/heddle/v1/overview.ts';
 export * from './generated/heddle/v1/store.ts';
 export * from './generated/heddle/v1/stream.ts';
+export * from './generated/heddle/v1/tokens.ts';
 
 export type FromNode = NonNullable<NodeMessage['body']>;
 export type ToNode = NonNullable<NodeOrder['body']>;

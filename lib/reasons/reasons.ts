@@ -27,6 +27,7 @@ import { storeReasons } from './store.ts';
 import { submittingReasons } from './submitting.ts';
 import { taskReasons } from './tasks.ts';
 import { tlsReasons } from './tls.ts';
+import { tokenReasons } from './tokens.ts';
 import { waitReasons } from './waits.ts';
 import type { Wording } from './wording.ts';
 import { workloadReasons } from './workloads.ts';
@@ -56,6 +57,7 @@ const catalog = {
   ...shuffleReasons,
   ...storeReasons,
   ...taskReasons,
+  ...tokenReasons,
   ...tlsReasons,
   ...submittingReasons,
   ...waitReasons,

@@ -15,6 +15,8 @@ const STATUS_OF_REASON: Partial<Record<ReasonCode, grpc.status>> = {
   NO_TOKEN: grpc.status.UNAUTHENTICATED,
   BAD_TOKEN: grpc.status.UNAUTHENTICATED,
   TOKEN_EXPIRED: grpc.status.UNAUTHENTICATED,
+  TOKEN_REVOKED: grpc.status.UNAUTHENTICATED,
+  KEY_RETIRED: grpc.status.UNAUTHENTICATED,
   ROLE_DENIED: grpc.status.PERMISSION_DENIED,
   QUEUE_DENIED: grpc.status.PERMISSION_DENIED,
   NOT_OWNER: grpc.status.PERMISSION_DENIED,

@@ -34,8 +34,8 @@ export class StreamServer<Out, In> {
     private readonly handler: StreamServerHandler<In>,
   ) {}
 
-  /** `admit` throws unless the caller may speak as that peer. */
-  accept(wire: Wire<Out>, admit: (peer: string) => void): WireListener<In> {
+  /** `admit` throws unless the caller may speak as that peer. `opened` follows once the session is this caller's. */
+  accept(wire: Wire<Out>, admit: (peer: string) => void, opened?: (peer: string) => void): WireListener<In> {
     let peer = '';
     let isRefused = false;
     let session: Session<Out, In> | undefined;
@@ -49,6 +49,7 @@ export class StreamServer<Out, In> {
             peer = frame.header.peer;
             admit(peer);
             session = this.open(wire, frame.header);
+            opened?.(peer);
           }
         } catch (error) {
           // Anything else is a bug that may have left the books half changed. A restart rebuilds them; going on would not.

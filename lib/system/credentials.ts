@@ -2,8 +2,10 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
-import { issueToken } from '../auth/tokens.ts';
+import { Keyring } from '../auth/keyring.ts';
+import { clusterKey } from '../auth/tokens.ts';
 import { isUserName } from '../ids.ts';
+import type { KeyRecord } from '../protocol/messages.ts';
 import { HeddleError, messageOf } from '../reasons/reasons.ts';
 
 const SECRET_BYTES = 32;
@@ -14,6 +16,8 @@ export const nodeTokenFile = (stateDirectory: string): string => join(stateDirec
 
 export interface Credentials {
   secret: Buffer;
+  /** Only the key that signs. */
+  keys: Keyring;
   adminToken: string;
 }
 
@@ -22,16 +26,39 @@ export function openCredentials(stateDirectory: string): Credentials {
   const path = join(stateDirectory, 'secret');
   return inStateDirectory(stateDirectory, () => {
     if (!existsSync(path)) createOnce(path, `${randomBytes(SECRET_BYTES).toString('hex')}\n`);
-    const secret = readSecret(stateDirectory);
-    const adminToken = issueToken(secret, { user: accountName(), groups: [], role: 'admin' });
-    writePrivately(adminTokenFile(stateDirectory), `${adminToken}\n`);
+    const credentials = readCredentials(stateDirectory);
+    writePrivately(adminTokenFile(stateDirectory), `${credentials.adminToken}\n`);
     writePrivately(
       nodeTokenFile(stateDirectory),
-      `${issueToken(secret, { user: 'node', groups: [], role: 'node' })}\n`,
+      `${credentials.keys.issue({ user: 'node', groups: [], role: 'node' })}\n`,
     );
-    return { secret, adminToken };
+    return credentials;
   });
 }
+
+/** As of the ResourceManager's last start or rotation. */
+export function readCredentials(stateDirectory: string): Credentials {
+  const secret = readSecret(stateDirectory);
+  const [, id = 0, salt = ''] = /^(\d+) (\w+)/.exec(readKeyFile(stateDirectory)) ?? [];
+  const keys = new Keyring([{ id: Number(id), key: clusterKey(secret, salt) }]);
+  return { secret, keys, adminToken: keys.issue({ user: accountName(), groups: [], role: 'admin' }) };
+}
+
+/** Has the token files follow the store's newest key. Returns whether they had another. */
+export function adoptKey(stateDirectory: string, { id, salt }: KeyRecord): boolean {
+  const text = id === 0 ? '' : `${id} ${salt}\n`;
+  if (readKeyFile(stateDirectory) === text) return false;
+  inStateDirectory(stateDirectory, () => writePrivately(keyFile(stateDirectory), text));
+  openCredentials(stateDirectory);
+  return true;
+}
+
+const keyFile = (stateDirectory: string) => join(stateDirectory, 'key');
+
+const readKeyFile = (stateDirectory: string): string =>
+  inStateDirectory(stateDirectory, () =>
+    existsSync(keyFile(stateDirectory)) ? readFileSync(keyFile(stateDirectory), 'utf8') : '',
+  );
 
 /** Writes nothing, so it works on a full disk. */
 export function readSecret(stateDirectory: string): Buffer {

@@ -1,6 +1,7 @@
 // Joins the core to its ports. It holds no promises, so that the simulator can run it on a virtual clock.
 
-import { type Principal, verifyToken } from '../../lib/auth/tokens.ts';
+import { Keyring } from '../../lib/auth/keyring.ts';
+import type { Principal } from '../../lib/auth/tokens.ts';
 import type { Cancel, Clock } from '../../lib/clock.ts';
 import type { Log } from '../../lib/log.ts';
 import { ExitStatus } from '../../lib/protocol/exit-status.ts';
@@ -13,6 +14,7 @@ import type {
   MetricList,
   NodeDescription,
   NodeInventory,
+  NodeKeys,
   NodeRegistered,
   NodeUtilization,
   Reason,
@@ -56,6 +58,8 @@ export interface NodeRuntimeOptions {
   /** Set on a node that allows faults. `crash` ends the daemon with no clean-up. */
   faults?: { crash(): void };
   onRegistered?: () => void;
+  /** Gives the token to call the ResourceManager with from now on. */
+  onToken?: (token: string) => void;
   /** The ResourceManager will never have this node. */
   onRefused?: (reason: Reason) => void;
 }
@@ -107,7 +111,9 @@ export class NodeRuntime {
 
   authenticate(token: string | undefined): Principal {
     if (!token) throw new HeddleError({ code: 'NO_TOKEN' });
-    return verifyToken(this.requireRegistration().key, token, this.options.clock.now());
+    const caller = this.requireRegistration().keys.verify(token, this.options.clock.now());
+    this.core.applications.requireLive(caller);
+    return caller;
   }
 
   startContainers({ containers }: StartContainersRequest, caller: Principal): ContainerRefusals {
@@ -269,13 +275,21 @@ export class NodeRuntime {
     for (const message of this.core.fullState()) this.stream.send(message);
   }
 
-  private onRegistered({ key, warnings }: NodeRegistered): void {
+  private onRegistered({ key, keys, warnings }: NodeRegistered): void {
     const { description, log } = this.options;
-    this.registration = { node: description.name, key, epoch: this.sessionEpoch };
+    const keyring = new Keyring(keys.length > 0 ? keys : [{ id: 0, key }]);
+    this.registration = { node: description.name, keys: keyring, epoch: this.sessionEpoch };
     this.sessionRegistered = true;
     log.info({ node: description.name, epoch: this.sessionEpoch }, 'registered with the ResourceManager');
     for (const { code, message } of warnings) log.warn({ code, reason: message }, 'registered with a warning');
     this.options.onRegistered?.();
+  }
+
+  private onKeys({ keys, token }: NodeKeys): void {
+    const keyring = new Keyring(keys);
+    this.registration &&= { ...this.registration, keys: keyring };
+    if (token) this.options.onToken?.(token);
+    this.stream.send({ $case: 'holdsKey', value: keyring.newest.id });
   }
 
   private onInterrupted(reason: Reason): void {
@@ -299,6 +313,8 @@ export class NodeRuntime {
     else if (order.$case === 'finishApplication') this.apply(this.core.finishApplication(order.value, nowMs));
     else if (order.$case === 'revoke') this.apply(this.core.revoke(order.value, nowMs));
     else if (order.$case === 'signal') this.signal(order.value);
+    else if (order.$case === 'keys') this.onKeys(order.value);
+    else if (order.$case === 'finishAttempt') this.core.applications.finishAttempt(order.value);
     else this.onFarewell?.();
   }
 

@@ -2,7 +2,7 @@
 
 import { type Address, formatAddress } from '../../lib/address.ts';
 import { ANONYMOUS } from '../../lib/auth/access.ts';
-import { type Principal, verifyToken } from '../../lib/auth/tokens.ts';
+import type { Principal } from '../../lib/auth/tokens.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import type { Key } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
@@ -23,17 +23,18 @@ import {
   OutputsDefinition,
   OverviewDefinition,
   ResourceTrackerDefinition,
+  TokensDefinition,
 } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import type { Endpoint } from '../../lib/rpc/listen.ts';
 import { Operations } from '../../lib/rpc/operations.ts';
 import { Quotas } from '../../lib/rpc/quotas.ts';
 import { RpcServer } from '../../lib/rpc/server.ts';
-import { systemClock } from '../../lib/system/clock.ts';
 import type { Protection } from '../../lib/tls/identity.ts';
 import { publish } from '../../lib/tls/published.ts';
 import { siteOf, withPin } from '../../lib/tls/target.ts';
 import { viewerVerdict } from './core/rights.ts';
+import { authenticate } from './core/tokens.ts';
 import type { Term } from './term.ts';
 import { openProtection, publishedBy } from './tls.ts';
 
@@ -49,6 +50,7 @@ const SERVICES = [
   OutputsDefinition,
   OverviewDefinition,
   ResourceTrackerDefinition,
+  TokensDefinition,
 ];
 
 /** What is known between terms. */
@@ -99,7 +101,7 @@ export class Front {
     const trustsNames = configuration.get(keys.trustUserName);
     if (trustsNames)
       log.warn({ key: keys.trustUserName.name }, 'anyone who reaches the web port can run commands as any user');
-    const claimSecret = () => (trustsNames ? this.activeTerm()?.state.secret : undefined);
+    const claimSecret = () => (trustsNames ? this.activeTerm()?.state.keys.newest.key : undefined);
     const standby = () =>
       this.activeTerm() ? undefined : { leader: candidacy.leader, refusal: this.standbyRefusal() };
     this.http = await serveHttp(this.endpointOf(webKey, protection), {
@@ -147,7 +149,7 @@ export class Front {
   private authenticate(token: string | undefined): Principal {
     const term = this.activeTerm();
     if (!term) throw this.standbyRefusal();
-    if (token) return verifyToken(term.state.secret, token, systemClock.now());
+    if (token) return authenticate(term.state, token);
     if (this.allowsAnonymous) return ANONYMOUS;
     throw new HeddleError({ code: 'NO_TOKEN' });
   }

@@ -91,7 +91,7 @@ async function serveAlone({ setup, front, cleanups, end, load, log, tokensWritte
   cleanups.push(() => store.close());
   const mandate = { store, path: join(directory, 'store'), secret, isHeld: () => true };
   const { operations } = front;
-  const term = front.open(await startTerm(mandate, { ...setup, load, address: '', operations, log }));
+  const term = front.open(await startTerm(mandate, { ...setup, load, address: '', operations, log, tokensWritten }));
   // The ports close with the term, since there is no leader to stand by for.
   cleanups.push(term.close, () => front.close());
   await front.listen();
@@ -111,7 +111,7 @@ async function standForElection({ setup, front, cleanups, end, load, log, tokens
     async startTerm(mandate) {
       latest = reloaded(load, log) ?? latest;
       const { rpc: address, operations } = front;
-      return front.open(await startTerm(mandate, { ...latest, load, address, operations, log }));
+      return front.open(await startTerm(mandate, { ...latest, load, address, operations, log, tokensWritten }));
     },
   });
   cleanups.push(() => candidate.stop());

@@ -1,4 +1,4 @@
-import { issueToken, type Principal } from '../../lib/auth/tokens.ts';
+import type { Principal } from '../../lib/auth/tokens.ts';
 import { parseContainerId } from '../../lib/ids.ts';
 import {
   type FaultList,
@@ -16,7 +16,7 @@ import type { Queries } from './queries.ts';
 
 /** Calls nodes for clients, which may be unable to reach them. */
 export class NodeRelay {
-  private readonly links = new Map<string, { channel: RpcChannel; stub: Stub<typeof NodeManagerDefinition> }>();
+  private readonly links = new Map<string, RpcChannel>();
 
   constructor(private readonly queries: Queries) {}
 
@@ -51,20 +51,16 @@ export class NodeRelay {
   }
 
   close(): void {
-    for (const { channel } of this.links.values()) channel.close();
+    for (const channel of this.links.values()) channel.close();
   }
 
-  private stubFor({ description: { name, address, pin }, key }: ClusterNode): Stub<typeof NodeManagerDefinition> {
-    const known = this.links.get(name);
-    const target = withPin(address, pin);
-    if (known?.channel.address === target) return known.stub;
-    known?.channel.close();
-    const channel = new RpcChannel('NodeManager', target);
-    const stub = channel.stub(
-      NodeManagerDefinition,
-      issueToken(key, { user: 'resourcemanager', groups: [], role: 'admin' }),
-    );
-    this.links.set(name, { channel, stub });
-    return stub;
+  private stubFor({ description: { name, address, pin }, keys }: ClusterNode): Stub<typeof NodeManagerDefinition> {
+    let channel = this.links.get(name);
+    if (channel?.address !== address) {
+      channel?.close();
+      channel = new RpcChannel('NodeManager', address);
+      this.links.set(name, channel);
+    }
+    return channel.stub(NodeManagerDefinition, keys.issue({ user: 'resourcemanager', groups: [], role: 'admin' }));
   }
 }

@@ -91,7 +91,11 @@ export class Runtime {
   }
 
   acceptNode(wire: Wire<ToNode>, principal: Principal): WireListener<FromNode> {
-    return this.nodes.accept(wire, (node) => requireSubject(principal, node));
+    return this.nodes.accept(
+      wire,
+      (node) => requireSubject(principal, node),
+      (node) => this.state.nodeBearers.set(node, principal),
+    );
   }
 
   acceptMaster(wire: Wire<ToMaster>, principal: Principal): WireListener<FromMaster> {

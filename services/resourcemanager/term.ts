@@ -1,9 +1,11 @@
 // One spell as the active ResourceManager: a core started from the store, and the calls that reach it.
 import type { Configuration } from '../../lib/config/configuration.ts';
 import { fileKeys } from '../../lib/config/keys/files.ts';
+import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import type { Log } from '../../lib/log.ts';
 import type { Operations } from '../../lib/rpc/operations.ts';
 import { systemClock } from '../../lib/system/clock.ts';
+import { adoptKey } from '../../lib/system/credentials.ts';
 import { startCore } from './core/core.ts';
 import { adoptHosts } from './core/decommission.ts';
 import type { State } from './core/state.ts';
@@ -18,6 +20,7 @@ import { Runtime } from './runtime.ts';
 import { settingsOf } from './settings.ts';
 import { snapshotOf } from './store/snapshot.ts';
 import { read, type Store } from './store/store.ts';
+import { serveTokens } from './token-operations.ts';
 
 /** The sole right to a store, by a directory's lock or an election. */
 export interface Mandate {
@@ -45,6 +48,7 @@ interface Surroundings extends Setup {
   address: string;
   operations: Operations;
   log: Log;
+  tokensWritten(stateDirectory: string): void;
 }
 
 export interface Term {
@@ -82,6 +86,10 @@ export async function startTerm(mandate: Mandate, surroundings: Surroundings): P
     const relay = new NodeRelay(queries);
     cleanups.push(files.close, () => relay.close());
     serveResourceManager(operations, queries, relay, files, load);
+    const directory = configuration.get(resourceManagerKeys.stateDirectory);
+    serveTokens(operations, queries, (key) => {
+      if (adoptKey(directory, key)) surroundings.tokensWritten(directory);
+    });
     cleanups.push(serveOverview(operations, queries));
   } catch (error) {
     close();

@@ -1,4 +1,7 @@
+import type { Principal } from '../../../lib/auth/tokens.ts';
+import { formatAttemptId, parseAttemptId } from '../../../lib/ids.ts';
 import type { ApplicationOnNode, NodeDescription } from '../../../lib/protocol/messages.ts';
+import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { applicationPath } from './directories.ts';
 import type { Effect } from './effects.ts';
 import type { ApplicationRecord } from './records.ts';
@@ -18,6 +21,8 @@ export class Applications {
   private readonly active = new Map<string, ApplicationRecord>();
   /** Oldest first. */
   private readonly finished = new Map<string, ApplicationRecord>();
+  /** The latest of each that is over. The ResourceManager says so again at each registration. */
+  private readonly endedAttempts = new Map<string, number>();
   /** The ages at which something is removed, in order. */
   private readonly stagesMs: number[];
 
@@ -55,6 +60,18 @@ export class Applications {
     return this.finished.has(id);
   }
 
+  finishAttempt(attemptId: string): void {
+    const { applicationId, attempt } = parseAttemptId(attemptId);
+    this.endedAttempts.set(applicationId, attempt);
+  }
+
+  /** A token dies with the application or attempt that it was made for. */
+  requireLive({ subject: applicationId = '', attempt }: Principal): void {
+    if (this.finished.has(applicationId)) throw new HeddleError({ code: 'APPLICATION_OVER', applicationId });
+    if (attempt !== undefined && attempt <= (this.endedAttempts.get(applicationId) ?? 0))
+      throw new HeddleError({ code: 'ATTEMPT_OVER', attemptId: formatAttemptId({ applicationId, attempt }) });
+  }
+
   hold(id: string, user: string): Effect[] {
     if (this.active.has(id)) return [];
     const record: ApplicationRecord = { kind: 'application', id, user };
@@ -65,6 +82,7 @@ export class Applications {
   finish(id: string, nowMs: number): Effect[] {
     const record: ApplicationRecord = { kind: 'application', id, ...this.active.get(id), finishedMs: nowMs };
     this.active.delete(id);
+    this.endedAttempts.delete(id);
     this.finished.set(id, record);
     const [oldest] = this.finished.size > MOST_FINISHED_APPLICATIONS ? this.finished.values() : [];
     return [{ kind: 'save', record }, ...(oldest ? this.drop(oldest) : [])];

@@ -1,4 +1,5 @@
-import { isSigned, type Principal } from '../../../lib/auth/tokens.ts';
+import type { Keyring } from '../../../lib/auth/keyring.ts';
+import type { Principal } from '../../../lib/auth/tokens.ts';
 import { parseContainerId } from '../../../lib/ids.ts';
 import type { Grant } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
@@ -6,7 +7,7 @@ import { HeddleError } from '../../../lib/reasons/reasons.ts';
 /** What the node has learnt from its ResourceManager. */
 export interface Registration {
   node: string;
-  key: Uint8Array;
+  keys: Keyring;
   epoch: number;
 }
 
@@ -17,11 +18,11 @@ export function requireOwnContainer(caller: Principal, containerId: string, isAp
   if (isAppMaster) throw new HeddleError({ code: 'MASTER_CONTAINER', containerId });
 }
 
-export function requireGenuine(grant: Grant, { node, key }: Registration): void {
+export function requireGenuine(grant: Grant, { node, keys }: Registration): void {
   const { containerId } = grant;
   if (grant.node !== node)
     throw new HeddleError({ code: 'GRANT_FOR_OTHER_NODE', containerId, node, granted: grant.node });
-  if (!isSigned(key, grant)) throw new HeddleError({ code: 'GRANT_UNSIGNED', containerId });
+  if (!keys.hasSigned(grant)) throw new HeddleError({ code: 'GRANT_UNSIGNED', containerId });
 }
 
 export function requireCurrent({ containerId, expiresMs }: Grant, { epoch }: Registration, nowMs: number): void {

@@ -1,5 +1,4 @@
 // An application's life once it is accepted: its attempts, its ending, and its place among the finished.
-import { issueToken } from '../../../lib/auth/tokens.ts';
 import { formatAttemptId } from '../../../lib/ids.ts';
 import { ExitStatus, endedByCluster } from '../../../lib/protocol/exit-status.ts';
 import {
@@ -23,7 +22,15 @@ import { weighEnding } from './blame.ts';
 import { boundAttempts } from './bounds.ts';
 import { aborted, closeContainer, type Ending } from './containers.ts';
 import { offer } from './offer.ts';
-import { type Application, awaitsHistory, type Container, currentAttempt, isFinished, type State } from './state.ts';
+import {
+  type Application,
+  awaitsHistory,
+  type Container,
+  currentAttempt,
+  hasLaunched,
+  isFinished,
+  type State,
+} from './state.ts';
 import { usableNodes } from './usable-nodes.ts';
 
 /** How long an AppMaster has to exit by itself once it has finished its job. */
@@ -89,6 +96,10 @@ function nodesToAvoid(state: State, { record }: Application, want: Want): string
 export function startAttempt(state: State, application: Application): void {
   const { record } = application;
   const id = formatAttemptId({ applicationId: record.id, attempt: record.attempts.length + 1 });
+  for (const node of application.nodeTokens.keys()) {
+    application.nodeTokens.set(node, '');
+    state.outbox.toNode(node, { $case: 'finishAttempt', value: currentAttempt(application).id });
+  }
   record.attempts.push(AttemptReport.create({ id, startedMs: state.now(), exitStatus: ExitStatus.INVALID }));
   record.state = 'ACCEPTED';
   application.lastContainerSequence = 0;
@@ -100,11 +111,12 @@ export function launchMaster(state: State, container: Container, grant: Grant): 
   const { application } = container;
   const { record, submission } = application;
   const attempt = currentAttempt(application);
+  if (!hasLaunched(application)) record.keyId = container.node.keys.newest.id || undefined;
   Object.assign(attempt, { state: 'ALLOCATED', masterContainerId: grant.containerId, node: grant.node });
   application.masterHeardAwakeMs = state.awake.now;
   const spec = LaunchSpec.create(submission.masterSpec);
   Object.assign(spec.literalEnvironment, {
-    HEDDLE_TOKEN: issueToken(state.secret, { user: record.user, groups: [], role: 'master', subject: attempt.id }),
+    HEDDLE_TOKEN: state.keys.issue({ user: record.user, groups: [], role: 'master', subject: attempt.id }),
     APP_SUBMIT_TIME_ENV: String(record.startedMs),
     APPLICATION_WEB_PROXY_BASE: `/proxy/${record.id}`,
   });

@@ -1,6 +1,5 @@
 // A container's life: granted, running, complete. What an ending means for its application is in attempts.ts.
 
-import { grantSignature, issueToken } from '../../../lib/auth/tokens.ts';
 import { deadline } from '../../../lib/clock.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import { ContainerReport, type ContainerStatus, type Grant } from '../../../lib/protocol/messages.ts';
@@ -47,9 +46,13 @@ export function addContainer(
 /** Also notes that the node now holds the application's files. */
 export function nodeTokenFor(application: Application, node: ClusterNode): string {
   const { name } = node.description;
-  const { id, user } = application.record;
+  const { record } = application;
+  const { id: subject, user, attempts } = record;
+  // For a moment after a rotation, a node lacks the newest key.
+  if (record.keyId) record.keyId = Math.min(record.keyId, node.keys.newest.id);
   const token =
-    application.nodeTokens.get(name) ?? issueToken(node.key, { user, groups: [], role: 'master', subject: id });
+    application.nodeTokens.get(name) ||
+    node.keys.issue({ user, groups: [], role: 'master', subject, attempt: attempts.length });
   application.nodeTokens.set(name, token);
   return token;
 }
@@ -71,7 +74,7 @@ export function grantContainer(state: State, application: Application, allocatio
     signature: '',
     nodeToken: nodeTokenFor(application, node),
   };
-  grant.signature = grantSignature(node.key, grant);
+  grant.signature = node.keys.sign(grant);
   const container = addContainer(state, application, node, factsOfGrant(grant));
   container.report.grantedMs = state.now();
   container.allocation = allocation;

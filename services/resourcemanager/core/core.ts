@@ -12,6 +12,7 @@ import { aborted, grantContainer } from './containers.ts';
 import { releaseLeavingNodes } from './decommission.ts';
 import { Outbox } from './effects.ts';
 import { NO_HOST_LISTS } from './host-lists.ts';
+import { FIRST_KEYS, keyringOf } from './keys.ts';
 import { configureScheduler } from './labels.ts';
 import { Meters } from './meters.ts';
 import { expireNodes, recoverNode } from './nodes.ts';
@@ -26,9 +27,14 @@ export type Surroundings = Pick<State, 'settings' | 'secret' | 'address' | 'now'
 export function startCore(surroundings: Surroundings, snapshot: Snapshot): State {
   const { settings, now } = surroundings;
   const declared = [...snapshot.labels, ...settings.labels];
+  const keyRecords = snapshot.keys ?? FIRST_KEYS;
   const state: State = {
     ...surroundings,
     admins: settings.admins,
+    keyRecords,
+    keys: keyringOf(surroundings.secret, keyRecords),
+    tokens: new Map(snapshot.tokens.map((record) => [record.id, record])),
+    nodeBearers: new Map(),
     clusterId: Math.max(now(), (snapshot.cluster?.clusterId ?? 0) + 1),
     epoch: snapshot.cluster ? snapshot.cluster.epoch + 1 : 0,
     awake: new AwakeClock(settings.tickMs, now()),

@@ -1,5 +1,4 @@
 // The ResourceManager's side of the Allocate stream.
-import { issueToken } from '../../../lib/auth/tokens.ts';
 import { parseApplicationId, parseAttemptId, parseContainerId } from '../../../lib/ids.ts';
 import { endedByCluster } from '../../../lib/protocol/exit-status.ts';
 import { MOST_EVENTS } from '../../../lib/protocol/limits.ts';
@@ -114,7 +113,7 @@ class Master {
       ...submission.job,
       configuration: { ...state.settings.jobDefaults, ...submission.job.configuration },
     };
-    const taskToken = issueToken(state.secret, { user: record.user, groups: [], role: 'task', subject: record.id });
+    const taskToken = state.keys.issue({ user: record.user, groups: [], role: 'task', subject: record.id });
     tellMaster(state, application, {
       $case: 'registered',
       value: { user: record.user, queue: record.queue, job, taskToken },

@@ -1,5 +1,5 @@
 // A node's life, as its Heartbeat stream and its silences tell it.
-import { nodeKey } from '../../../lib/auth/tokens.ts';
+import { ANY } from '../../../lib/auth/tokens.ts';
 import { isNodeName } from '../../../lib/ids.ts';
 import type { FromNode, NodeDescription, NodeRecord, NodeState } from '../../../lib/protocol/messages.ts';
 import { type Cause, explain, HeddleError } from '../../../lib/reasons/reasons.ts';
@@ -25,7 +25,7 @@ function enterNode(state: State, declared: NodeDescription, initial: NodeState):
     description,
     utilization: undefined,
     state: initial,
-    key: nodeKey(state.secret, description.name),
+    keys: state.keys.forNode(description.name),
     connected: false,
     heardAwakeMs: state.awake.now,
     heardMs: 0,
@@ -82,6 +82,7 @@ function onNodeMessage(state: State, node: ClusterNode, message: FromNode): void
   if (message.$case === 'status') onStatus(state, node, message.value);
   if (message.$case === 'neverStarted') onNeverStarted(state, node, message.value);
   if (message.$case === 'utilization') node.utilization = message.value;
+  if (message.$case === 'holdsKey') onKeyHeld(state, node, message.value);
   if (message.$case === 'describe') {
     describe(state, node, message.value);
     evictIfUnhealthy(state, node);
@@ -92,11 +93,21 @@ function onNodeMessage(state: State, node: ClusterNode, message: FromNode): void
   }
 }
 
+/** Nothing is signed for a node with a key that it may not have yet. */
+function onKeyHeld(state: State, node: ClusterNode, keyId: number): void {
+  const { name } = node.description;
+  const bearer = state.nodeBearers.get(name);
+  if (keyId !== state.keys.newest.id || keyId === node.keys.newest.id) return;
+  node.keys = state.keys.forNode(name);
+  if (bearer) state.nodeBearers.set(name, { ...bearer, keyId });
+  for (const { nodeTokens } of state.unfinished) if (nodeTokens.has(name)) nodeTokens.set(name, '');
+}
+
 function register(state: State, name: string, opening: readonly FromNode[]): void {
   state.registering.delete(name);
   const description = opening.find((message) => message.$case === 'describe')?.value;
   if (description?.name !== name) throw badOpening('its full state does not describe it');
-  checkDescription(description, name);
+  checkDescription(state, description, name);
   const known = state.nodes.get(name);
   const bar = barOf(state.hosts, description);
   if (bar && !(known && state.leavingNodes.has(known))) throw new HeddleError(bar);
@@ -104,25 +115,36 @@ function register(state: State, name: string, opening: readonly FromNode[]): voi
   state.awaited.delete(node);
   node.connected = true;
   describe(state, node, description);
-  state.outbox.toNode(name, { $case: 'registered', value: { key: node.key, warnings: nodeWarnings(state, node) } });
+  node.keys = state.keys.forNode(name);
+  const { keys, newest } = node.keys;
+  const warnings = nodeWarnings(state, node);
+  state.outbox.toNode(name, { $case: 'registered', value: { key: newest.key, keys: [...keys], warnings } });
   state.outbox.log('info', { node: name, partition: partitionOf(state, description) }, 'a node registered');
 
   const statuses = opening.flatMap((message) => (message.$case === 'status' ? [message.value] : []));
   for (const status of statuses) onStatus(state, node, status);
   const held = opening.flatMap((message) => (message.$case === 'holdsApplication' ? [message.value] : []));
+  for (const id of held) {
+    const ended = state.applications.get(id)?.record.attempts.at(-2);
+    if (ended) state.outbox.toNode(name, { $case: 'finishAttempt', value: ended.id });
+  }
   settleNode(state, node, new Set(statuses.map(({ grant }) => grant?.containerId ?? '')), held);
   evictIfUnhealthy(state, node);
 }
 
-function checkDescription(description: NodeDescription, name: string): void {
+function checkDescription(state: State, description: NodeDescription, name: string): void {
   if (description.name !== name) throw badOpening('it describes another node');
+  const { label } = description;
+  const { labels = [ANY] } = state.nodeBearers.get(name) ?? {};
+  if (label !== '' && !labels.includes(label) && !labels.includes(ANY))
+    throw new HeddleError({ code: 'NODE_LABEL_DENIED', node: name, label, labels: [...labels] });
   if (amountsOf(description.resource ?? NOTHING).some(([, amount]) => amount < 0))
     throw badOpening('it offers a negative amount');
   requireBoundedDescription(description);
 }
 
 function describe(state: State, node: ClusterNode, description: NodeDescription): void {
-  checkDescription(description, node.description.name);
+  checkDescription(state, description, node.description.name);
   node.declared = description;
   redescribe(state, node);
   restate(state, node);

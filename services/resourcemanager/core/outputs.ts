@@ -1,6 +1,5 @@
 // What an application's tasks are told of its containers that have succeeded, and of the nodes that hold their files.
 
-import { issueToken } from '../../../lib/auth/tokens.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import type { ContainerReport, Output, OutputNode, OutputUpdate } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
@@ -51,7 +50,7 @@ export class OutputCursor {
     const state = node?.state ?? ('LOST' as const);
     if (known?.address === address && known.state === state) return undefined;
     const { id, user } = this.application.record;
-    const token = node ? issueToken(node.key, { user, groups: [], role: 'task', subject: id }) : '';
+    const token = node ? node.keys.issue({ user, groups: [], role: 'task', subject: id }) : '';
     const news = { name, address, token, state };
     this.described.set(name, news);
     return news;

@@ -1,5 +1,7 @@
 // What the ResourceManager knows, shared by the modules of its core.
 import type { Acl } from '../../../lib/auth/acl.ts';
+import type { Keyring } from '../../../lib/auth/keyring.ts';
+import type { Principal } from '../../../lib/auth/tokens.ts';
 import type {
   ApplicationRecord,
   Ask,
@@ -11,11 +13,13 @@ import type {
   FromMaster,
   FromNode,
   JobEvent,
+  KeyRecord,
   NodeDescription,
   NodeSettingsRecord,
   NodeState,
   NodeUtilization,
   Submission,
+  TokenRecord,
   ToMaster,
 } from '../../../lib/protocol/messages.ts';
 import type { Cause } from '../../../lib/reasons/reasons.ts';
@@ -35,6 +39,13 @@ export interface State {
   clusterId: number;
   epoch: number;
   secret: Uint8Array;
+  keyRecords: KeyRecord[];
+  /** Made from the two above. */
+  keys: Keyring;
+  /** By id, oldest first. */
+  tokens: Map<string, TokenRecord>;
+  /** By name, what the token says that each node last connected with, or has been given since. */
+  nodeBearers: Map<string, Principal>;
   /** Where nodes should connect, for when none has. */
   address: string;
   now(): number;
@@ -97,7 +108,8 @@ export interface ClusterNode {
   description: NodeDescription;
   utilization: NodeUtilization | undefined;
   state: NodeState;
-  key: Uint8Array;
+  /** Those that it is known to hold. */
+  keys: Keyring;
   connected: boolean;
   heardAwakeMs: number;
   heardMs: number;
@@ -121,7 +133,7 @@ export interface Application {
   /** By index, oldest first, bounded. */
   events: Map<number, JobEvent>;
   nextEventIndex: number;
-  /** The nodes that hold its files, with its token for each. */
+  /** The nodes that hold its files, with its token for each, or '' where a new one is due. */
   nodeTokens: Map<string, string>;
   lastContainerSequence: number;
   masterHeardAwakeMs: number;
@@ -157,6 +169,9 @@ export interface Container {
 export const isFinished = ({ record }: Application): boolean => record.finishedMs > 0;
 
 export const currentAttempt = ({ record }: Application): AttemptReport => record.attempts.at(-1) as AttemptReport;
+
+export const hasLaunched = ({ record }: Application): boolean =>
+  record.attempts.some(({ masterContainerId }) => masterContainerId !== '');
 
 export const metersOf = ({ meters }: State, { tenant, node }: Allocation): ShareMeters =>
   meters.of(tenant.queue.config.path, node.partition.label);

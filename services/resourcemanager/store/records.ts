@@ -6,10 +6,12 @@ import {
   ContainerReport,
   IssuedIdRecord,
   JobEvent,
+  KeyringRecord,
   NodeLabel,
   NodeRecord,
   NodeSettingsRecord,
   Submission,
+  TokenRecord,
 } from '../../../lib/protocol/messages.ts';
 import type { Reading, Write } from './store.ts';
 
@@ -82,6 +84,9 @@ function table<Value>(name: string, codec: Codec<Value>) {
 
 export const records = {
   cluster: table('cluster', ClusterRecord),
+  keys: table('keys', KeyringRecord),
+  /** By id. */
+  tokens: table('token', TokenRecord),
   /** By name. */
   labels: table('label', NodeLabel),
   nodes: table('node', NodeRecord),

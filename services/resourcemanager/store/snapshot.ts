@@ -5,10 +5,12 @@ import type {
   ContainerReport,
   IssuedIdRecord,
   JobEvent,
+  KeyRecord,
   NodeLabel,
   NodeRecord,
   NodeSettingsRecord,
   Submission,
+  TokenRecord,
 } from '../../../lib/protocol/messages.ts';
 import { HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
 import { FORMAT_VERSION, records } from './records.ts';
@@ -28,6 +30,10 @@ export interface StoredApplication extends History {
 export interface Snapshot {
   /** Undefined for a new store. */
   cluster: ClusterRecord | undefined;
+  /** Undefined until the first rotation. */
+  keys: KeyRecord[] | undefined;
+  /** Oldest first. */
+  tokens: TokenRecord[];
   labels: NodeLabel[];
   nodes: NodeRecord[];
   nodeSettings: NodeSettingsRecord[];
@@ -74,6 +80,8 @@ function* decodeSnapshot(path: string): Reading<Snapshot> {
   }
   return {
     cluster,
+    keys: (yield* records.keys.under())[0]?.keys,
+    tokens: (yield* records.tokens.under()).sort((a, b) => a.issuedMs - b.issuedMs),
     labels: yield* records.labels.under(),
     nodes,
     nodeSettings: yield* records.nodeSettings.under(),
