@@ -55,10 +55,11 @@ export class NodeRelay {
   }
 
   private stubFor({ description: { name, address, pin }, keys }: ClusterNode): Stub<typeof NodeManagerDefinition> {
+    const target = withPin(address, pin);
     let channel = this.links.get(name);
-    if (channel?.address !== address) {
+    if (channel?.address !== target) {
       channel?.close();
-      channel = new RpcChannel('NodeManager', address);
+      channel = new RpcChannel('NodeManager', target);
       this.links.set(name, channel);
     }
     return channel.stub(NodeManagerDefinition, keys.issue({ user: 'resourcemanager', groups: [], role: 'admin' }));
