@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { Keyring } from '../../../lib/auth/keyring.ts';
 import { NodeDescription } from '../../../lib/protocol/messages.ts';
 import { resource } from '../../../lib/resources.ts';
 import { MOST_FINISHED_APPLICATIONS } from '../../../services/nodemanager/core/applications.ts';
@@ -26,7 +27,7 @@ function newCore(retention = { localMs: 0, logsMs: 5000 }) {
 }
 
 const start = (core, given, nowMs = 100) => [
-  ...core.startForMaster(given, masterOf(APP), { node: 'n1', key: KEY, epoch: EPOCH }, nowMs),
+  ...core.startForMaster(given, masterOf(APP), { node: 'n1', keys: new Keyring([{ id: 0, key: KEY }]), epoch: EPOCH }, nowMs),
   ...core.launch(idOf(given), nowMs),
 ];
 const idOf = ({ grant }) => grant.containerId;
