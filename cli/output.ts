@@ -38,6 +38,9 @@ export const jsonLine = (value: unknown): string => printableLines(JSON.stringif
 
 export const printableLines = (text: string): string => text.replaceAll('\r\n', '\n').replace(/[^\n\t]+/g, printable);
 
+/** Diagnostics quote what a task wrote. With their later lines indented, none can pass for one of Heddle's own. */
+export const hanging = (text: string, indent = '  '): string => text.replaceAll('\n', `\n${indent}`);
+
 /** For people: a line of titles, then the rows, each column as wide as it needs to be. */
 export function table<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): string[] {
   const lines = cellsOf(columns, rows);
@@ -63,7 +66,7 @@ function cellsOf<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): st
 }
 
 const MULTILINE = /^(Diagnostics|Health-Report)$/;
-const indented = (text: string) => printableLines(text).replaceAll('\n', '\n\t\t');
+const indented = (text: string) => hanging(printableLines(text), '\t\t');
 
 /** Hadoop's report: a heading, then a line for each field. Diagnostics may go on, indented deeper. */
 export function report(heading: string, fields: Record<string, Cell>): string[] {

@@ -154,7 +154,7 @@ async function showList(client: HeddleClient, flags: Flags): Promise<void> {
 }
 
 function showHadoopList(applications: ApplicationReport[], { states, types, tags }: ListApplicationsRequest): void {
-  const shown = (items: string[]) => `[${items.join(', ')}]`;
+  const shown = (items: string[]) => `[${printable(items.join(', '))}]`;
   const filters = `application-types: ${shown(types).toUpperCase()}, states: ${shown(states)} and tags: ${shown(tags)}`;
   print(`Total number of applications (${filters}):${applications.length}`);
   printLines(hadoopTable(HADOOP_COLUMNS, applications));

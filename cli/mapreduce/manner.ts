@@ -2,6 +2,7 @@
 import { jobIdOf } from '../../lib/ids.ts';
 import type { JobProgress } from '../../lib/protocol/messages.ts';
 import type { JobManner } from '../job/run-job.ts';
+import { hanging } from '../output.ts';
 import { counterLines } from '../reports/counters.ts';
 import { describePhases } from '../reports/progress.ts';
 
@@ -22,7 +23,7 @@ export function mapReduceManner(outputDirectory: string, failedStatus: JobManner
       const logs = attempts.some(({ node }) => node !== '') ? [`Its logs: heddle logs -applicationId ${id}`] : [];
       return [
         ...counterLines(counters),
-        `${job} failed with state ${finalStatus} due to: ${diagnostics.trimEnd()}`,
+        `${job} failed with state ${finalStatus} due to: ${hanging(diagnostics.trimEnd())}`,
         ...logs,
       ];
     },

@@ -1,5 +1,6 @@
 // How a shell job reads while it is followed.
 import type { JobManner } from '../job/run-job.ts';
+import { hanging } from '../output.ts';
 import { describeProgress } from '../reports/progress.ts';
 
 export const shellManner: JobManner = {
@@ -12,7 +13,7 @@ export const shellManner: JobManner = {
     const timed = tally ? [`${tally}, in ${((finishedMs - startedMs) / 1000).toFixed(1)} s`] : [];
     if (finalStatus === 'SUCCEEDED') return [...timed, 'Application completed successfully'];
     return [
-      ...(diagnostics ? [diagnostics.trimEnd()] : []),
+      ...(diagnostics ? [hanging(diagnostics.trimEnd())] : []),
       ...timed,
       `To run the tasks that did not succeed: heddle shell --rerun ${id}`,
       'Application failed to complete successfully',
