@@ -18,8 +18,11 @@ export function parseAcl(text: string): Acl {
   return { everyone: false, users, groups };
 }
 
+// In a list `*` is only a name. Without its comma it would read as everyone.
+const joined = (names: readonly string[]): string => names.join(',').replace(/^\*$/, '*,');
+
 export const formatAcl = ({ everyone, users, groups }: Acl): string =>
-  everyone ? '*' : `${users.join(',')} ${groups.join(',')}`;
+  everyone ? '*' : `${joined(users)} ${joined(groups)}`;
 
 const names = ({ users, groups }: Acl, caller: Principal): boolean =>
   users.includes(caller.user) || caller.groups.some((group) => groups.includes(group));

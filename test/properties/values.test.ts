@@ -6,6 +6,7 @@ import { resourceList } from '../../cli/shell/resource-list.ts';
 import { formatSpan, rangeOf, span } from '../../cli/simulate/units.ts';
 import { megabytes } from '../../cli/yaml-file.ts';
 import { formatAddress, parseAddress } from '../../lib/address.ts';
+import { formatAcl, parseAcl } from '../../lib/auth/acl.ts';
 import { ALL_KEYS } from '../../lib/config/keys/all.ts';
 import { nodeManagerKeys } from '../../lib/config/keys/nodemanager.ts';
 import { expand } from '../../lib/config/variables.ts';
@@ -14,6 +15,7 @@ import * as ids from '../../lib/ids.ts';
 import { formatIndexRanges, indexRanges } from '../../lib/index-ranges.ts';
 import { formatLabelList, labelAssignments, labelList } from '../../lib/labels.ts';
 import { amountList, capacity, maximumCapacity } from '../../lib/queues/capacity.ts';
+import { parseTargets } from '../../lib/tls/target.ts';
 import { expectPrompt, expectTotal, outcomeOf, SEED, textsLike } from './inputs.ts';
 
 const PARSERS = [
@@ -24,8 +26,10 @@ const PARSERS = [
   ['a task attempt id', ids.parseTaskAttemptId, 'attempt_1700000000000_0001_r_000002_3', ids.formatTaskAttemptId],
   ['an address', parseAddress, 'rm-1.example:8032', formatAddress],
   ['an IPv6 address', parseAddress, '[fe80::1]:8032', formatAddress],
+  ['pinned addresses', parseTargets, `rm1:8032#${'a'.repeat(43)}, rm2:8032#ca`, String],
   ['task indices', indexRanges.parse, '3, 7-9,12', formatIndexRanges],
   ['a label list', labelList.parse, 'X,Y(exclusive=false)', formatLabelList],
+  ['an ACL', parseAcl, 'ann,bob staff,ops', formatAcl],
   ['label assignments', labelAssignments.parse, 'n1=X n2:45454,Y n3='],
   ['an attribute mapping', attributeMapping(true).parse, 'n1:os=linux,java(string)=17 n2:8041:os=bsd'],
   ['an expression', compileExpression, '(X || Y) && os!=bsd && !java=8'],
@@ -52,7 +56,7 @@ test.each(PARSERS.filter((row) => row[3]))('%s reads the same once it is written
     const value = outcomeOf(parse, text);
     if (value !== undefined) expect(parse(format(value))).toEqual(value);
   });
-  fc.assert(roundTrips, { seed: SEED, numRuns: 400, examples: [[example]] });
+  fc.assert(roundTrips, { seed: SEED, numRuns: 400, examples: [[example], ['*,']] });
 });
 
 test('a time that is written reads back to within its rounding', () => {
