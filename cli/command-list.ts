@@ -24,6 +24,7 @@ export const COMMANDS = {
   check: 'list the problems and shares of a configuration',
   simulate: 'rehearse a workload on a configuration, in virtual time',
   resourcemanager: 'run a ResourceManager in the foreground',
+  join: 'print what adds another machine, or a user, to the cluster',
   nodemanager: 'run a NodeManager in the foreground',
   version: "print Heddle's version",
 };
