@@ -17,6 +17,7 @@ export const COMMANDS = {
   top: 'watch the applications that use the cluster',
   rmadmin: 'refresh queues and nodes, change labels, or resize a node',
   nodeattributes: "list or change nodes' attributes",
+  token: 'issue, list or revoke tokens, or rotate their key',
   backup: "save a cluster's state in one file",
   restore: 'fill an empty store from a backup',
   fault: 'break a node on purpose, or mend it',

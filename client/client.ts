@@ -31,7 +31,9 @@ export const hasEnded = ({ state }: ApplicationReport): boolean =>
 
 /** Tells a ResourceManager that is out of reach from a node that the ResourceManager cannot reach. */
 export const isOutage = (error: unknown): boolean =>
-  (['STANDBY', 'ETCD_UNAVAILABLE', 'ETCD_WRITE_OVERTAKEN'] as const).some((code) => hasCode(error, code)) ||
+  (['STANDBY', 'RECOVERING', 'ETCD_UNAVAILABLE', 'ETCD_WRITE_OVERTAKEN'] as const).some((code) =>
+    hasCode(error, code),
+  ) ||
   (hasCode(error, 'UNREACHABLE') && error.reason.facts.service === 'ResourceManager');
 
 export class HeddleClient {

@@ -1,5 +1,5 @@
 // The real ResourceManager, NodeManagers and AppMasters, on a virtual clock and network. Only processes are pretended.
-import { type Principal, verifyToken } from '../lib/auth/tokens.ts';
+import type { Principal } from '../lib/auth/tokens.ts';
 import type { Cancel } from '../lib/clock.ts';
 import type { Configuration } from '../lib/config/configuration.ts';
 import { formatAttemptId, parseContainerId, parseTaskAttemptId } from '../lib/ids.ts';
@@ -267,12 +267,11 @@ export class SimulatedCluster {
       forgetCrash();
       process.kill();
     };
-    const principal = verifyToken(SECRET, token, this.clock.now());
     const dial = this.network.dial(
       node,
       () =>
         this.server((runtime) => (wire) => {
-          const listener = runtime.acceptMaster(wire, principal);
+          const listener = runtime.acceptMaster(wire, runtime.state.keys.verify(token, this.clock.now()));
           return this.beats?.ofMaster(listener) ?? listener;
         }),
       process,

@@ -5,14 +5,14 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import type { ClusterFile } from '../../client/connection.ts';
 import { parseAddress } from '../../lib/address.ts';
-import { issueToken } from '../../lib/auth/tokens.ts';
+import type { Keyring } from '../../lib/auth/keyring.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { nodeManagerKeys } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import { tlsKeys } from '../../lib/config/keys/tls.ts';
 import { isExpulsion } from '../../lib/protocol/expulsion.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
-import { openCredentials } from '../../lib/system/credentials.ts';
+import { openCredentials, readCredentials } from '../../lib/system/credentials.ts';
 import { splitTarget, withoutPins } from '../../lib/tls/target.ts';
 import { type Launched, launch } from './launch.ts';
 import { type Plan, planCluster } from './plan.ts';
@@ -119,15 +119,17 @@ class ClusterStart {
   ) {}
 
   async run(names: readonly string[]): Promise<ClusterFile> {
-    const { secret, adminToken } = openCredentials(this.plan.stateDirectory);
+    openCredentials(this.plan.stateDirectory);
     for (const name of names) this.launch(name);
     writeRecord(this.home, this.record);
     const { rpc, web } = await this.startResourceManager();
+    // Only now, since a store that was restored brings its own key.
+    const { keys, adminToken } = readCredentials(this.plan.stateDirectory);
     const pids = Object.fromEntries(runningDaemons(this.record).map(({ name, process }) => [name, process.pid]));
     const file = { rpc, web, token: adminToken, pids };
     writeClusterFile(this.home, file);
     const nodes = this.record.daemons.filter(({ name }) => name !== RESOURCE_MANAGER && names.includes(name));
-    await Promise.all(nodes.map((node) => this.startNode(node, rpc, secret)));
+    await Promise.all(nodes.map((node) => this.startNode(node, rpc, keys)));
     writeRecord(this.home, this.record);
     this.release();
     return file;
@@ -172,7 +174,7 @@ class ClusterStart {
     return addresses;
   }
 
-  private async startNode(node: DaemonRecord, resourceManager: string, secret: Buffer): Promise<void> {
+  private async startNode(node: DaemonRecord, resourceManager: string, keys: Keyring): Promise<void> {
     // Others learn a node's address when it registers, so it can do with new ports if it must.
     const old = node.addresses && (await areFree(node.addresses)) ? node.addresses : undefined;
     const { address, pin } = splitTarget(resourceManager);
@@ -181,7 +183,7 @@ class ClusterStart {
       [tlsKeys.pin.name]: pin,
       ...(old && { [nodeManagerKeys.address.name]: old.rpc, [nodeManagerKeys.webAddress.name]: addressOf(old.web) }),
     };
-    const token = issueToken(secret, { user: 'node', groups: [], role: 'node', subject: node.name });
+    const token = keys.issue({ user: 'node', groups: [], role: 'node', subject: node.name });
     try {
       node.addresses = await this.order(node, settings, token);
     } catch (error) {

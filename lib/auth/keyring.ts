@@ -39,7 +39,9 @@ export class Keyring {
     return this.keys.findLast(({ key }) => sameText(grant.signature, grantSignature(key, grant))) !== undefined;
   }
 
-  forNode(node: string): Keyring {
-    return new Keyring(this.keys.map(({ id, key }) => ({ id, key: nodeKey(key, node) })));
+  /** The oldest is always among them. */
+  forNode(node: string, newestId = this.newest.id): Keyring {
+    const given = this.keys.filter(({ id }, index) => index === 0 || id <= newestId);
+    return new Keyring(given.map(({ id, key }) => ({ id, key: nodeKey(key, node) })));
   }
 }

@@ -21,9 +21,8 @@ export const tokenReasons = {
     message: `The cluster has ${f.most} keys, which is the limit. Run \`heddle token retire\` first.`,
   }),
   NO_KEY_TO_RETIRE: () => ({ message: 'The cluster has only one key. Run `heddle token rotate` first.' }),
-  RETIRING_OWN_KEY: () => ({
-    message:
-      "Your own token has a key that would be retired. Use the one that `heddle token rotate` gave you, or the ResourceManager's admin.token.",
+  KEY_ROTATED: (f: { keyId: number }) => ({
+    message: `Your token has key ${f.keyId}, and only the newest key may change tokens or take a backup. Use the token that \`heddle token rotate\` gave, or the ResourceManager's admin.token (\`heddle env\` prints it).`,
   }),
   OLD_KEY_IN_USE: (f: { applicationIds: string[]; nodes: string[] }) => {
     const some = (names: string[], noun: string) =>

@@ -7,6 +7,7 @@ import { HeddleError } from '../reasons/reasons.ts';
 import type { Wire, WireListener } from '../stream/wire.ts';
 import type { Stub } from './client.ts';
 import type { BodyOf, Method, RequestOf, ResponseOf, Service } from './definitions.ts';
+import { OpenStreams } from './open-streams.ts';
 import { Quotas } from './quotas.ts';
 
 export type Unary<Request, Response> = (request: Request, principal: Principal) => Response | Promise<Response>;
@@ -35,6 +36,7 @@ const termIsOver = () => new HeddleError({ code: 'LEADERSHIP_LOST', detail: 'its
 export class Operations {
   /** yarn.admin.acl, as it is now. */
   admins = (): Acl => NOBODY;
+  readonly streams = new OpenStreams();
   private readonly served = new Map<Service, Record<string, unknown>>();
 
   constructor(
@@ -55,6 +57,7 @@ export class Operations {
   /** Lets go of the handlers, for as long as `authenticate` refuses everyone. */
   withdraw(): void {
     this.served.clear();
+    this.streams.clear();
     this.admins = () => NOBODY;
   }
 
@@ -63,7 +66,9 @@ export class Operations {
     authorize(principal, `${service.name}/${service.methods[name]?.name}`, this.admins());
     const handler = this.served.get(service)?.[name];
     if (!handler) throw termIsOver();
-    return handler as Kind;
+    const { requestStream, responseStream } = service.methods[name] as Method;
+    if (requestStream) return this.streams.duplex(handler as Duplex<unknown, unknown>) as Kind;
+    return (responseStream ? this.streams.streaming(handler as Streaming<unknown, unknown>) : handler) as Kind;
   }
 
   /** Replies may share objects with the core, so a caller only reads them. */

@@ -30,6 +30,7 @@ import { LimitMonitor } from './limits/monitor.ts';
 import type { Fetch } from './localization/download.ts';
 import { LocalizingHost } from './localization/host.ts';
 import { type CheckViewer, nodeOperations } from './operations.ts';
+import { OwnToken } from './own-token.ts';
 import { DEAD_WIRE, NodeRuntime, type NodeRuntimeOptions } from './runtime.ts';
 import { type NodeSettings, nodeEnvironment, readSettings } from './settings.ts';
 import { type NodeState, openState, requireDirectories } from './storage/state.ts';
@@ -77,15 +78,17 @@ export async function startNodeManager(options: NodeManagerOptions): Promise<Nod
     const state = opened.add(await openState(settings.stateDirectory, log));
     const probe = settings.diskChecks && opened.add(new ThreadProbe(settings.diskChecks.timeoutMs, clock));
     const channel = opened.add(new RpcChannel('ResourceManager', resourceManager));
-    const { identify, checkViewer } = channel.stub(CallersDefinition, token);
+    const own = new OwnToken(token, settings.stateDirectory, log);
+    const { identify, checkViewer } = own.stub(channel, CallersDefinition);
     const callers = new Callers(identify, clock);
     const description = await listen(options, settings, () => runtime, callers, checkViewer, opened);
     runtime = resume(options, { ...settings, description }, state, opened, {
       probe,
-      dial: channel.stub(ResourceTrackerDefinition, token).heartbeat,
-      fetch: channel.stub(FilesDefinition, token).fetch,
+      dial: own.stub(channel, ResourceTrackerDefinition).heartbeat,
+      fetch: own.stub(channel, FilesDefinition).fetch,
       faults: settings.allowsFaults ? { crash: () => process.kill(process.pid, 'SIGKILL') } : undefined,
       onRegistered: registered.resolve,
+      onToken: (renewed) => own.renew(renewed),
       onRefused: (reason) => void stop(new HeddleError(reason)),
     });
     await watchDisks(runtime, settings, opened);
@@ -163,7 +166,9 @@ function resume(
   {
     fetch,
     ...link
-  }: Pick<NodeRuntimeOptions, 'dial' | 'probe' | 'faults' | 'onRegistered' | 'onRefused'> & { fetch: Fetch },
+  }: Pick<NodeRuntimeOptions, 'dial' | 'probe' | 'faults' | 'onRegistered' | 'onToken' | 'onRefused'> & {
+    fetch: Fetch;
+  },
 ): NodeRuntime {
   const environment = nodeEnvironment(configuration, description, token);
   // The runtime adopts containers as it is made, and knows of no hung disk by then.

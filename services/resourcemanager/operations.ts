@@ -35,6 +35,7 @@ import { changeApplicationFor, refreshMaximumPriority, refreshQueues } from './c
 import { applicationReport, applicationReports, clusterReport, nodeReport } from './core/reports.ts';
 import { resizeNode } from './core/resizing.ts';
 import type { Application } from './core/state.ts';
+import { requireNewestKey } from './core/tokens.ts';
 import type { JobFiles } from './files/job-files.ts';
 import { readHostLists } from './host-files.ts';
 import type { NodeRelay } from './node-relay.ts';
@@ -81,11 +82,17 @@ export function serveResourceManager(
         refuseFor(runtime.refusal);
         return files.upload(chunk, principal);
       },
-      fetch: (request) => files.fetch(request),
+      fetch(request, node) {
+        files.requireNeeded(node, request);
+        return files.fetch(request);
+      },
     })
     .serve(BackupsDefinition, {
-      take: () =>
-        backupItems({ store: runtime.store, secret: runtime.state.secret, fetch: (request) => files.fetch(request) }),
+      take(_request, caller) {
+        const { store, state } = runtime;
+        requireNewestKey(state, caller);
+        return backupItems({ store, secret: state.secret, fetch: (request) => files.fetch(request) });
+      },
     })
     // It does not wait for the store, since a stall is when metrics are wanted most.
     .serve(MetricsDefinition, { getMetrics: () => ({ metrics: runtime.run(metricsOf) }) })

@@ -3,6 +3,7 @@ import type { Configuration } from '../../lib/config/configuration.ts';
 import { fileKeys } from '../../lib/config/keys/files.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import type { Log } from '../../lib/log.ts';
+import type { KeyRecord } from '../../lib/protocol/messages.ts';
 import type { Operations } from '../../lib/rpc/operations.ts';
 import { systemClock } from '../../lib/system/clock.ts';
 import { adoptKey } from '../../lib/system/credentials.ts';
@@ -87,9 +88,10 @@ export async function startTerm(mandate: Mandate, surroundings: Surroundings): P
     cleanups.push(files.close, () => relay.close());
     serveResourceManager(operations, queries, relay, files, load);
     const directory = configuration.get(resourceManagerKeys.stateDirectory);
-    serveTokens(operations, queries, (key) => {
+    const useKey = (key: KeyRecord) => {
       if (adoptKey(directory, key)) surroundings.tokensWritten(directory);
-    });
+    };
+    cleanups.push(serveTokens(operations, queries, useKey));
     cleanups.push(serveOverview(operations, queries));
   } catch (error) {
     close();

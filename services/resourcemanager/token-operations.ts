@@ -1,15 +1,18 @@
 import { randomBytes } from 'node:crypto';
+import { type Cancel, every } from '../../lib/clock.ts';
 import { type KeyRecord, TokensDefinition } from '../../lib/protocol/messages.ts';
+import { REVIEW_MS } from '../../lib/rpc/open-streams.ts';
 import type { Operations } from '../../lib/rpc/operations.ts';
+import { systemClock } from '../../lib/system/clock.ts';
 import { retireKeys, rotateKey } from './core/keys.ts';
-import { issue, listTokens, revoke } from './core/tokens.ts';
+import { issue, listTokens, requireStillGood, revoke } from './core/tokens.ts';
 import { promptCalls } from './operations.ts';
 import type { Queries } from './queries.ts';
 
 const random = (bytes: number) => randomBytes(bytes).toString('hex');
 
 /** `useKey` hears of the key that signs, now and whenever a new one is durable. */
-export function serveTokens(operations: Operations, queries: Queries, useKey: (key: KeyRecord) => void): void {
+export function serveTokens(operations: Operations, queries: Queries, useKey: (key: KeyRecord) => void): Cancel {
   const call = promptCalls(queries);
   const announce = () => useKey(queries.runtime.state.keyRecords.at(-1) as KeyRecord);
   announce();
@@ -24,4 +27,6 @@ export function serveTokens(operations: Operations, queries: Queries, useKey: (k
     },
     retireKeys: ({ force }, caller) => call((state) => retireKeys(state, caller, force)),
   });
+  const { state } = queries.runtime;
+  return every(systemClock, REVIEW_MS, () => operations.streams.review((caller) => requireStillGood(state, caller)));
 }

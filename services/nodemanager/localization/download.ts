@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { open } from 'node:fs/promises';
 import { patiently } from '../../../client/client.ts';
 import type { FilesDefinition, StoredFileRef } from '../../../lib/protocol/messages.ts';
-import { HeddleError } from '../../../lib/reasons/reasons.ts';
+import { HeddleError, hasCode } from '../../../lib/reasons/reasons.ts';
 import type { Stub } from '../../../lib/rpc/client.ts';
 
 export type Fetch = Stub<FilesDefinition>['fetch'];
@@ -23,7 +23,10 @@ export async function download(fetch: Fetch, file: StoredFileRef, path: string, 
     // A ResourceManager that is stopping may close the stream early.
     for (let before = -1; offset > before && (before < 0 || offset < file.bytes); ) {
       before = offset;
-      await patiently(fetchRest, { patienceMs: Number.POSITIVE_INFINITY, signal });
+      await patiently(fetchRest, { patienceMs: Number.POSITIVE_INFINITY, signal }).catch((error) => {
+        // The call began under the token that the node had before a rotation.
+        if (!hasCode(error, 'KEY_RETIRED') || offset === before) throw error;
+      });
     }
   } finally {
     await handle.close();

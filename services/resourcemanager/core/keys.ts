@@ -7,7 +7,7 @@ import { records } from '../store/records.ts';
 import { endFor } from './attempts.ts';
 import { expel } from './nodes.ts';
 import { type ClusterNode, hasLaunched, isInService, type State } from './state.ts';
-import { enrol, forget, isGood } from './tokens.ts';
+import { enrol, forget, isGood, requireNewestKey } from './tokens.ts';
 
 /** A node tries each on a grant. */
 export const MOST_KEYS = 16;
@@ -26,6 +26,7 @@ function setKeys(state: State, keys: KeyRecord[]): void {
 
 /** `random` gives text that nobody can guess. */
 export function rotateKey(state: State, caller: Principal, random: (bytes: number) => string): KeyChange {
+  requireNewestKey(state, caller);
   if (state.keyRecords.length >= MOST_KEYS) throw new HeddleError({ code: 'TOO_MANY_KEYS', most: MOST_KEYS });
   const keyId = state.keys.newest.id + 1;
   setKeys(state, [...state.keyRecords, { id: keyId, salt: random(32) }]);
@@ -54,7 +55,7 @@ export function retireKeys(state: State, caller: Principal, force: boolean): Key
   const keyId = state.keys.newest.id;
   const retiredKeyIds = state.keyRecords.slice(0, -1).map(({ id }) => id);
   if (retiredKeyIds.length === 0) throw new HeddleError({ code: 'NO_KEY_TO_RETIRE' });
-  if (caller.keyId !== undefined && caller.keyId !== keyId) throw new HeddleError({ code: 'RETIRING_OWN_KEY' });
+  requireNewestKey(state, caller);
   const { applications, nodes, tokens } = dependents(state);
   const users = { applicationIds: applications.map(({ record }) => record.id), nodes: nodes.map(nameOf) };
   if (!force && applications.length + nodes.length > 0) throw new HeddleError({ code: 'OLD_KEY_IN_USE', ...users });

@@ -97,9 +97,10 @@ function onNodeMessage(state: State, node: ClusterNode, message: FromNode): void
 function onKeyHeld(state: State, node: ClusterNode, keyId: number): void {
   const { name } = node.description;
   const bearer = state.nodeBearers.get(name);
-  if (keyId !== state.keys.newest.id || keyId === node.keys.newest.id) return;
+  const wasGiven = bearer?.id !== undefined && state.tokens.get(bearer.id)?.keyId === keyId;
+  if (!wasGiven || keyId !== state.keys.newest.id || keyId === node.keys.newest.id) return;
   node.keys = state.keys.forNode(name);
-  if (bearer) state.nodeBearers.set(name, { ...bearer, keyId });
+  state.nodeBearers.set(name, { ...bearer, keyId });
   for (const { nodeTokens } of state.unfinished) if (nodeTokens.has(name)) nodeTokens.set(name, '');
 }
 
@@ -115,7 +116,8 @@ function register(state: State, name: string, opening: readonly FromNode[]): voi
   state.awaited.delete(node);
   node.connected = true;
   describe(state, node, description);
-  node.keys = state.keys.forNode(name);
+  // A token under an older key may be forged, so it gets nothing newer.
+  node.keys = state.keys.forNode(name, state.nodeBearers.get(name)?.keyId);
   const { keys, newest } = node.keys;
   const warnings = nodeWarnings(state, node);
   state.outbox.toNode(name, { $case: 'registered', value: { key: newest.key, keys: [...keys], warnings } });

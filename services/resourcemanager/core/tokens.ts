@@ -11,7 +11,7 @@ import { isInService, type State } from './state.ts';
 const ISSUED_ROLES = ['user', 'admin', 'monitor', 'node'];
 /** All of them fit in one reply, and any one in a header. */
 export const MOST_TOKENS = 20_000;
-export const MOST_CLAIM_CHARACTERS = 2000;
+const MOST_CLAIM_CHARACTERS = 2000;
 const LONGEST_LIFETIME_MS = 100 * 365 * 86_400_000;
 
 /** Throws unless the token stands for someone now. */
@@ -32,9 +32,15 @@ export function requireStillGood(state: State, { id, keyId, expiresMs }: Princip
   if (!record || record.revokedMs !== undefined) throw new HeddleError({ code: 'TOKEN_REVOKED', id });
 }
 
+/** An older key may have leaked, and must give no way to the newer one, nor to keep out those who have it. */
+export function requireNewestKey(state: State, { keyId }: Principal): void {
+  if (keyId !== undefined && keyId !== state.keys.newest.id) throw new HeddleError({ code: 'KEY_ROTATED', keyId });
+}
+
 export function issue(state: State, issuer: Principal, request: IssueTokenRequest, id: string): IssuedToken {
   const { name, groups, labels, lifetimeMs } = request;
   const role = (request.role || 'user') as Role;
+  requireNewestKey(state, issuer);
   checkRequest({ ...request, role });
   makeRoom(state);
   const expiresMs = lifetimeMs > 0 ? state.now() + lifetimeMs : undefined;
@@ -66,6 +72,7 @@ export function enrol(state: State, issuer: Principal, claims: Principal & { id:
 }
 
 export function revoke(state: State, caller: Principal, id: string): TokenRecord {
+  requireNewestKey(state, caller);
   const known = state.tokens.get(id);
   // Someone may have given a whole token, which must not come back in a message.
   if (!known) throw new HeddleError({ code: 'UNKNOWN_TOKEN', id: id.slice(0, 16) });

@@ -17,7 +17,7 @@ import {
 } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { systemClock as clock } from '../../../lib/system/clock.ts';
-import type { State } from '../core/state.ts';
+import { type Application, recoveryWait, type State } from '../core/state.ts';
 import { type FileStore, type Holding, keyOf } from './store.ts';
 
 const LONGEST_SWEEP_PERIOD_MS = 60_000;
@@ -63,6 +63,18 @@ export class JobFiles {
 
   async *fetch({ file = StoredFileRef.create(), offset }: FetchRequest): AsyncIterable<FileChunk> {
     for await (const data of this.store.read(file, offset)) yield { data };
+  }
+
+  /** A node gets only the files of applications that have a container on it. A token for any node stands for them all. */
+  requireNeeded({ subject: node }: Principal, { file = StoredFileRef.create() }: FetchRequest): void {
+    const { nodes, containers, awaited } = this.state;
+    const held = node === undefined ? containers.values() : (nodes.get(node)?.containers ?? []);
+    const namesIt = ({ record, submission }: Application) =>
+      record.user === file.user &&
+      fileListsOf(submission).some((files) => files.some(({ sha256 }) => sha256 === file.sha256));
+    for (const { application } of held) if (namesIt(application)) return;
+    const mayYetReport = [...awaited].some(({ description }) => (node ?? description.name) === description.name);
+    throw new HeddleError(mayYetReport ? recoveryWait(this.state) : { code: 'FILE_NOT_FOR_NODE', name: file.name });
   }
 
   /** Call it in the same turn as the submission, so that nothing is removed in between. */

@@ -50,7 +50,8 @@ export function liveRoute(app: FastifyInstance, { operations, log }: Site): void
     }
     const sources = sourcesFor(operations, snapshots, caller, query);
     const stream = new StreamedReply(reply, { 'content-type': 'text/event-stream; charset=utf-8' });
-    void beat(stream, caller);
+    operations.streams.watch(caller, stream.over, () => stream.cut());
+    void beat(stream);
     for (const topic of topics)
       void relay(topic, sources[topic], stream, (err) => log.error({ err, topic }, 'a live feed failed'));
   });
@@ -89,14 +90,11 @@ function sourcesFor(
   };
 }
 
-/** Ends the stream when the caller's token does. */
-async function beat(stream: StreamedReply, { expiresMs = Number.POSITIVE_INFINITY }: Principal): Promise<void> {
-  const expiry = setInterval(() => Date.now() >= expiresMs && stream.cut(), RETRY_MS);
+async function beat(stream: StreamedReply): Promise<void> {
   while (!stream.over.aborted) {
     await stream.send(eventOf('beat', { nowMs: Date.now() }));
     await pause(BEAT_MS, stream.over);
   }
-  clearInterval(expiry);
 }
 
 async function relay(topic: Topic, source: Source, stream: StreamedReply, onBug: (error: unknown) => void) {
