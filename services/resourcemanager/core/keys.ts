@@ -21,7 +21,7 @@ export const keyringOf = (secret: Uint8Array, keys: readonly KeyRecord[]): Keyri
 function setKeys(state: State, keys: KeyRecord[]): void {
   state.keyRecords = keys;
   state.keys = keyringOf(state.secret, keys);
-  state.outbox.write(records.keys.put({ keys }));
+  state.outbox.write(records.keyring.put({ keys }));
 }
 
 /** `random` gives text that nobody can guess. */

@@ -84,7 +84,7 @@ function table<Value>(name: string, codec: Codec<Value>) {
 
 export const records = {
   cluster: table('cluster', ClusterRecord),
-  keys: table('keys', KeyringRecord),
+  keyring: table('keyring', KeyringRecord),
   /** By id. */
   tokens: table('token', TokenRecord),
   /** By name. */

@@ -80,7 +80,7 @@ function* decodeSnapshot(path: string): Reading<Snapshot> {
   }
   return {
     cluster,
-    keys: (yield* records.keys.under())[0]?.keys,
+    keys: (yield* records.keyring.under())[0]?.keys,
     tokens: (yield* records.tokens.under()).sort((a, b) => a.issuedMs - b.issuedMs),
     labels: yield* records.labels.under(),
     nodes,
