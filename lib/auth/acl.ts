@@ -24,12 +24,12 @@ const joined = (names: readonly string[]): string => names.join(',').replace(/^\
 export const formatAcl = ({ everyone, users, groups }: Acl): string =>
   everyone ? '*' : `${joined(users)} ${joined(groups)}`;
 
-const names = ({ users, groups }: Acl, caller: Principal): boolean =>
+const isNamed = ({ users, groups }: Acl, caller: Principal): boolean =>
   users.includes(caller.user) || caller.groups.some((group) => groups.includes(group));
 
 /** Lists are about people, so a monitor, a node or a job gains nothing from one. */
 export const admits = (acl: Acl, caller: Principal): boolean =>
-  caller.role === 'user' && (acl.everyone || names(acl, caller));
+  caller.role === 'user' && (acl.everyone || isNamed(acl, caller));
 
 /** Anyone can claim a name, so `*` does not put such a caller in charge of others' work. */
 export const appoints = (acl: Acl, caller: Principal): boolean =>

@@ -46,7 +46,14 @@ export function nodeOperations(
       startContainers: (request, caller) => runtime().startContainers(request, caller),
       stopContainers: (request, caller) => runtime().stopContainers(request, caller),
       changeFaults: (request) => runtime().changeFaults(request),
-      getNode: () => ({ description: runtime().description, startedMs, checksMemory, ...runtime().holdings }),
+      getNode(_request, { role, user }) {
+        const { description, holdings } = runtime();
+        // Diagnostics may quote a job's output. Its other viewers have them from the ResourceManager.
+        const containers = holdings.containers.map((held) =>
+          role === 'user' && held.user !== user ? { ...held, diagnostics: '' } : held,
+        );
+        return { description, startedMs, checksMemory, ...holdings, containers };
+      },
       async *readLogs(request, caller, cancelled) {
         const { containerId } = request;
         const { applicationId } = parseContainerId(containerId);
