@@ -24,6 +24,9 @@ export function checkContent({ sha256, bytes }: Pick<JobFile, 'sha256' | 'bytes'
   throw new HeddleError({ code: 'BAD_REQUEST', detail: 'a file needs its size, and its SHA-256 in lower-case hex' });
 }
 
+/** Whether the ResourceManager holds it. Nodes read any other by its path. */
+export const isUploaded = ({ path }: JobFile): boolean => path === undefined;
+
 /** Checks the files of one container. A name may have folders in it, but none that is another's link. */
 export function checkJobFiles(files: readonly JobFile[]): void {
   const names = new Set<string>();
@@ -33,7 +36,9 @@ export function checkJobFiles(files: readonly JobFile[]): void {
     if (flaw) throw new HeddleError({ code: 'BAD_LINK_NAME', name, flaw });
     if (names.has(name)) throw new HeddleError({ code: 'LINK_NAME_TAKEN', name });
     names.add(name);
-    checkContent(file);
+    if (file.path === undefined) checkContent(file);
+    else if (!/^\/[^\0]*$/.test(file.path))
+      throw new HeddleError({ code: 'BAD_REQUEST', detail: "a file's path must be absolute" });
   }
   const taken = [...names].flatMap(foldersOf).find((folder) => names.has(folder));
   if (taken !== undefined) throw new HeddleError({ code: 'LINK_NAME_TAKEN', name: taken });

@@ -5,9 +5,11 @@ import Fastify, { type FastifyInstance } from 'fastify';
 import { authorize, isPublic } from '../auth/access.ts';
 import type { Acl } from '../auth/acl.ts';
 import type { Principal } from '../auth/tokens.ts';
+import type { Configuration } from '../config/configuration.ts';
 import type { Log } from '../log.ts';
 import { MOST_BODY_BYTES } from '../protocol/limits.ts';
 import { claimedCaller } from './claimed-names.ts';
+import { OriginGuard } from './origin.ts';
 import { refusalOf } from './status.ts';
 
 /** The row of a route that shows nothing of the cluster, such as the dashboard's script. */
@@ -27,21 +29,26 @@ declare module 'fastify' {
 /** With `claimSecret`, Hadoop's `user.name` is believed. It gives what signs the cookie, or undefined while no one is let in. */
 export function createApp(
   callers: { authenticate(token: string | undefined): Principal | Promise<Principal>; admins?(): Acl },
-  log: Log,
+  { configuration, log }: { configuration: Configuration; log: Log },
   claimSecret?: () => Uint8Array | undefined | Promise<Uint8Array | undefined>,
 ): FastifyInstance {
   const app = Fastify({
     bodyLimit: MOST_BODY_BYTES,
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: 1024 },
   });
+  const guard = new OriginGuard(configuration);
   app.decorateRequest('caller');
   app.addHook('onRequest', async (request, reply) => {
     const token = /^bearer\s+(.*)/i.exec(request.headers.authorization ?? '')?.[1];
+    const { config, url = '' } = request.routeOptions;
+    const isOpen = request.is404 || isPublic(config.operation ?? url);
+    guard.requireOwnSite(request.raw);
+    // A stranger's page has no token, so one that is about to be checked may come by any name.
+    if (isOpen || !token) await guard.requireOwnHost(request.raw);
     const secret = token === undefined ? await claimSecret?.() : undefined;
     // Stock clients ask for their cookie at any address, even a public one.
     const claimed = secret && claimedCaller(request, reply, secret);
-    const { config, url = '' } = request.routeOptions;
-    if (request.is404 || isPublic(config.operation ?? url)) return;
+    if (isOpen) return;
     request.caller = claimed ?? (await callers.authenticate(token));
     authorize(request.caller, config.operation ?? url, callers.admins?.());
   });

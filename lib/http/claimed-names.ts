@@ -15,7 +15,6 @@ const cookieKey = (secret: Uint8Array) => Buffer.from(hmac(secret, 'cookie'), 'b
 
 /** Undefined if the request claims no name, or has only a cookie that is stale or another daemon's. */
 export function claimedCaller(request: FastifyRequest, reply: FastifyReply, secret: Uint8Array): Principal | undefined {
-  if (isFromOtherSite(request)) return undefined;
   const user = firstOf(request, 'user.name');
   if (user === undefined) return cookieCaller(request, secret);
   if (!isUserName(user)) throw new HeddleError({ code: 'BAD_USER_NAME', user });
@@ -34,7 +33,3 @@ function cookieCaller({ headers }: FastifyRequest, secret: Uint8Array): Principa
     return undefined;
   }
 }
-
-/** Else any page that a browser shows could run commands here. */
-const isFromOtherSite = ({ headers: { origin, host } }: FastifyRequest) =>
-  origin !== undefined && origin.replace(/^https?:\/\//, '') !== host;

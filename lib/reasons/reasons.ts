@@ -13,6 +13,7 @@ import { expressionReasons } from './expressions.ts';
 import { fileReasons } from './files.ts';
 import { haReasons } from './ha.ts';
 import { interventionReasons } from './interventions.ts';
+import { isolationReasons } from './isolation.ts';
 import { jobReasons } from './jobs.ts';
 import { limitReasons } from './limits.ts';
 import { localClusterReasons } from './local-cluster.ts';
@@ -45,6 +46,7 @@ const catalog = {
   ...fileReasons,
   ...haReasons,
   ...interventionReasons,
+  ...isolationReasons,
   ...jobReasons,
   ...limitReasons,
   ...localClusterReasons,

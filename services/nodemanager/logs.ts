@@ -1,12 +1,13 @@
 import type { Stats } from 'node:fs';
-import { open, readdir, realpath } from 'node:fs/promises';
-import { join } from 'node:path';
+import { readdir, realpath } from 'node:fs/promises';
+import { join, relative } from 'node:path';
 import { type Cancel, every } from '../../lib/clock.ts';
 import { parseContainerId } from '../../lib/ids.ts';
 import type { LogChunk, NodeDescription, ReadLogsRequest } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { systemClock } from '../../lib/system/clock.ts';
-import { CUT_LOG_MODE, OUTPUT_FILES, READ_PLAIN_FILE } from './containers/output.ts';
+import { CUT_LOG_MODE, OUTPUT_FILES } from './containers/output.ts';
+import { openPlain } from './storage/plain-files.ts';
 import { watchPath } from './storage/watch.ts';
 
 const CHUNK_BYTES = 256 * 1024;
@@ -127,10 +128,11 @@ class LogReader {
     directory: string,
     file: string,
   ): AsyncGenerator<LogChunk, Omit<LogChunk, 'file' | 'data'> | undefined> {
-    const handle = await open(join(directory, file), READ_PLAIN_FILE).catch(() => undefined);
+    const root = join(directory, '../..');
+    const opened = await openPlain(root, relative(root, join(directory, file))).catch(() => undefined);
+    if (!opened) return { offset: 0, fileBytes: 0, modifiedMs: 0 };
+    const { file: handle, stats } = opened;
     try {
-      const stats = await handle?.stat();
-      if (!handle || !stats?.isFile()) return { offset: 0, fileBytes: 0, modifiedMs: 0 };
       const facts = { fileBytes: stats.size, modifiedMs: Math.floor(stats.mtimeMs) };
       const cursor = this.cursorOf(file, stats);
       const firstOffset = cursor.offset;
@@ -144,7 +146,7 @@ class LogReader {
       }
       return cursor.offset === firstOffset ? { offset: firstOffset, ...facts } : undefined;
     } finally {
-      await handle?.close();
+      await handle.close();
     }
   }
 

@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import { heddleHome } from '../../client/connection.ts';
 import { type Address, formatAddress } from '../../lib/address.ts';
 import { every } from '../../lib/clock.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import type { Key } from '../../lib/config/key.ts';
+import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { nodeManagerKeys as keys } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerAddresses } from '../../lib/config/managers.ts';
 import { serveHttp } from '../../lib/http/server.ts';
@@ -26,14 +28,16 @@ import { Callers } from './callers.ts';
 import { ProcessHost } from './containers/host.ts';
 import { ThreadProbe } from './health/disk-probe.ts';
 import { ScriptChecker } from './health/script-checker.ts';
+import { Accounts } from './isolation/accounts.ts';
+import { requireIsolation } from './isolation/readiness.ts';
 import { LimitMonitor } from './limits/monitor.ts';
 import type { Fetch } from './localization/download.ts';
 import { LocalizingHost } from './localization/host.ts';
 import { type CheckViewer, nodeOperations } from './operations.ts';
 import { OwnToken } from './own-token.ts';
 import { DEAD_WIRE, NodeRuntime, type NodeRuntimeOptions } from './runtime.ts';
-import { type NodeSettings, nodeEnvironment, readSettings } from './settings.ts';
-import { type NodeState, openState, requireDirectories } from './storage/state.ts';
+import { type NodeSettings, nodeEnvironment, PROGRAMS, readSettings } from './settings.ts';
+import { type NodeState, openState, requireDirectories, runDirectoryIn } from './storage/state.ts';
 
 /** How long a stopping node waits for processes that have had SIGKILL. */
 const KILL_WAIT_MS = 5000;
@@ -61,6 +65,7 @@ export async function startNodeManager(options: NodeManagerOptions): Promise<Nod
   const { configuration, token, log } = options;
   const settings = readSettings(configuration);
   const resourceManager = resourceManagerAddresses(configuration);
+  await checkIsolation(options, settings);
   const opened = new Opened();
   const [registered, ended] = [deferred(), deferred()];
   let runtime: NodeRuntime | undefined;
@@ -117,6 +122,23 @@ export async function endLeftoverContainers(configuration: Configuration): Promi
   }
 }
 
+async function checkIsolation(
+  { configuration, log }: NodeManagerOptions,
+  { accountPolicy, description, stateDirectory }: NodeSettings,
+): Promise<void> {
+  if (!accountPolicy) {
+    log.info({ exposes: explain({ code: 'ACCOUNT_IS_SHARED' }).message }, "containers share the daemon's account");
+    return;
+  }
+  const disks = [...description.localDirectories, ...description.logDirectories].map(({ path }) => path);
+  await requireIsolation({
+    homes: [heddleHome(process.env), configuration.get(clusterKeys.home) ?? []].flat(),
+    directories: [...disks, stateDirectory, runDirectoryIn(stateDirectory)],
+    programs: [process.execPath, ...Object.values(PROGRAMS)],
+  });
+  log.info({ ...accountPolicy }, 'containers run as their submitters');
+}
+
 /** Returns the description with the addresses that were bound. */
 async function listen(
   { configuration, log }: NodeManagerOptions,
@@ -160,7 +182,7 @@ async function listen(
 /** Adopts whatever the last NodeManager left running. */
 function resume(
   { configuration, token, log }: NodeManagerOptions,
-  { description, retention, diskPolicy, killDelayMs, stateDirectory, limits }: NodeSettings,
+  { description, retention, diskPolicy, killDelayMs, stateDirectory, limits, accountPolicy }: NodeSettings,
   state: NodeState,
   opened: Opened,
   {
@@ -174,11 +196,21 @@ function resume(
   // The runtime adopts containers as it is made, and knows of no hung disk by then.
   let runtime: NodeRuntime | undefined;
   const isOnHungDisk = (path: string) => runtime?.isOnHungDisk(path) ?? false;
+  const accounts = accountPolicy && new Accounts(accountPolicy, clock);
+  const runsAsSubmitter = accounts !== undefined;
   const runner = opened.add(
-    new ProcessHost({ directory: state.runDirectory, environment, killDelayMs, isOnHungDisk, clock, log }),
+    new ProcessHost({
+      directory: state.runDirectory,
+      environment,
+      killDelayMs,
+      runsAsSubmitter,
+      isOnHungDisk,
+      clock,
+      log,
+    }),
   );
   const host = opened.add(
-    new LocalizingHost(runner, { configuration, description, stateDirectory, fetch, clock, log }),
+    new LocalizingHost(runner, { configuration, description, stateDirectory, fetch, accounts, clock, log }),
   );
   runtime = opened.add(
     new NodeRuntime({ description, retention, diskPolicy, clock, host, store: state.journal, log, ...link }),

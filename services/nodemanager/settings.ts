@@ -8,6 +8,7 @@ import { parseAddress } from '../../lib/address.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import type { Key } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
+import { isolationKeys } from '../../lib/config/keys/isolation.ts';
 import {
   healthScriptKeys,
   nodeManagerKeys as keys,
@@ -25,6 +26,7 @@ import type { Retention } from './core/applications.ts';
 import { type DiskPolicy, NEVER_FULL } from './core/fullness.ts';
 import { GPU } from './core/node.ts';
 import type { HealthScript } from './health/script-checker.ts';
+import type { AccountPolicy } from './isolation/accounts.ts';
 import type { Limits } from './limits/monitor.ts';
 
 // Hadoop's share, which leaves the rest to the system.
@@ -32,6 +34,10 @@ const SHARE_OF_DETECTED_MEMORY = 0.8;
 const USUAL_MOST_USED_PERCENT = 90;
 // A laptop that is 95% full may still have room for any job that it will run.
 const AMPLE_FREE_MB = 1024;
+
+const program = (name: string) => fileURLToPath(new URL(name, import.meta.url));
+/** What Heddle's own containers run. */
+export const PROGRAMS = { appMaster: program('appmaster.js'), mapReduce: program('mapreduce.js') };
 
 export interface NodeSettings {
   /** Without its addresses, whose ports are known only once they are bound. */
@@ -47,6 +53,8 @@ export interface NodeSettings {
   healthScripts: HealthScript[];
   checksHealthFirst: boolean;
   allowsFaults: boolean;
+  /** Set if containers run as their submitters. */
+  accountPolicy: AccountPolicy | undefined;
 }
 
 export function readSettings(configuration: Configuration): NodeSettings {
@@ -86,6 +94,9 @@ export function readSettings(configuration: Configuration): NodeSettings {
     healthScripts: healthScriptsOf(configuration),
     checksHealthFirst: configuration.get(keys.checksHealthFirst),
     allowsFaults: configuration.get(keys.allowsFaults),
+    accountPolicy: configuration.get(isolationKeys.runsAsSubmitter)
+      ? { leastUid: configuration.get(isolationKeys.leastUserId), banned: configuration.get(isolationKeys.bannedUsers) }
+      : undefined,
   };
 }
 
@@ -163,7 +174,6 @@ export function nodeEnvironment(configuration: Configuration, node: NodeDescript
     return value === undefined || isSecret || !isVariableName(name) ? [] : [[name, value]];
   });
   const portOf = (address: string) => String(parseAddress(address)?.port ?? 0);
-  const program = (name: string) => fileURLToPath(new URL(name, import.meta.url));
   const resourceManager = resourceManagerAddresses(configuration);
   const { NODE_EXTRA_CA_CERTS } = process.env;
   // Node is slow to load authorities, so only those who need them to verify the ResourceManager get them.
@@ -176,13 +186,13 @@ export function nodeEnvironment(configuration: Configuration, node: NodeDescript
     everyContainer: { NM_HOST: node.name, NM_PORT: portOf(node.address), NM_HTTP_PORT: portOf(node.httpAddress) },
     appMaster: {
       HEDDLE_NODE: process.execPath,
-      HEDDLE_APPMASTER: program('appmaster.js'),
+      HEDDLE_APPMASTER: PROGRAMS.appMaster,
       HEDDLE_RM: resourceManager,
       ...trust,
     },
     noteTaker: {
       HEDDLE_NODE: process.execPath,
-      HEDDLE_MAPREDUCE: program('mapreduce.js'),
+      HEDDLE_MAPREDUCE: PROGRAMS.mapReduce,
       HEDDLE_RESOURCEMANAGER: resourceManager,
       ...trust,
     },

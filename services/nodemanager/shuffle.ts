@@ -1,6 +1,6 @@
 // Serves map outputs to the reducers of their own application.
-import { type FileHandle, open, realpath } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import type { FileHandle } from 'node:fs/promises';
+import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Principal } from '../../lib/auth/tokens.ts';
 import { formatTaskAttemptId, parseTaskAttemptId } from '../../lib/ids.ts';
@@ -13,8 +13,8 @@ import {
   type NodeDescription,
 } from '../../lib/protocol/messages.ts';
 import { explain, HeddleError, messageOf } from '../../lib/reasons/reasons.ts';
-import { READ_PLAIN_FILE } from './containers/output.ts';
 import { applicationPath } from './core/directories.ts';
+import { openPlain } from './storage/plain-files.ts';
 
 const CHUNK_BYTES = 128 * 1024;
 /** Node has four threads for files, and one disk that hangs must not take them all. */
@@ -88,17 +88,15 @@ function requireMapOf(applicationId: string, attemptId: string): void {
 }
 
 async function openOutput(disk: Disk, application: string, attemptId: string, partition: number): Promise<OpenOutput> {
-  const directory = join(await realpath(disk.path), application);
-  const indexPath = join(directory, mapIndexFile(attemptId));
-  if ((await realpath(dirname(indexPath))) !== dirname(indexPath)) throw new Error('a link leads to it');
-  const part = (await readIndex(indexPath)).partitions[partition];
+  const part = (await readIndex(disk, join(application, mapIndexFile(attemptId)))).partitions[partition];
   if (!part || part.offset < 0) throw new Error(`it has no partition ${partition}`);
-  const { file } = await openPlain(join(directory, mapOutputFile(attemptId)));
+  const { file } = await openPlain(disk.path, join(application, mapOutputFile(attemptId)));
   return { disk, file, part };
 }
 
-async function readIndex(path: string): Promise<MapOutputIndex> {
-  const { file, bytes } = await openPlain(path);
+async function readIndex(disk: Disk, path: string): Promise<MapOutputIndex> {
+  const { file, stats } = await openPlain(disk.path, path);
+  const bytes = stats.size;
   try {
     if (bytes > MOST_INDEX_BYTES) throw new Error('its index is too large');
     const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(bytes), 0, bytes, 0);
@@ -106,14 +104,6 @@ async function readIndex(path: string): Promise<MapOutputIndex> {
   } finally {
     await file.close();
   }
-}
-
-async function openPlain(path: string): Promise<{ file: FileHandle; bytes: number }> {
-  const file = await open(path, READ_PLAIN_FILE);
-  const stats = await file.stat().catch(() => undefined);
-  if (stats?.isFile()) return { file, bytes: stats.size };
-  await file.close();
-  throw new Error('it is not a plain file');
 }
 
 async function* chunksOf(attemptId: string, { disk, file, part }: OpenOutput): AsyncIterable<MapOutputChunk> {

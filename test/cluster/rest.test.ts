@@ -118,7 +118,7 @@ test.each([
   ['/apps', '401 NO_HTTP_TOKEN', { user: '' }],
   ['/apps', '400 BAD_USER_NAME', { user: '../x' }],
   ['/apps?user.name=alice', '401 BAD_TOKEN', { headers: { authorization: 'Bearer x.y' } }],
-  ['POST /apps/new-application', '401 NO_HTTP_TOKEN', { user: 'alice', headers: { origin: 'http://other.test' } }],
+  ['POST /apps/new-application', '403 CROSS_SITE_REQUEST', { user: 'alice', headers: { origin: 'http://other.test' } }],
   ['POST /remove-node-labels?labels=X', '401 ROLE_DENIED', { user: 'root' }],
   ['POST /nodes/plain/resource', '403 ROLE_DENIED', { user: 'root' }],
 ])('%s is refused with %s', async (route, expected, options = {}) => {

@@ -7,6 +7,7 @@ import { type Cause, explain, HeddleError, messageOf } from '../../../lib/reason
 import { type ProcessFacts, signalGroup } from '../../../lib/system/processes.ts';
 import type { Ending, Launch } from '../core/effects.ts';
 import type { Signal } from '../core/signals.ts';
+import { giveFolders } from '../isolation/folders.ts';
 import type { ContainerHost } from '../ports.ts';
 import { Remover } from '../storage/remover.ts';
 import { Launcher } from './launcher.ts';
@@ -20,6 +21,7 @@ export interface ProcessHostOptions {
   directory: string;
   environment: NodeEnvironment;
   killDelayMs: number;
+  runsAsSubmitter: boolean;
   isOnHungDisk(path: string): boolean;
   clock: Clock;
   log: Log;
@@ -34,18 +36,20 @@ export class ProcessHost implements ContainerHost {
   private launcherFailure: Error | undefined;
 
   constructor(private readonly options: ProcessHostOptions) {
-    this.remover = new Remover(options.log);
+    this.remover = new Remover(options.log, options.runsAsSubmitter);
   }
 
   launch(launch: Launch, ended: (ending: Ending) => void): void {
     const { containerId, workDirectory, logDirectory, logDirectories, applicationDirectories } = launch;
+    const account = launch.submitter?.account;
     const files = new RunFiles(this.options.directory, containerId);
     try {
-      for (const directory of [...logDirectories, ...applicationDirectories, join(workDirectory, 'tmp')]) {
-        mkdirSync(directory, { recursive: true, mode: 0o700 });
-      }
-      if (launch.start.spec?.takesNotes) files.makeNoteFolder();
-      files.writeScript(launchScript(launch, this.options.environment, files.noteFile));
+      if (account) giveFolders(launch, account);
+      else
+        for (const directory of [...logDirectories, ...applicationDirectories, join(workDirectory, 'tmp')])
+          mkdirSync(directory, { recursive: true, mode: 0o700 });
+      if (launch.start.spec?.takesNotes) files.makeNoteFolder(account);
+      files.writeScript(launchScript(launch, this.options.environment, files.noteFile), account);
       this.launcher ??= this.startLauncher();
       this.launcher.launch(containerId);
     } catch (error) {
@@ -94,12 +98,13 @@ export class ProcessHost implements ContainerHost {
 
   /** Once its ending is in the journal, and no sooner. */
   release(containerId: string): void {
-    new RunFiles(this.options.directory, containerId).remove();
+    const { directory, runsAsSubmitter } = this.options;
+    new RunFiles(directory, containerId).remove(runsAsSubmitter ? (path) => this.remover.remove(path) : undefined);
   }
 
   /** Once all is adopted, removes the run files that a crash left behind. */
   sweep(isRunning: (containerId: string) => boolean): void {
-    RunFiles.removeAllBut(this.options.directory, isRunning);
+    for (const id of RunFiles.containerIdsIn(this.options.directory)) if (!isRunning(id)) this.release(id);
   }
 
   /** Containers run on. */

@@ -1,5 +1,6 @@
 import {
   closeSync,
+  existsSync,
   fstatSync,
   lstatSync,
   mkdirSync,
@@ -14,7 +15,10 @@ import {
 import { dirname, join } from 'node:path';
 import { MOST_NOTE_BYTES } from '../../../lib/protocol/limits.ts';
 import { BOOT_ID, type ProcessFacts, parseProcess } from '../../../lib/system/processes.ts';
-import { READ_PLAIN_FILE } from './output.ts';
+import type { Account } from '../core/effects.ts';
+import { giveFolder } from '../isolation/folders.ts';
+import { isPlainIn, PLAIN_FILE } from '../storage/plain-files.ts';
+import { handOverScript } from './script.ts';
 
 export interface RunState {
   /** The container's first process. Unset until it has begun, and after a reboot. */
@@ -27,6 +31,7 @@ export interface RunState {
 /**
  * The files through which a NodeManager, this one or a later one, talks with a container's supervisor:
  * - `ID.sh`, the launch script;
+ * - `ID.user`, which is the launch script if the container runs as its submitter; then `ID.sh` only gives up root;
  * - `ID.process`, created by the container before it runs anything, with the boot and its own description,
  *   to which the supervisor adds `exit CODE`;
  * - `ID.stopping`, which tells the supervisor to leave the rest of the group its time to end;
@@ -43,15 +48,15 @@ export class RunFiles {
     this.noteFile = `${this.stem}.notes/note`;
   }
 
-  static removeAllBut(directory: string, isKept: (containerId: string) => boolean): void {
-    for (const name of readdirSync(directory)) {
-      if (!isKept(name.replace(/\.\w+$/, ''))) rmSync(join(directory, name), { force: true, recursive: true });
-    }
+  static containerIdsIn(directory: string): Set<string> {
+    return new Set(readdirSync(directory).map((name) => name.replace(/\.\w+$/, '')));
   }
 
   /** It may hold a token. */
-  writeScript(script: string): void {
-    writeFileSync(`${this.stem}.sh`, script, { mode: 0o600 });
+  writeScript(script: string, account: Account | undefined): void {
+    const userScript = `${this.stem}.user`;
+    if (account) writeFileSync(userScript, script, { mode: 0o600 });
+    writeFileSync(`${this.stem}.sh`, account ? handOverScript(account, userScript) : script, { mode: 0o600 });
   }
 
   read(): RunState {
@@ -68,18 +73,20 @@ export class RunFiles {
     };
   }
 
-  makeNoteFolder(): void {
-    mkdirSync(dirname(this.noteFile), { recursive: true, mode: 0o700 });
+  makeNoteFolder(account: Account | undefined): void {
+    if (account) giveFolder(dirname(this.noteFile), account);
+    else mkdirSync(dirname(this.noteFile), { recursive: true, mode: 0o700 });
   }
 
   /** Undefined unless it is a plain file of an allowed size. */
   readNote(): Uint8Array | undefined {
     return attempt(() => {
-      if (!lstatSync(dirname(this.noteFile), { throwIfNoEntry: false })?.isDirectory()) return undefined;
-      const descriptor = openSync(this.noteFile, READ_PLAIN_FILE);
+      const folder = lstatSync(dirname(this.noteFile), { throwIfNoEntry: false });
+      if (!folder?.isDirectory()) return undefined;
+      const descriptor = openSync(this.noteFile, PLAIN_FILE);
       try {
         const stats = fstatSync(descriptor);
-        if (!stats.isFile() || stats.size > MOST_NOTE_BYTES) return undefined;
+        if (!isPlainIn(folder, stats) || stats.size > MOST_NOTE_BYTES) return undefined;
         const note = Buffer.alloc(stats.size);
         return note.subarray(0, readSync(descriptor, note));
       } finally {
@@ -106,9 +113,12 @@ export class RunFiles {
   }
 
   /** The script goes first: without it, a container that begins late runs nothing, and its supervisor tidies up. */
-  remove(): void {
-    for (const ending of ['sh', 'stopping', 'process', 'notes'])
-      attempt(() => rmSync(`${this.stem}.${ending}`, { force: true, recursive: true }));
+  remove(removeUsersFolder?: (path: string) => void): void {
+    for (const ending of ['sh', 'user', 'stopping', 'process'])
+      attempt(() => rmSync(`${this.stem}.${ending}`, { force: true }));
+    const notes = dirname(this.noteFile);
+    if (!removeUsersFolder) attempt(() => rmSync(notes, { force: true, recursive: true }));
+    else if (existsSync(notes)) removeUsersFolder(notes);
   }
 }
 

@@ -1,8 +1,10 @@
 // The script that turns a fork of the launcher into a container.
+import { dirname } from 'node:path';
 import { LaunchSpec } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { shellWord } from '../../../lib/shell-word.ts';
-import type { Launch } from '../core/effects.ts';
+import type { Account, Launch } from '../core/effects.ts';
+import { asAccount, SYSTEM_ENVIRONMENT } from '../isolation/accounts.ts';
 import { expandCommand, expandValues, type Variables } from './placeholders.ts';
 
 /** The variables that do not depend on the container. */
@@ -18,7 +20,16 @@ const RESERVED_BY_BASH = new Set(['BASHOPTS', 'BASH_VERSINFO', 'EUID', 'PPID', '
 
 export const isVariableName = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name) && !RESERVED_BY_BASH.has(name);
 
-/** It is sourced, with the path of bash as its argument. */
+/**
+ * All that root reads of a container that runs as its submitter. It holds nothing from the job: the launch script is
+ * the input of a bash that is no longer root.
+ */
+export function handOverScript(account: Account, scriptFile: string): string {
+  const command = asAccount(account, '"$1"', '--norc', '-s', '--', '"$1"').join(' ');
+  return `PATH=${SYSTEM_ENVIRONMENT.PATH}\nexec ${command} <${shellWord(scriptFile)}\n`;
+}
+
+/** Its argument is the path of bash. */
 export function launchScript(launch: Launch, node: NodeEnvironment, noteFile: string): string {
   const { command } = launch.start.spec ?? LaunchSpec.create();
   const variables = variablesOf(launch, node, noteFile);
@@ -30,18 +41,31 @@ export function launchScript(launch: Launch, node: NodeEnvironment, noteFile: st
   const logs = shellWord(launch.logDirectory);
   const script = [
     `exec >>${logs}/stdout 2>>${logs}/stderr || exit`,
+    ...furnishing(launch),
     `cd ${shellWord(launch.workDirectory)} || exit`,
     'unset OLDPWD',
     ...[...variables].map(([name, value]) => `export ${name}=${shellWord(value)}`),
-    `exec "$1" --norc -c -- ${shellWord(shellText)} bash\n`,
+    `exec "$1" --norc -c -- ${shellWord(shellText)} bash </dev/null\n`,
   ].join('\n');
   if (script.includes('\0')) throw new HeddleError({ code: 'NUL_IN_LAUNCH' });
   return script;
 }
 
+function furnishing({ submitter, workDirectory }: Launch): string[] {
+  if (!submitter) return [];
+  const inWork = (name: string) => shellWord(`${workDirectory}/${name}`);
+  const folders = new Set(['tmp', ...submitter.links.map(({ name }) => dirname(name))]);
+  return [
+    `(umask 077 && exec mkdir -p ${[...folders].map(inWork).join(' ')}) || exit`,
+    ...submitter.links.map(({ name, target }) => `ln -sT ${shellWord(target)} ${inWork(name)} || exit`),
+  ];
+}
+
 function variablesOf(launch: Launch, node: NodeEnvironment, noteFile: string): Variables {
   const { environment, literalEnvironment } = launch.start.spec ?? LaunchSpec.create();
-  const inherited = Object.entries({ HOME: launch.workDirectory, ...node.inherited });
+  const { submitter, workDirectory } = launch;
+  const ownHome = submitter && { HOME: submitter.account.home ?? workDirectory };
+  const inherited = Object.entries({ HOME: workDirectory, ...node.inherited, ...ownHome });
   const fixed = new Map(Object.entries(fixedVariables(launch, node, noteFile)));
   const given = new Map(Object.entries(environment).filter(([name]) => !fixed.has(name)));
   const expanded = expandValues(given, launch.logDirectory, new Map([...inherited, ...fixed]));

@@ -19,6 +19,21 @@ export interface LaunchDirectories {
   logDirectories: string[];
 }
 
+/** A Unix account. */
+export interface Account {
+  uid: number;
+  gid: number;
+  groups: number[];
+  /** Unset unless it exists, and is the account's. */
+  home?: string | undefined;
+}
+
+export interface Link {
+  /** Its path in the work directory. */
+  name: string;
+  target: string;
+}
+
 /** An accepted container, with all that the node chose for it. */
 export interface Launch extends LaunchDirectories {
   containerId: string;
@@ -27,6 +42,8 @@ export interface Launch extends LaunchDirectories {
   gpus: number[] | undefined;
   /** If set, the process writes this line on stderr and exits with 1, in place of its command. */
   lastWords?: string;
+  /** Set if it runs as its submitter. Then it makes its own work directory and links, since root must not write there. */
+  submitter?: { account: Account; links: Link[] };
 }
 
 /** How a container's processes ended, once all of them have. */

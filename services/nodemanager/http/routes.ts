@@ -19,7 +19,7 @@ export interface Site {
 }
 
 export function routesOf(site: Site): Promise<RequestListener> {
-  const app = createApp(site.callers, site.log, () => site.callers.claimSecret());
+  const app = createApp(site.callers, site, () => site.callers.claimSecret());
   countRequests(app, site.operations.quotas);
   app.register(nodeRoutes, { ...site, prefix: '/ws/v1/node' });
   app.register(logLinkRoutes, { ...site, prefix: '/node' });

@@ -1,12 +1,13 @@
 // Brings the logs of a container that was killed for their size back within the limits.
 import { constants } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { dirname, relative } from 'node:path';
 import { explain } from '../../../lib/reasons/reasons.ts';
 import { CUT_LOG_MODE } from '../containers/output.ts';
+import { isInside } from '../core/directories.ts';
+import { openPlain } from '../storage/plain-files.ts';
 import { filesIn, type SizedFile } from './usage.ts';
 
 const MOST_TAIL_BYTES = 2 ** 20;
-const CHANGE_PLAIN_FILE = constants.O_RDWR | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
 export async function cutLogs(
   directories: readonly string[],
@@ -19,8 +20,11 @@ export async function cutLogs(
     for await (const file of filesIn(directory)) files.push(file);
     for (const file of sharedOut(files, directoryBytes)) allowed.push(file);
   }
-  // One that cannot be cut still goes with its application's logs.
-  for (const file of sharedOut(allowed, totalBytes)) await cutTo(file).catch(() => {});
+  for (const file of sharedOut(allowed, totalBytes)) {
+    const directory = directories.find((each) => isInside(file.path, each));
+    // One that cannot be cut still goes with its application's logs.
+    if (directory) await cutTo(dirname(directory), file).catch(() => {});
+  }
 }
 
 /** Small files keep their size, and the others get equal shares of what is left. */
@@ -36,12 +40,11 @@ function sharedOut(files: readonly SizedFile[], limitBytes: number): SizedFile[]
 }
 
 /** In place, since the disk may have no room for a copy. */
-async function cutTo({ path, bytes }: SizedFile): Promise<void> {
-  const handle = await open(path, CHANGE_PLAIN_FILE);
+async function cutTo(root: string, { path, bytes }: SizedFile): Promise<void> {
+  const { file: handle, stats } = await openPlain(root, relative(root, path), constants.O_RDWR);
   try {
-    const stats = await handle.stat();
     // A file with another name may be somebody's data.
-    if (!stats.isFile() || stats.nlink > 1 || stats.size <= bytes) return;
+    if (stats.nlink > 1 || stats.size <= bytes) return;
     const marker = Buffer.from(`\n${explain({ code: 'LOG_CUT', fileBytes: stats.size }).message}\n`);
     const tail = Buffer.alloc(Math.min(Math.floor(Math.max(bytes - marker.length, 0) / 2), MOST_TAIL_BYTES));
     await handle.read(tail, 0, tail.length, stats.size - tail.length);

@@ -2,8 +2,11 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { lstat, readdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import { PS_ENVIRONMENT } from '../../../lib/system/processes.ts';
+import { openFolder } from '../storage/plain-files.ts';
+
+/** Each level holds a descriptor. */
+const MOST_DEPTH = 128;
 
 /** 0 for a process that has gone. */
 export type ResidentBytes = (pid: number) => number;
@@ -30,10 +33,17 @@ export interface SizedFile {
 }
 
 /** Follows no links, and makes one call at a time, so that it holds one I/O thread at most. */
-export async function* filesIn(path: string): AsyncGenerator<SizedFile> {
-  const stats = await lstat(path).catch(() => undefined);
-  if (stats?.isDirectory()) for (const name of await readdir(path).catch(() => [])) yield* filesIn(join(path, name));
-  else if (stats) yield { path, bytes: stats.size };
+export async function* filesIn(path: string, reachedAt = path, depth = 0): AsyncGenerator<SizedFile> {
+  const stats = await lstat(reachedAt).catch(() => undefined);
+  if (stats && !stats.isDirectory()) yield { path, bytes: stats.size };
+  const folder = stats?.isDirectory() && depth < MOST_DEPTH && (await openFolder(reachedAt).catch(() => undefined));
+  if (!folder) return;
+  try {
+    for (const name of await readdir(folder.path).catch(() => []))
+      yield* filesIn(`${path}/${name}`, `${folder.path}/${name}`, depth + 1);
+  } finally {
+    await folder.handle.close();
+  }
 }
 
 export async function treeBytes(path: string): Promise<number> {

@@ -12,11 +12,12 @@ import { type JobFile, LaunchSpec, type NodeDescription } from '../../../lib/pro
 import { explain, messageOf, reasonOf } from '../../../lib/reasons/reasons.ts';
 import type { Ending, Launch } from '../core/effects.ts';
 import type { Signal } from '../core/signals.ts';
+import type { Accounts } from '../isolation/accounts.ts';
 import type { ContainerHost } from '../ports.ts';
 import { FileCache } from './cache.ts';
 import type { Fetch } from './download.ts';
 import { Leases } from './leases.ts';
-import { Localizer, linkFiles } from './localizer.ts';
+import { Localizer, linkFiles, offerFiles } from './localizer.ts';
 
 /** Such an ending uses no attempt, so without a pause a file that fits on no disk would be tried flat out. */
 const DISK_FAILURE_PAUSE_MS = 1000;
@@ -26,6 +27,8 @@ export interface LocalizingHostOptions {
   description: NodeDescription;
   stateDirectory: string;
   fetch: Fetch;
+  /** Set if containers run as their submitters. */
+  accounts?: Accounts | undefined;
   clock: Clock;
   log: Log;
 }
@@ -37,7 +40,7 @@ interface Waiting {
 
 type Ended = (ending: Ending) => void;
 
-/** Gives a container its files, and then has another host run it. One with no files passes straight through. */
+/** Gives a container its account and files, and then has another host run it. One that needs neither passes straight through. */
 export class LocalizingHost implements ContainerHost {
   private readonly waiting = new Map<string, Waiting>();
   private readonly cache: FileCache;
@@ -66,7 +69,7 @@ export class LocalizingHost implements ContainerHost {
 
   launch(launch: Launch, ended: Ended): void {
     const files = launch.start.spec?.files ?? [];
-    if (files.length === 0) this.host.launch(launch, ended);
+    if (files.length === 0 && !this.options.accounts) this.host.launch(launch, ended);
     else void this.launchWithFiles(launch, files, this.releasing(launch.containerId, ended));
   }
 
@@ -132,8 +135,9 @@ export class LocalizingHost implements ContainerHost {
     const waiting = { launch, cancellation: new AbortController() };
     this.waiting.set(containerId, waiting);
     let failure: Ending | undefined;
+    let submitter: Launch['submitter'];
     try {
-      await this.localize(launch, files, waiting.cancellation.signal);
+      submitter = await this.localize(launch, files, waiting.cancellation.signal);
       waiting.cancellation.signal.throwIfAborted();
     } catch (error) {
       failure = this.failure(containerId, error, waiting.cancellation.signal.aborted);
@@ -144,21 +148,26 @@ export class LocalizingHost implements ContainerHost {
     this.waiting.delete(containerId);
     if (this.closed) return;
     if (failure) ended(failure);
-    else this.host.launch(withFilesVariable(waiting.launch), ended);
+    else this.host.launch({ ...withFilesVariable(waiting.launch), submitter }, ended);
   }
 
-  private async localize(launch: Launch, files: JobFile[], cancelled: AbortSignal): Promise<void> {
+  private async localize(launch: Launch, files: JobFile[], cancelled: AbortSignal): Promise<Launch['submitter']> {
     const { containerId, workDirectory, logDirectory } = launch;
     this.leases.write(containerId, []);
     // Readers of its logs may come as soon as the container is reported.
     mkdirSync(logDirectory, { recursive: true, mode: 0o700 });
     // A stop does not wait for a fetch that others share. It does wait for the links, which must not outlast it.
-    const stopped = once(cancelled, 'abort').then(() => []);
-    const cached = await Promise.race([this.localizer.fetch(launch, files, cancelled), stopped]);
-    await linkFiles(workDirectory, cached);
+    const stopped = once(cancelled, 'abort').then(() => undefined);
+    const account = await Promise.race([this.options.accounts?.find(launch.start.grant?.user ?? ''), stopped]);
+    cancelled.throwIfAborted();
+    const cached = (await Promise.race([this.localizer.fetch(launch, account, files, cancelled), stopped])) ?? [];
+    const submitter = account && { account, links: await offerFiles(cached) };
+    if (!submitter) await linkFiles(workDirectory, cached);
     cancelled.throwIfAborted();
     const directories = cached.map(({ directory }) => directory);
-    this.leases.write(containerId, directories);
+    if (directories.length > 0) this.leases.write(containerId, directories);
+    else this.leases.remove(containerId);
+    return submitter;
   }
 
   private releasing(containerId: string, ended: Ended): Ended {
@@ -182,6 +191,7 @@ export class LocalizingHost implements ContainerHost {
 function withFilesVariable(launch: Launch): Launch {
   const { start, workDirectory } = launch;
   const spec = start.spec ?? LaunchSpec.create();
+  if (spec.files.length === 0) return launch;
   const literalEnvironment = { ...spec.literalEnvironment, [FILES_VARIABLE]: workDirectory };
   return { ...launch, start: { ...start, spec: { ...spec, literalEnvironment } } };
 }

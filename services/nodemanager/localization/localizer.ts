@@ -1,14 +1,18 @@
-import { link, mkdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
+import { createHash } from 'node:crypto';
+import { chmod, link, mkdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import pLimit from 'p-limit';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { fileKeys } from '../../../lib/config/keys/files.ts';
 import { archiveFormat, checkJobFiles } from '../../../lib/job-files.ts';
 import type { Log } from '../../../lib/log.ts';
 import type { JobFile } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
-import type { Launch } from '../core/effects.ts';
+import type { Account, Launch, Link } from '../core/effects.ts';
+import { PASSABLE } from '../isolation/folders.ts';
 import type { FileCache, Wanted } from './cache.ts';
 import { download, type Fetch } from './download.ts';
 import { protect } from './protection.ts';
+import { SharedFile } from './shared-file.ts';
 import type { ArchiveLimits } from './tree.ts';
 
 // Hadoop's number.
@@ -29,52 +33,102 @@ export interface CachedFile {
   directory: string;
 }
 
+/** Where a file's bytes come from. */
+interface Source {
+  /** Names the content. */
+  digest: string;
+  bytes: number;
+  inTurn: LimitFunction;
+  copyTo(path: string, cancelled: AbortSignal): Promise<void>;
+}
+
 /** Fills the cache, and links from it. An entry holds `content`, the file or the unpacked archive, and its `fingerprint`. */
 export class Localizer {
   private readonly inTurn = pLimit(MOST_FETCHES_AT_ONCE);
+  /** By user, since one can stall the reading of their own files. */
+  private readonly sharedInTurn = new Map<string, LimitFunction>();
 
   constructor(private readonly options: LocalizerOptions) {}
 
-  async fetch(launch: Launch, files: readonly JobFile[], cancelled: AbortSignal): Promise<CachedFile[]> {
+  async fetch(
+    launch: Launch,
+    owner: Account | undefined,
+    files: readonly JobFile[],
+    cancelled: AbortSignal,
+  ): Promise<CachedFile[]> {
     checkJobFiles(files);
-    const acquire = (file: JobFile) =>
-      this.options.cache.acquire(launch.containerId, this.wanted(launch, file), cancelled);
+    const user = launch.start.grant?.user ?? '';
+    const acquire = async (file: JobFile) => {
+      const source =
+        file.path === undefined
+          ? this.uploaded(user, file)
+          : await this.shared(user, file, new SharedFile(file.path, user, owner));
+      return this.options.cache.acquire(launch.containerId, this.wanted(launch, owner, file, source), cancelled);
+    };
     return Promise.all(files.map(async (file) => ({ file, directory: await acquire(file) })));
   }
 
-  private wanted({ start, workDirectory, userDirectories }: Launch, file: JobFile): Wanted {
+  private uploaded(user: string, file: JobFile): Source {
+    const copyTo: Source['copyTo'] = (path, cancelled) =>
+      download(this.options.fetch, { ...file, user }, path, cancelled);
+    return { digest: file.sha256, bytes: file.bytes, inTurn: this.inTurn, copyTo };
+  }
+
+  /** It is looked at for each container, so a copy in the cache outlasts neither a change nor the right to read it. */
+  private async shared(user: string, file: JobFile, shared: SharedFile): Promise<Source> {
+    const inTurn = this.sharedInTurn.get(user) ?? pLimit(MOST_FETCHES_AT_ONCE);
+    this.sharedInTurn.set(user, inTurn);
+    const version = await inTurn(() => shared.version(file));
+    const { bytes } = version;
+    const [limitBytes, key] = [this.options.limits.bytes, fileKeys.mostUnpackedMb.name];
+    if (bytes > limitBytes)
+      throw new HeddleError({ code: 'JOB_FILE_TOO_LARGE', name: file.name, bytes, limitBytes, key });
+    const digest = createHash('sha256')
+      .update(JSON.stringify([shared.path, version]))
+      .digest('hex');
+    return { digest, bytes, inTurn, copyTo: (path, cancelled) => shared.copyTo(path, version, cancelled) };
+  }
+
+  private wanted(launch: Launch, owner: Account | undefined, file: JobFile, source: Source): Wanted {
+    const { start, workDirectory, userDirectories } = launch;
     const format = archiveFormat(file.archiveName);
     const user = start.grant?.user ?? '';
     const isBesideWork = (directory: string) => Number(workDirectory.startsWith(`${directory}/`));
     return {
-      key: `${file.sha256}-${format ?? 'file'}`,
+      key: `${source.digest}-${format ?? 'file'}${owner ? `-${owner.uid}` : ''}`,
       userDirectories: userDirectories.toSorted((a, b) => isBesideWork(b) - isBesideWork(a)),
       fill: (directory, cancelled) =>
-        this.inTurn(async () => {
-          const bytes = await this.fill(user, file, directory, cancelled);
-          await writeFile(fingerprintOf(directory), await protect(contentOf(directory)));
+        source.inTurn(async () => {
+          const bytes = await this.fill(user, file, source, directory, cancelled);
+          await writeFile(fingerprintOf(directory), await protect(contentOf(directory), owner));
           return ENTRY_OVERHEAD_BYTES + bytes;
         }),
-      isIntact: (directory) => this.isIntact(file, directory),
+      isIntact: (directory) => this.isIntact(file, owner, directory),
     };
   }
 
-  private async isIntact(file: JobFile, directory: string): Promise<boolean> {
+  private async isIntact(file: JobFile, owner: Account | undefined, directory: string): Promise<boolean> {
     const compare = async () =>
-      (await readFile(fingerprintOf(directory), 'utf8')) === (await protect(contentOf(directory)));
+      (await readFile(fingerprintOf(directory), 'utf8')) === (await protect(contentOf(directory), owner));
     const isIntact = await compare().catch(() => false);
     if (!isIntact)
       this.options.log.warn({ file: file.name, directory }, 'a cached file was changed; fetching it again');
     return isIntact;
   }
 
-  private async fill(user: string, file: JobFile, directory: string, cancelled: AbortSignal): Promise<number> {
-    const { fetch, limits, log } = this.options;
+  private async fill(
+    user: string,
+    file: JobFile,
+    source: Source,
+    directory: string,
+    cancelled: AbortSignal,
+  ): Promise<number> {
+    const { limits, log } = this.options;
     const format = archiveFormat(file.archiveName);
     const path = format ? join(directory, 'archive') : contentOf(directory);
-    await download(fetch, { ...file, user }, path, cancelled);
-    log.info({ file: file.name, bytes: file.bytes, user, directory }, 'fetched a file');
-    if (!format) return file.bytes;
+    await source.copyTo(path, cancelled);
+    log.info({ file: file.name, bytes: source.bytes, user, directory }, 'fetched a file');
+    if (!format) return source.bytes;
     // Most nodes never need the archive libraries.
     const { unpack } = await import('./unpack.ts');
     const bytes = await unpack(path, format, {
@@ -101,6 +155,17 @@ export async function linkFiles(workDirectory: string, files: readonly CachedFil
       throw error.code === 'EEXIST' ? new HeddleError({ code: 'LINK_NAME_TAKEN', name }) : error;
     });
   }
+}
+
+/** Opens the way to each file for a container that runs as its submitter, and returns the links for it to make. */
+export async function offerFiles(files: readonly CachedFile[]): Promise<Link[]> {
+  const links: Link[] = [];
+  for (const cached of files) {
+    const target = await targetOf(cached);
+    for (const folder of new Set([cached.directory, dirname(target)])) await chmod(folder, PASSABLE);
+    links.push({ name: cached.file.name, target });
+  }
+  return links;
 }
 
 /** Programs such as Node go by the name behind a link, so a file gets its name in the cache too. */

@@ -1,7 +1,10 @@
+import { execFile } from 'node:child_process';
 import { chmod, lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import type { Log } from '../../../lib/log.ts';
 import { messageOf } from '../../../lib/reasons/reasons.ts';
+import { SYSTEM_ENVIRONMENT } from '../isolation/accounts.ts';
 
 // Leaves the rest of Node's four I/O threads to readers of logs.
 const MOST_AT_ONCE = 2;
@@ -11,7 +14,10 @@ export class Remover {
   private readonly waiting = new Set<string>();
   private readonly workers = new Set<Promise<void>>();
 
-  constructor(private readonly log: Log) {}
+  constructor(
+    private readonly log: Log,
+    private readonly holdsUsersFiles: boolean,
+  ) {}
 
   remove(directory: string): void {
     this.waiting.add(directory);
@@ -27,12 +33,17 @@ export class Remover {
   private async work(retire: () => void): Promise<void> {
     for (const directory of this.waiting) {
       this.waiting.delete(directory);
-      await removeTree(directory).catch((error) => {
+      await (this.holdsUsersFiles ? removeUsersTree : removeTree)(directory).catch((error) => {
         this.log.warn({ directory, reason: messageOf(error) }, 'could not remove a directory');
       });
     }
     retire();
   }
+}
+
+/** Node's rm goes by paths, so a user could lead it astray by swapping a folder for a link. GNU's goes by descriptors. */
+async function removeUsersTree(directory: string): Promise<void> {
+  await promisify(execFile)('rm', ['-rf', '--one-file-system', '--', directory], { env: SYSTEM_ENVIRONMENT });
 }
 
 async function removeTree(directory: string): Promise<void> {

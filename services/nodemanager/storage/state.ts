@@ -14,12 +14,14 @@ export interface NodeState {
   close(): void;
 }
 
+export const runDirectoryIn = (stateDirectory: string): string => join(stateDirectory, 'running');
+
 export async function openState(path: string, log: Log): Promise<NodeState> {
   let unlock: (() => void) | undefined;
   try {
     unlock = await lockDirectory(path);
     if (!unlock) throw new HeddleError({ code: 'NODE_STATE_IN_USE', path });
-    const runDirectory = join(path, 'running');
+    const runDirectory = runDirectoryIn(path);
     mkdirSync(runDirectory, { recursive: true, mode: 0o700 });
     const journal = new Journal(join(path, 'journal'), log);
     const close = () => {

@@ -1,4 +1,5 @@
 // What goes into a backup, whichever store it comes from.
+import { isUploaded } from '../../../lib/job-files.ts';
 import {
   type BackupItem,
   type FetchRequest,
@@ -88,7 +89,7 @@ function survey(entries: readonly Entry[]) {
     for (const { name, sha256, bytes } of [
       ...(submission?.masterSpec?.files ?? []),
       ...(submission?.job?.files ?? []),
-    ]) {
+    ].filter(isUploaded)) {
       const file = { user, name, sha256, bytes };
       uses.set(keyOf(file), { file, isNeeded: uses.get(keyOf(file))?.isNeeded || finishedMs === 0 });
     }

@@ -5,7 +5,7 @@ import type { Configuration } from '../../../lib/config/configuration.ts';
 import { clusterKeys } from '../../../lib/config/keys/cluster.ts';
 import { fileKeys as keys } from '../../../lib/config/keys/files.ts';
 import { isUserName } from '../../../lib/ids.ts';
-import { checkContent, checkJobFiles } from '../../../lib/job-files.ts';
+import { checkContent, checkJobFiles, isUploaded } from '../../../lib/job-files.ts';
 import {
   type FetchRequest,
   type FileChunk,
@@ -82,7 +82,7 @@ export class JobFiles {
     const user = ownerFor(caller, submission.user);
     for (const files of fileListsOf(submission)) {
       checkJobFiles(files);
-      for (const file of files) this.store.requireStored({ ...file, user });
+      for (const file of files.filter(isUploaded)) this.store.requireStored({ ...file, user });
     }
   }
 

@@ -24,7 +24,7 @@ export interface Site {
 }
 
 export async function routesOf(site: Site): Promise<RequestListener> {
-  const app = createApp(site.operations, site.log, site.claimSecret);
+  const app = createApp(site.operations, site, site.claimSecret);
   countRequests(app, site.operations.quotas);
   restRoutes(app, site);
   app.register(heddleRoutes, { ...site, prefix: API_PREFIX });

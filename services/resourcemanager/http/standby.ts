@@ -20,7 +20,7 @@ const HADOOPS_ADDRESSES = /^\/(?:ws\/v1\/cluster|cluster|proxy)?(?:[/?]|$)/;
 
 export async function orStandby(site: Site, active: RequestListener): Promise<RequestListener> {
   const { configuration } = site;
-  const app = createApp(site.operations, site.log);
+  const app = createApp(site.operations, site);
   // A standby cannot check a token, and these show nothing of the cluster.
   const open = { config: { operation: PUBLIC } };
   failAsHadoop(app, site.log);
