@@ -1,5 +1,5 @@
 // What `resourcemanager --network` and `nodemanager --join` stand for. Both yield to settings that are given.
-import { isLoopback, parseAddress } from '../lib/address.ts';
+import { bracketed, isLoopback, parseAddress } from '../lib/address.ts';
 import type { Configuration } from '../lib/config/configuration.ts';
 import { clusterKeys } from '../lib/config/keys/cluster.ts';
 import { nodeManagerKeys } from '../lib/config/keys/nodemanager.ts';
@@ -43,6 +43,5 @@ async function hostSeenFrom(address: string): Promise<string> {
     throw new HeddleError({ code: 'NO_ROUTE_TO_MANAGER', address, detail: messageOf(error) });
   });
   // A node on the ResourceManager's machine must still be within reach of the other nodes.
-  const seen = isLoopback(own) && !isLoopback(host) ? ((await outwardAddress()) ?? own) : own;
-  return seen.includes(':') ? `[${seen}]` : seen;
+  return bracketed(isLoopback(own) && !isLoopback(host) ? ((await outwardAddress()) ?? own) : own);
 }

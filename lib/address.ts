@@ -10,6 +10,9 @@ export function parseAddress(text: string): Address | undefined {
   return host === undefined || Number(port) > 65535 ? undefined : { host, port: Number(port) };
 }
 
-export const formatAddress = ({ host, port }: Address): string => `${host.includes(':') ? `[${host}]` : host}:${port}`;
+/** A host as it stands before a port. */
+export const bracketed = (host: string): string => (/^[^[]*:.*:/.test(host) ? `[${host}]` : host);
+
+export const formatAddress = ({ host, port }: Address): string => `${bracketed(host)}:${port}`;
 
 export const isLoopback = (host: string): boolean => /^(localhost|::1|(::ffff:)?127(\.\d+){3})$/i.test(host);

@@ -1,4 +1,4 @@
-import { type Connection, findConnection } from '../../client/connection.ts';
+import { type Connection, findConnection, readPublished } from '../../client/connection.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import { managerIds, namesResourceManagers, resourceManagerAddresses } from '../../lib/config/managers.ts';
 import {
@@ -67,10 +67,11 @@ const after = (code: ReasonCode, next: () => Promise<BackupEnd>) => (error: unkn
   hasCode(error, code) ? next() : Promise.reject(error);
 
 /** Naming the address keeps a cluster that `up` started from standing in for one started by hand, and the reverse. */
-function connectionTo({ configuration, isMadeByUp }: StatePlace): Connection {
+function connectionTo({ configuration, directory, isMadeByUp }: StatePlace): Connection {
+  const published = namesResourceManagers(configuration) ? undefined : readPublished(directory);
   const named = isMadeByUp
     ? { HEDDLE_RM: undefined, HEDDLE_TOKEN: undefined }
-    : { HEDDLE_RM: resourceManagerAddresses(configuration) };
+    : { HEDDLE_RM: published?.rpc ?? resourceManagerAddresses(configuration) };
   return findConnection({ ...process.env, ...named }, configuration);
 }
 

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { bracketed } from '../../lib/address.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { loadConfiguration } from '../../lib/config/load.ts';
 import { HeddleError, messageOf } from '../../lib/reasons/reasons.ts';
@@ -16,7 +17,9 @@ export function run(args: string[]): Promise<never> {
     .option('--network [host]', 'serve other machines, over TLS, under this name (default: its outward address)');
   const { flags } = parse<DaemonFlags & { nodeTokenFile?: string; network?: string | true }>(definition, args);
   return runDaemon(flags, async ({ folder, overrides }, log) => {
-    const named = typeof flags.network === 'string' && { [clusterKeys.resourceManagerHost.name]: flags.network };
+    const named = typeof flags.network === 'string' && {
+      [clusterKeys.resourceManagerHost.name]: bracketed(flags.network),
+    };
     const read = () => loadConfiguration({ folder, overrides: { ...overrides, ...named } });
     const defaults = flags.network ? await networkDefaults(read()) : {};
     const load = () => read().withDefaults(defaults);

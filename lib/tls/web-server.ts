@@ -4,7 +4,6 @@ import type { Socket } from 'node:net';
 import { explain } from '../reasons/reasons.ts';
 import type { Identity } from './identity.ts';
 
-const HANDSHAKE_MS = 10_000;
 const HANDSHAKE_RECORD = 0x16;
 
 /** HTTPS if there is an identity. Then a plain request is told so, where Node would just hang up. */
@@ -15,21 +14,21 @@ export function createWebServer(
 ): Server {
   if (!identity) return createServer(options, serve);
   const { cert, key } = identity;
-  const server = createSecureServer({ ...options, cert, key, handshakeTimeout: HANDSHAKE_MS }, serve);
+  const server = createSecureServer({ ...options, cert, key }, serve);
   const handshakers = server.listeners('connection');
   return server.removeAllListeners('connection').on('connection', (socket: Socket) => {
-    const deadline = setTimeout(() => socket.destroy(), HANDSHAKE_MS).unref();
-    socket.on('error', () => {}).once('close', () => clearTimeout(deadline));
-    socket.once('readable', () => {
-      const start: Buffer | null = socket.read();
-      if (start?.[0] !== HANDSHAKE_RECORD) {
-        const { message } = explain({ code: 'HTTPS_ONLY' });
-        socket.resume().end(`HTTP/1.1 400 Bad Request\r\nconnection: close\r\n\r\n${message}\n`);
-        return;
-      }
-      clearTimeout(deadline);
-      socket.unshift(start);
-      for (const handshake of handshakers) handshake.call(server, socket);
-    });
+    // The quotas end a connection that never comes to a request.
+    socket
+      .on('error', () => {})
+      .once('readable', () => {
+        const start: Buffer | null = socket.read();
+        if (start?.[0] !== HANDSHAKE_RECORD) {
+          const { message } = explain({ code: 'HTTPS_ONLY' });
+          socket.resume().end(`HTTP/1.1 400 Bad Request\r\nconnection: close\r\n\r\n${message}\n`);
+          return;
+        }
+        socket.unshift(start);
+        for (const handshake of handshakers) handshake.call(server, socket);
+      });
   });
 }

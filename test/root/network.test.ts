@@ -119,3 +119,10 @@ test("an operator's certificate is verified by authority and host, by commands, 
   await expect.poll(() => output(w1, `${trusting}heddle node -list`)).toContain('Total Nodes:1');
   expect(await output(w1, `${trusting}heddle shell -shell_command 'echo on $NM_HOST'`)).toContain('on w2');
 });
+
+test("on the ResourceManager's machine, a backup and a node need no settings", async () => {
+  const { head } = machines;
+  expect(await output(head, 'heddle backup saved')).toContain('Saved');
+  head.start('heddle nodemanager');
+  await expect.poll(() => output(head, 'heddle node -list')).toMatch(/head.*10\.77\.0\.1:\d+/);
+});

@@ -42,7 +42,7 @@ async function serve(identity) {
   }).serve(ApplicationsDefinition, { getSubmission: () => Submission.create({ name: 'answer' }) });
   const server = new RpcServer(operations, silentLog);
   onTestFinished(() => server.close());
-  return { address: `127.0.0.1:${await server.listen({ ...LOOPBACK, identity })}`, tokens };
+  return { address: `127.0.0.1:${await server.listen({ ...LOOPBACK, identity })}`, tokens, server };
 }
 
 function call(target, service = 'ResourceManager') {
@@ -55,6 +55,18 @@ test('a server is reached under its pin, alone or among several', async () => {
   const { address } = await serve(identity);
   expect(await call(`${address}#${identity.pin}`)).toMatchObject({ name: 'answer' });
   expect(await call(`${address}#${OTHER_PIN}+${identity.pin}`)).toMatchObject({ name: 'answer' });
+});
+
+test('hanging up breaks a TLS connection, and the next is verified afresh', async () => {
+  const { address, server } = await serve(identity);
+  const channel = new RpcChannel('ResourceManager', `${address}#${identity.pin}`);
+  onTestFinished(() => channel.close());
+  const { getSubmission } = channel.stub(ApplicationsDefinition, 'secret');
+  await getSubmission();
+  const cutOff = getSubmission();
+  server.hangUp();
+  await expect(cutOff).rejects.toMatchObject(refusal('UNREACHABLE'));
+  await expect.poll(getSubmission).toMatchObject({ name: 'answer' });
 });
 
 test.each([
@@ -84,7 +96,10 @@ test('a server with another key is sent not one byte, and the call goes to the n
 });
 
 test('the web port serves HTTPS that its certificate vouches for, and tells a plain request so', async () => {
-  const server = await serveHttp({ ...LOOPBACK, identity }, { problem: () => undefined });
+  const server = await serveHttp(
+    { ...LOOPBACK, identity },
+    { quotas: new Operations([], () => {}).quotas, problem: () => undefined },
+  );
   onTestFinished(() => server.close());
   const [response] = await once(get(`https://127.0.0.1:${server.port}/health`, { ca: identity.cert }), 'response');
   expect(await text(response)).toBe('ok\n');
