@@ -1,8 +1,21 @@
 // Reads a YAML file against a schema, and gives each fault its line.
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+
+import {
+  type Document,
+  isCollection,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+} from 'yaml';
 import * as z from 'zod/mini';
 import { integer, type ValueType } from '../lib/config/key.ts';
 import { type Place, type Problem, problem, refusal } from '../lib/config/problems.ts';
+import { TOO_DEEP, tooDeepIn } from '../lib/nesting.ts';
 import { type Cause, messageOf } from '../lib/reasons/reasons.ts';
 
 export const LARGEST_AMOUNT = 2 ** 31 - 1;
@@ -56,6 +69,11 @@ export class YamlFile {
     // Under this schema every value stays text, so a node called 01 or a version 1.10 is not made a number.
     const options = { schema: 'failsafe', merge: true, prettyErrors: false, lineCounter: this.lines } as const;
     this.document = parseDocument(text, options);
+    const deep = tooDeepIn<unknown>(this.document.contents, collectionsIn);
+    if (deep)
+      throw refusal([
+        problem('heddleError', { code: 'MALFORMED_YAML', detail: TOO_DEEP }, this.placeAt(offsetOf(deep, []))),
+      ]);
     if (letterCase === 'fold') lowerFieldNames(this.document);
   }
 
@@ -92,6 +110,11 @@ export class YamlFile {
       throw refusal([problem('heddleError', { code: 'MALFORMED_YAML', detail: messageOf(error) }, this.placeAt(0))]);
     }
   }
+}
+
+function collectionsIn(node: unknown): unknown[] {
+  const items: unknown[] = isCollection(node) ? node.items : [];
+  return items.flatMap((item) => (isPair(item) ? [item.key, item.value] : [item])).filter(isCollection);
 }
 
 /** `Memory` is `memory`. The names of labels, resources and attributes keep their case. */

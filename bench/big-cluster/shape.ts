@@ -48,6 +48,8 @@ export function settingsFor({ finished, killed, heartbeatMs }: Shape): Record<st
     'yarn.resourcemanager.nodemanagers.heartbeat-interval-ms': heartbeatMs,
     'yarn.resourcemanager.max-completed-applications': Math.max(finished + killed, 1),
     'yarn.scheduler.capacity.maximum-applications': 1_000_000,
+    // One user stands for them all.
+    'heddle.limits.applications-per-user': 1_000_000,
     [`${root}.queues`]: queues.join(),
     [`${root}.${BACKLOG_QUEUE}.max-parallel-apps`]: 1,
     ...Object.fromEntries([

@@ -153,7 +153,10 @@ async function showList(client: HeddleClient, flags: Flags): Promise<void> {
   if (waiting) say(`For the cause and the remedy of a wait: heddle explain ${waiting.id}`);
 }
 
-function showHadoopList(applications: ApplicationReport[], { states, types, tags }: ListApplicationsRequest): void {
+function showHadoopList(
+  applications: ApplicationReport[],
+  { states, types, tags }: Omit<ListApplicationsRequest, 'ids'>,
+): void {
   const shown = (items: string[]) => `[${printable(items.join(', '))}]`;
   const filters = `application-types: ${shown(types).toUpperCase()}, states: ${shown(states)} and tags: ${shown(tags)}`;
   print(`Total number of applications (${filters}):${applications.length}`);

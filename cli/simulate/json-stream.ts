@@ -1,6 +1,8 @@
 // Reads JSON objects that follow one another, and gives each fault its line.
+
 import type * as z from 'zod/mini';
 import { type Problem, problem, refusal } from '../../lib/config/problems.ts';
+import { isTooDeepJson, TOO_DEEP } from '../../lib/nesting.ts';
 import { messageOf } from '../../lib/reasons/reasons.ts';
 import { type Fault, faultsOf, YamlFile } from '../yaml-file.ts';
 
@@ -27,6 +29,7 @@ export function readJsonStream<Data>(
   const problems: Problem[][] = [];
   for (const [start, end] of objectsIn(text, malformed)) {
     const source = text.slice(start, end);
+    if (isTooDeepJson(source)) throw malformed(start, TOO_DEEP);
     let object: object;
     try {
       object = JSON.parse(source, (_, item) =>

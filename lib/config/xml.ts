@@ -1,5 +1,7 @@
 // Hadoop's XML format. A file's includes are left for the caller to follow.
+
 import { parseXml, XmlElement, XmlError } from '@rgrove/parse-xml';
+import { TOO_DEEP, tooDeepIn } from '../nesting.ts';
 import { messageOf } from '../reasons/reasons.ts';
 import { type Place, type Problem, problem } from './problems.ts';
 
@@ -54,10 +56,16 @@ export function parseProperties(text: string, file: string): { entries: Entry[];
   if (tidy !== text) problems.push(problem('oldForm', { code: 'LATE_XML_DECLARATION' }, { file, line: 1 }));
   try {
     const { root } = parseXml(tidy, { includeOffsets: true });
+    const deep = root && tooDeepIn(root, elementsIn);
+    if (deep)
+      return {
+        entries: [],
+        problems: [problem('error', { code: 'MALFORMED_XML', detail: TOO_DEEP, empty: false }, placeOf(deep))],
+      };
     return { entries: root ? entriesOf(root) : [], problems };
   } catch (error) {
     const line = error instanceof XmlError ? error.line : 1;
-    const detail = error instanceof RangeError ? 'Its elements nest too deeply' : messageOf(error);
+    const detail = error instanceof RangeError ? TOO_DEEP : messageOf(error);
     const cause = { code: 'MALFORMED_XML', detail: detail.replace(/ \(line \d.*/s, ''), empty: !text.trim() } as const;
     return { entries: [], problems: [problem('error', cause, { file, line })] };
   }

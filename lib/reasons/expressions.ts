@@ -1,4 +1,5 @@
 // Label expressions.
+import { MOST_EXPRESSION_CHARACTERS, MOST_EXPRESSION_DEPTH } from '../protocol/limits.ts';
 import { type Catalog, quoted } from './wording.ts';
 
 /** `subject` is an attribute's name, or "" for the label. A single value is one both required and ruled out. */
@@ -19,7 +20,7 @@ export const expressionReasons = {
       (f.found === undefined ? 'at its end.' : `at column ${f.column}, but has ${quoted(f.found)}.`),
   }),
   EXPRESSION_TOO_COMPLEX: (f: { expression: string }) => ({
-    message: `The label expression ${quoted(f.expression)} is too long or too intricate. Use fewer conditions.`,
+    message: `The label expression ${quoted(f.expression)} is too long or too intricate. Use fewer conditions: the limits are ${MOST_EXPRESSION_CHARACTERS} characters and ${MOST_EXPRESSION_DEPTH} levels.`,
   }),
   EXPRESSION_NEVER_MATCHES: (f: { expression: string; subject?: string; values?: string[] }) => ({
     message: `No node could ever match ${quoted(f.expression)}: ${contradiction(f.subject, f.values)}.`,

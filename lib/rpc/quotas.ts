@@ -61,6 +61,7 @@ const OF_GUEST = { ...OF_JOB, calls: MOST_OPEN_CALLS, mostRequestBytes: MOST_OPE
 
 export class Quotas {
   readonly requestTimeoutMs: number;
+  readonly mostApplications: number;
   private readonly ofUser: Allowance;
   private readonly ofMaster: Allowance;
   private readonly mostStrangers: number;
@@ -83,6 +84,7 @@ export class Quotas {
       requestsPerSecond: configuration.get(keys.requestsPerSecond),
       mostRequestBytes: MOST_REQUEST_BYTES,
     };
+    this.mostApplications = configuration.get(keys.applications);
     this.mostStrangers = configuration.get(keys.strangers);
     this.requestTimeoutMs = configuration.get(keys.requestTimeoutMs);
   }

@@ -20,6 +20,7 @@ import {
 import { schedulerConfigOf } from '../../lib/queues/scheduler-config.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import type { Handlers, Operations } from '../../lib/rpc/operations.ts';
+import type { Quotas } from '../../lib/rpc/quotas.ts';
 import { backupItems } from './backup/items.ts';
 import { canonicalId, issueId } from './core/application-ids.ts';
 import { applicationFor, findApplication, submit, submittedBefore } from './core/applications.ts';
@@ -32,7 +33,7 @@ import { addLabels, removeLabels, replaceLabels } from './core/labels.ts';
 import { metricsOf } from './core/metrics.ts';
 import { queueReports } from './core/queue-reports.ts';
 import { changeApplicationFor, refreshMaximumPriority, refreshQueues } from './core/queues.ts';
-import { applicationReport, applicationReports, clusterReport, nodeReport } from './core/reports.ts';
+import { applicationReport, clusterReport, listedApplications, nodeReport } from './core/reports.ts';
 import { resizeNode } from './core/resizing.ts';
 import type { Application } from './core/state.ts';
 import { requireNewestKey } from './core/tokens.ts';
@@ -40,6 +41,7 @@ import type { JobFiles } from './files/job-files.ts';
 import { readHostLists } from './host-files.ts';
 import type { NodeRelay } from './node-relay.ts';
 import type { Queries } from './queries.ts';
+import { checkRoomForUser } from './scheduler/application-limits.ts';
 
 /** These last until an admin acts. An outage of etcd is waited out. */
 const LASTING_STALLS = ['ETCD_FULL', 'STORE_WRITE_FAILED'];
@@ -73,7 +75,7 @@ export function serveResourceManager(
   operations
     .serve(ResourceTrackerDefinition, { heartbeat: (wire, principal) => runtime.acceptNode(wire, principal) })
     .serve(AllocatorDefinition, { allocate: (wire, principal) => runtime.acceptMaster(wire, principal) })
-    .serve(ApplicationsDefinition, applicationHandlers(queries, relay, files))
+    .serve(ApplicationsDefinition, applicationHandlers(queries, relay, files, operations.quotas))
     .serve(OutputsDefinition, {
       watchOutputs: (_request, { subject = '' }, cancelled) => queries.outputs(subject, cancelled),
     })
@@ -133,6 +135,7 @@ function applicationHandlers(
   queries: Queries,
   relay: NodeRelay,
   files: JobFiles,
+  { mostApplications }: Quotas,
 ): Handlers<typeof ApplicationsDefinition> {
   const { runtime } = queries;
   const call = promptCalls(queries);
@@ -153,6 +156,7 @@ function applicationHandlers(
         let stopWatching = () => {};
         call((state) => {
           files.requireStored(principal, submission);
+          if (!taken) checkRoomForUser(state.scheduler, submission.user || principal.user, mostApplications);
           const report = reportFor(principal, submit(state, principal, submission));
           stopWatching = runtime.watchStalls((stall) => {
             if (LASTING_STALLS.includes(stall.code)) reject(held(report.id, stall));
@@ -167,10 +171,14 @@ function applicationHandlers(
       call((state) => reportFor(principal, findApplication(state, applicationId))),
     getSubmission: ({ applicationId }, principal) =>
       call((state) => applicationFor(state, principal, applicationId, 'viewAcl').submission),
-    listApplications: (filter, principal) =>
-      call((state) => ({
-        applications: applicationReports(state, filter).map((report) => shownTo(principal).application(report)),
-      })),
+    async listApplications(filter, principal) {
+      const listed = await call((state) => listedApplications(state, filter));
+      const reports = await queries.listings.reports(principal, listed, filter.withoutReasons);
+      // Some may have moved on meanwhile.
+      return {
+        applications: reports.filter(({ state }) => filter.states.length === 0 || filter.states.includes(state)),
+      };
+    },
     async *watch({ applicationId }, principal, cancelled) {
       const shown = shownTo(principal);
       for await (const { application, containers, events } of queries.updates(applicationId, cancelled))

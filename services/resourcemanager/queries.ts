@@ -1,4 +1,5 @@
 // The runtime as front ends use it: with promises, and with history read from the store where memory no longer has it.
+
 import { formatContainerId, parseContainerId } from '../../lib/ids.ts';
 import { MOST_EVENTS } from '../../lib/protocol/limits.ts';
 import type { ApplicationUpdate, ContainerReport, JobEvent, OutputUpdate } from '../../lib/protocol/messages.ts';
@@ -7,6 +8,7 @@ import { findApplication } from './core/applications.ts';
 import { OutputCursor } from './core/outputs.ts';
 import { applicationReport } from './core/reports.ts';
 import type { State } from './core/state.ts';
+import { Listings } from './listings.ts';
 import type { Runtime } from './runtime.ts';
 import { records } from './store/records.ts';
 import { type History, historyOf } from './store/snapshot.ts';
@@ -24,6 +26,7 @@ function byAge(a: ContainerReport, b: ContainerReport): number {
 }
 
 export class Queries {
+  readonly listings = new Listings((input) => this.call(input));
   private readonly waiting = new Set<(error: Error) => void>();
   private closed: Error | undefined;
 

@@ -4,7 +4,7 @@ import { requireOwner } from '../../../lib/auth/access.ts';
 import type { Principal } from '../../../lib/auth/tokens.ts';
 import { deadline } from '../../../lib/clock.ts';
 import { formatContainerId, isUserName } from '../../../lib/ids.ts';
-import { MOST_SUBMISSION_BYTES } from '../../../lib/protocol/limits.ts';
+import { MOST_SUBMISSION_BYTES, MOST_TASKS } from '../../../lib/protocol/limits.ts';
 import { ApplicationRecord, Submission } from '../../../lib/protocol/messages.ts';
 import { placeApplication } from '../../../lib/queues/placement.ts';
 import type { QueueConfig } from '../../../lib/queues/queue-config.ts';
@@ -88,6 +88,10 @@ function checkShape(user: string, submission: Submission): void {
   if (!submission.masterSpec?.command)
     throw new HeddleError({ code: 'BAD_REQUEST', detail: 'it has no AppMaster command' });
   if (submission.maxAttempts < 0) throw new HeddleError({ code: 'BAD_REQUEST', detail: 'its attempts are negative' });
+  const { shell, mapReduce } = submission.job ?? {};
+  const tasks = Math.max(shell?.taskCount ?? 0, mapReduce?.mapCount ?? 0, mapReduce?.reduceCount ?? 0);
+  if (tasks > MOST_TASKS)
+    throw new HeddleError({ code: 'BAD_REQUEST', detail: `it has ${tasks} tasks, and the limit is ${MOST_TASKS}` });
   const bytes = Submission.encode(submission).finish().length;
   if (bytes > MOST_SUBMISSION_BYTES)
     throw new HeddleError({ code: 'MESSAGE_TOO_LARGE', limitBytes: MOST_SUBMISSION_BYTES });

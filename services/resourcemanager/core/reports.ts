@@ -1,4 +1,5 @@
 // What clients are told.
+
 import {
   type ApplicationReport,
   Ask,
@@ -14,6 +15,7 @@ import { type Cause, explain, type ReasonCode } from '../../../lib/reasons/reaso
 import { addTo, copyOf, NOTHING, type Resource, resource } from '../../../lib/resources.ts';
 import { diagnose } from '../scheduler/diagnosis.ts';
 import type { Tenant } from '../scheduler/model.ts';
+import { Scans } from '../scheduler/scans.ts';
 import { addUsage } from './containers.ts';
 import { labelOf } from './label-choice.ts';
 import { attributesOf, nodeWarnings, partitionOf, usedOn } from './offer.ts';
@@ -137,9 +139,9 @@ function labelChoices(state: State, { record, submission }: Application): LabelC
   ];
 }
 
-function reasonsOf(state: State, application: Application): Reason[] {
+export function reasonsOf(state: State, application: Application, scans = new Scans()): Reason[] {
   const reasons = new Map(
-    causesOf(state, application)
+    causesOf(state, application, scans)
       .map(explain)
       .map((reason) => [
         `${reason.code} ${reason.facts.label} ${reason.facts.node} ${reason.facts.path ?? reason.facts.type}`,
@@ -149,7 +151,7 @@ function reasonsOf(state: State, application: Application): Reason[] {
   return [...reasons.values()].slice(0, MOST_REASONS);
 }
 
-function causesOf(state: State, application: Application): Cause[] {
+function causesOf(state: State, application: Application, scans: Scans): Cause[] {
   const { tenant, live } = application;
   if (!tenant || isFinished(application)) return [];
   const silent = new Set([...live].filter(({ node }) => !node.connected).map(({ report }) => report.node));
@@ -172,22 +174,25 @@ function causesOf(state: State, application: Application): Cause[] {
   if (tenant.outstanding === 0) return silences;
   if (isRecovering(state)) return [recoveryWait(state)];
   if (state.scheduler.nodes.size === 0) return [{ code: 'NO_NODES', address: state.address }];
-  const waits = diagnose(state.scheduler, tenant);
-  return [...waits, ...nodeTroubles(state, tenant, waits), ...silences];
+  const waits = diagnose(state.scheduler, tenant, scans);
+  return [...waits, ...nodeTroubles(state, tenant, waits, scans), ...silences];
 }
 
 /** What is wrong with the nodes that it would otherwise have had. */
-function nodeTroubles(state: State, tenant: Tenant, waits: readonly Cause[]): Cause[] {
+function nodeTroubles(state: State, tenant: Tenant, waits: readonly Cause[], scans: Scans): Cause[] {
   const labels = new Set(
     waits.flatMap((wait) => (LACKS_NODES.includes(wait.code) && 'label' in wait ? [wait.label] : [])),
   );
   const needsDisks = [...tenant.requests.values()].some(({ want }) => want.mindsDisks);
-  const names = [...labels].flatMap((label) => [...state.scheduler.partition(label ?? '').nodes.keys()]);
-  const troubles = names.flatMap((name) => {
+  const names = scans.once(['names', ...labels], () =>
+    [...labels].flatMap((label) => [...state.scheduler.partition(label ?? '').nodes.keys()]),
+  );
+  const troublesAt = (name: string) => {
     const node = state.nodes.get(name) as ClusterNode;
     return [...troublesOf(node), ...(needsDisks || node.state === 'UNHEALTHY' ? diskTroublesOf(node) : [])];
-  });
-  const nodes = names.filter((name) => tenant.blacklist.has(name));
+  };
+  const troubles = scans.once(['troubles', needsDisks, ...labels], () => names.flatMap(troublesAt));
+  const nodes = tenant.blacklist.size > 0 ? names.filter((name) => tenant.blacklist.has(name)) : [];
   return [
     ...troubles.slice(0, MOST_TROUBLES),
     ...(nodes.length > 0 ? [{ code: 'KEEPS_OFF_NODES', nodes } as const] : []),
@@ -211,18 +216,18 @@ function troublesOf({ description, state, aside, blames }: ClusterNode): Cause[]
   return causes;
 }
 
-export function applicationReports(
-  state: State,
-  { states, types, tags, withoutReasons }: ListApplicationsRequest,
-): ApplicationReport[] {
-  const overlap = (wanted: string[], given: string[]) =>
-    wanted.length === 0 || wanted.some((a) => given.some((b) => a.toLowerCase() === b.toLowerCase()));
-  return [...state.applications.values()]
-    .filter(
-      ({ record, submission }) =>
-        overlap(states, [record.state]) && overlap(types, [submission.type]) && overlap(tags, submission.tags),
-    )
-    .map((application) => applicationReport(state, application, withoutReasons ? [] : undefined));
+export function listedApplications(state: State, { states, types, tags, ids }: ListApplicationsRequest): Application[] {
+  const lower = (words: string[]) => new Set(words.map((word) => word.toLowerCase()));
+  const overlap = (wanted: Set<string>, given: string[]) =>
+    wanted.size === 0 || given.some((word) => wanted.has(word.toLowerCase()));
+  const wanted = { states: lower(states), types: lower(types), tags: lower(tags), ids: lower(ids) };
+  return [...state.applications.values()].filter(
+    ({ record, submission }) =>
+      overlap(wanted.states, [record.state]) &&
+      overlap(wanted.types, [submission.type]) &&
+      overlap(wanted.tags, submission.tags) &&
+      overlap(wanted.ids, [record.id]),
+  );
 }
 
 export function nodeReport(state: State, node: ClusterNode): NodeReport {

@@ -25,8 +25,11 @@ export function serveOverview(operations: Operations, queries: Queries): Cancel 
     getLayout: () => call(clusterLayout),
     getNodeDetail: ({ node }, caller) => call((state) => nodeDetail(state, node, new Disclosure(state, caller))),
     getQueueHistory: () => recorder.history(),
-    searchApplications: (search, caller) =>
-      call((state) => searchApplications(state, search, new Disclosure(state, caller))),
+    async searchApplications(search, caller) {
+      const { page, matches } = await call((state) => searchApplications(state, search));
+      const reports = await queries.listings.reports(caller, page);
+      return { applications: reports.map((report) => ({ ...report, attempts: report.attempts.slice(-1) })), matches };
+    },
   });
   return keepSampling(queries.runtime, recorder);
 }

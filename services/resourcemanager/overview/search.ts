@@ -1,6 +1,4 @@
-import type { ApplicationPage, ApplicationSearch } from '../../../lib/protocol/messages.ts';
-import type { Disclosure } from '../core/disclosure.ts';
-import { applicationReport } from '../core/reports.ts';
+import type { ApplicationSearch } from '../../../lib/protocol/messages.ts';
 import { type Application, isFinished, type State } from '../core/state.ts';
 
 const USUAL_PAGE = 50;
@@ -18,7 +16,7 @@ function hasWords({ record, submission }: Application, words: readonly string[])
 }
 
 /** Working out why an application waits is dear, so only those on the page get a report. */
-export function searchApplications(state: State, search: ApplicationSearch, shown: Disclosure): ApplicationPage {
+export function searchApplications(state: State, search: ApplicationSearch): { page: Application[]; matches: number } {
   const { text, states, finalStatuses, queue, user, waiting } = search;
   const words = text.toLowerCase().match(/\S+/g) ?? [];
   const matches = [...state.applications.values()].reverse().filter((application) => {
@@ -34,9 +32,5 @@ export function searchApplications(state: State, search: ApplicationSearch, show
   });
   const from = Math.max(search.offset, 0);
   const size = search.limit > 0 ? Math.min(search.limit, LARGEST_PAGE) : USUAL_PAGE;
-  const applications = matches.slice(from, from + size).map((application) => {
-    const report = shown.application(applicationReport(state, application));
-    return { ...report, attempts: report.attempts.slice(-1) };
-  });
-  return { applications, matches: matches.length };
+  return { page: matches.slice(from, from + size), matches: matches.length };
 }

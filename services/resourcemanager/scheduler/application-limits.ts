@@ -43,3 +43,9 @@ export function checkRoomInQueue(scheduler: Scheduler, config: QueueConfig, user
   if (theirs.length >= ofUser)
     throw new HeddleError({ code: 'TOO_MANY_APPLICATIONS', limit: ofUser, queue: path, user });
 }
+
+export function checkRoomForUser({ tenants }: Scheduler, user: string, limit: number): void {
+  if (tenants.size < limit) return;
+  const theirs = [...tenants].filter((tenant) => tenant.user === user && tenant.state !== 'ended');
+  if (theirs.length >= limit) throw new HeddleError({ code: 'TOO_MANY_OWN_APPLICATIONS', user, limit });
+}

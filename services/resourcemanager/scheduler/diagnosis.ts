@@ -1,6 +1,7 @@
 // Why an application waits. It is worked out when someone asks, from the same rules that a pass applies.
+
 import type { Cause } from '../../../lib/reasons/reasons.ts';
-import type { Crowding } from '../../../lib/reasons/waits.ts';
+import type { Crowding, Holder } from '../../../lib/reasons/waits.ts';
 import {
   addTo,
   amountOf,
@@ -23,18 +24,19 @@ import { fitsBesideMasters } from './placement.ts';
 import { isSurplus } from './preemption/victims.ts';
 import { ceilingRemedy, masterRemedy, userLimitFacts } from './remedies.ts';
 import { notShunned } from './requests.ts';
+import { Scans } from './scans.ts';
 import type { Scheduler } from './scheduler.ts';
 
 // An AppMaster may have thousands of asks; the first few tell the story.
 const MOST_REQUESTS = 10;
 
-export function diagnose(scheduler: Scheduler, tenant: Tenant): Cause[] {
+export function diagnose(scheduler: Scheduler, tenant: Tenant, scans = new Scans()): Cause[] {
   scheduler.prepare();
   const causes = [...tenant.requests.values()]
     .sort((a, b) => a.want.priority - b.want.priority)
     .slice(0, MOST_REQUESTS)
     .flatMap((request) =>
-      request.want.targets.flatMap((target) => new Inquiry(scheduler, request, target).cause() ?? []),
+      request.want.targets.flatMap((target) => new Inquiry(scheduler, request, target, scans).cause() ?? []),
     );
   // Once the task is asked for, its own wait says as much.
   const doom = causes.some(({ code }) => code === 'CROWDED_BY_MASTERS') ? undefined : neverFits(scheduler, tenant);
@@ -48,21 +50,28 @@ class Inquiry {
   private readonly partition: Partition;
   private readonly account: Account;
   private readonly where: { queue: string; label: string };
+  /** Shared with the asks that the same nodes would suit. */
+  private readonly nodeScans: Scans;
 
   constructor(
     private readonly scheduler: Scheduler,
     private readonly request: Request,
     private readonly target: Want['targets'][number],
+    private readonly scans: Scans,
   ) {
     this.tenant = request.tenant;
     this.want = request.want;
     this.partition = scheduler.partition(target.label);
     this.account = accountOf(this.partition, this.tenant.queue);
     this.where = { queue: this.tenant.queue.config.path, label: target.label };
+    const { expression, size, needs } = this.want;
+    const isOwn = notShunned(this.tenant, this.want) !== undefined || needs.some(({ isOwn }) => isOwn);
+    const kind = ['ask', target.label, expression, size, needs.map(({ name }) => name)];
+    this.nodeScans = isOwn ? new Scans() : scans.once(kind, () => new Scans());
   }
 
   cause(): Cause | undefined {
-    const { nodes, ruledOut } = this.sift();
+    const { nodes, ruledOut } = this.nodeScans.once(['sift'], () => this.sift());
     if (nodes.length === 0) return this.noNode(ruledOut);
     if (this.account.ceiling.memoryMb === 0) return { code: 'ZERO_CEILING', ...this.where };
     const bar = this.bar();
@@ -98,7 +107,9 @@ class Inquiry {
     if (partition.nodes.size === 0) return { code: 'PARTITION_EMPTY', label, isMaster: want.isMaster, lenders };
     if (ruledOut.get('too small') === partition.nodes.size) {
       const largestOf = (type: string) =>
-        Math.max(...[...partition.nodes.values()].map(({ total }) => amountOf(total, type)));
+        this.scans.once(['largest', label, type], () =>
+          Math.max(...[...partition.nodes.values()].map(({ total }) => amountOf(total, type))),
+        );
       const short = amountsOf(want.size).find(([type, asked]) => asked > largestOf(type));
       if (short)
         return {
@@ -123,26 +134,41 @@ class Inquiry {
     if (tenant.state !== 'inactive') return visitingBar(scheduler, partition, this.request);
     return (
       parallelBar(scheduler.rules, tenant, scheduler.activeByUser.get(tenant.user) ?? 0) ??
-      masterBar(scheduler, partition, tenant, competingUsers(tenant.queue)) ??
+      masterBar(scheduler, partition, tenant, this.competingUsers()) ??
       tenant.lastBar
+    );
+  }
+
+  private competingUsers(): number {
+    return this.scans.once(['users', this.where.queue], () => competingUsers(this.tenant.queue));
+  }
+
+  /** `among` names the applications that `tenants` gives. */
+  private holders(among: unknown[], tenants: () => Iterable<Tenant>, type: string): Holder[] {
+    const { partition } = this;
+    return this.scans.once(['holders', among, partition.label, type], () =>
+      applicationsHolding(tenants(), partition, type),
     );
   }
 
   /** In the type of which AppMasters leave too little. */
   private crowding(partition: Partition, size: Resource): Crowding {
-    const left = [...partition.nodes.values()].map(({ total, masters }) => minus(total, masters));
-    const type = this.shortType(
-      size,
-      left.reduce((a, b) => combine(a, b, Math.max), NOTHING),
-      true,
+    const mostLeft = this.scans.once(['left', partition.label], () =>
+      [...partition.nodes.values()].reduce(
+        (most, { total, masters }) => combine(most, minus(total, masters), Math.max),
+        NOTHING,
+      ),
     );
-    const holders = mastersHolding(this.scheduler.tenants, partition, type);
+    const type = this.shortType(size, mostLeft, true);
+    const holders = this.scans.once(['masters', partition.label, type], () =>
+      mastersHolding(this.scheduler.tenants, partition, type),
+    );
     return { label: partition.label, type, asked: amountOf(size, type), holders };
   }
 
   private notAdmitted(bar: Bar): Cause {
     const { scheduler, tenant, partition, account } = this;
-    const users = competingUsers(tenant.queue);
+    const users = this.competingUsers();
     if (bar.kind === 'crowding')
       return { code: 'NO_ROOM_FOR_TASKS', ...this.crowding(scheduler.partition(bar.label), bar.task) };
     if (bar.kind === 'parallel') {
@@ -160,7 +186,9 @@ class Inquiry {
       used: amountOf(bar.used, type),
       asked: amountOf(size, type),
       limit: amountOf(bar.limit, type),
-      holders: mastersHolding(tenant.queue.tenants, partition, type, user),
+      holders: this.scans.once(['masters', this.where, type, user], () =>
+        mastersHolding(tenant.queue.tenants, partition, type, user),
+      ),
       ...masterRemedy(scheduler.rules, partition, account, tenant, users),
     };
   }
@@ -178,11 +206,8 @@ class Inquiry {
     const isDominant = ([name, amount]: [string, number]) =>
       amount / amountOf(partition.yardstick, name) === shareOf(used);
     const type = amountsOf(used).find(isDominant)?.[0] ?? MEMORY;
-    const holders = applicationsHolding(
-      [...tenant.queue.tenants].filter(({ user }) => user === tenant.user),
-      partition,
-      type,
-    );
+    const theirs = () => [...tenant.queue.tenants].filter(({ user }) => user === tenant.user);
+    const holders = this.holders([this.where.queue, tenant.user], theirs, type);
     return {
       code: 'USER_LIMIT',
       ...this.where,
@@ -205,7 +230,8 @@ class Inquiry {
     );
     if (!full) return undefined;
     const type = this.shortType(plus(full.used, want.size), full.ceiling);
-    const tenants = [...scheduler.tenants].filter(({ queue }) => chainOf(accountOf(partition, queue)).includes(full));
+    const tenants = () =>
+      [...scheduler.tenants].filter(({ queue }) => chainOf(accountOf(partition, queue)).includes(full));
     return {
       code: 'QUEUE_MAXIMUM',
       queue: full.queue.config.path,
@@ -214,7 +240,7 @@ class Inquiry {
       used: amountOf(full.used, type),
       asked: amountOf(want.size, type),
       limit: amountOf(full.ceiling, type),
-      holders: applicationsHolding(tenants, partition, type),
+      holders: this.holders([full.queue.config.path], tenants, type),
       ...ceilingRemedy(partition, full, this.request, type),
     };
   }
@@ -228,20 +254,26 @@ class Inquiry {
     for (const { request } of partition.reserving) addTo(left, request.want.size);
     const unreserved = (node: Node) =>
       combine(plus(node.free, node.reservation?.request.want.size ?? NOTHING), left, Math.min);
-    if (partition.dirty && nodes.some((node) => rules.calculator.fitsNode(want.size, node.free))) return undefined;
+    const anyNode = (question: string, test: (node: Node) => boolean) =>
+      this.nodeScans.once([question], () => nodes.some(test));
+    if (partition.dirty && anyNode('fits', (node) => rules.calculator.fitsNode(want.size, node.free))) return undefined;
 
     const hasHope =
-      nodes.some((node) => fitsBesideMasters(rules, want.size, node)) &&
+      anyNode('fits beside masters', (node) => fitsBesideMasters(rules, want.size, node)) &&
       rules.calculator.fitsLimit(want.size, roomBesideMasters(rules, account));
     if (!hasHope) {
       const crowding = this.crowding(partition, want.size);
       const isOwnFault = crowding.holders.every(({ name }) => name === this.tenant.id);
       return { code: 'CROWDED_BY_MASTERS', queue: this.where.queue, ...crowding, isOwnFault };
     }
-    const roomy = nodes.filter((node) => rules.calculator.fitsNode(want.size, unreserved(node)));
+    const roomy = this.nodeScans.once(['roomy'], () =>
+      nodes.filter((node) => rules.calculator.fitsNode(want.size, unreserved(node))),
+    );
     if (roomy.length > 0) return this.behind(roomy);
 
-    const roomiest = nodes.map(unreserved).reduce((a, b) => (b.memoryMb > a.memoryMb ? b : a));
+    const roomiest = this.nodeScans.once(['roomiest'], () =>
+      nodes.map(unreserved).reduce((a, b) => (b.memoryMb > a.memoryMb ? b : a)),
+    );
     const type = this.shortType(want.size, roomiest, true);
     const hasSurplus = (node: Node) => [...node.allocations].some((allocation) => isSurplus(rules, allocation));
     const isShared = type === MEMORY || rules.config.calculator === 'dominant';
@@ -253,11 +285,11 @@ class Inquiry {
       asked: amountOf(want.size, type),
       free: Math.max(amountOf(roomiest, type), 0),
       total: amountOf(partition.total, type),
-      holders: applicationsHolding(scheduler.tenants, partition, type),
+      holders: this.holders([], () => scheduler.tenants, type),
       reservedNode: reservedNode?.name,
       owed: isOwed ? amountOf(minus(account.guarantee, account.used), type) : 0,
       preempts: rules.config.preemption.enabled,
-      reclaims: !rules.config.preemption.observeOnly && nodes.some(hasSurplus),
+      reclaims: !rules.config.preemption.observeOnly && anyNode('has surplus', hasSurplus),
       isShared,
       isGuaranteed: account.guarantee.memoryMb > 0,
     };
@@ -266,13 +298,14 @@ class Inquiry {
   /** It would fit, so the room is either reserved, or saved under a ceiling for the largest ask in line. */
   private behind(roomy: readonly Node[]): Cause {
     const { partition } = this;
-    const inLine = [...partition.accounts.values()].flatMap(({ own }) =>
-      [...own.lanes.values()].flatMap(({ items }) => items),
-    );
-    const others = [...inLine, ...partition.reserving].filter(({ request }) => request !== this.request);
+    const largestFirst = () =>
+      [...partition.accounts.values()]
+        .flatMap(({ own }) => [...own.lanes.values()].flatMap(({ items }) => items))
+        .concat([...partition.reserving])
+        .sort((a, b) => b.request.want.size.memoryMb - a.request.want.size.memoryMb);
     const ahead =
       roomy.find(({ reservation }) => reservation)?.reservation ??
-      others.sort((a, b) => b.request.want.size.memoryMb - a.request.want.size.memoryMb)[0];
+      this.scans.once(['line', partition.label], largestFirst).find(({ request }) => request !== this.request);
     const { tenant, want } = ahead?.request ?? this.request;
     return {
       code: 'BEHIND_LARGER_ASK',

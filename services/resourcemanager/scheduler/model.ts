@@ -173,8 +173,8 @@ export interface Want {
   targets: { label: string; accepts: NodeTest | undefined }[];
   /** Labels that the expression mentions. It never borrows from them: `!Y` means not on Y at all. */
   excluded: readonly string[];
-  /** What else a node must offer. Each has a name, so that a wait can say what ruled nodes out. */
-  needs: { name: string; accepts: NodeTest }[];
+  /** What else a node must offer. Each has a name, so that a wait can say what ruled nodes out. Needs of one name are alike, unless `isOwn`. */
+  needs: { name: string; accepts: NodeTest; isOwn?: true }[];
   /** Whether a directory that is out of service can be why it waits. */
   mindsDisks: boolean;
   avoided: ReadonlySet<string>;

@@ -84,6 +84,7 @@ export function compileAsk(
     const names = new Set(ask.preferredNodes);
     needs.push({
       name: 'not the node or rack asked for',
+      isOwn: true,
       accepts: (node) => names.has(node.name) || racks.has(node.rack),
     });
   }

@@ -1,6 +1,8 @@
 // What the routes read from a query or a body. Each schema's error text completes "… must be".
+
 import { z } from 'zod';
 import type { Topic } from '../../../../lib/dashboard/api.ts';
+import { isTooDeepJson, TOO_DEEP } from '../../../../lib/nesting.ts';
 import {
   type ApplicationSearch,
   ApplicationState,
@@ -92,6 +94,7 @@ export function readQuery<Schema extends z.ZodObject>(schema: Schema, query: unk
 
 /** Whatever its content type says, since `curl -d` calls everything a form. */
 export function parseBody(body: string): unknown {
+  if (isTooDeepJson(body)) throw new HeddleError({ code: 'BAD_HTTP_REQUEST', detail: TOO_DEEP });
   // This also takes off a byte order mark.
   const json = body.trim();
   try {

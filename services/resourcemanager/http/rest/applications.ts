@@ -71,15 +71,17 @@ async function listApplications(call: Call): Promise<Fields> {
     // Hadoop too applies the limit before the final status.
     .slice(0, limit)
     .filter((each) => each.finalStatus === (finalStatus ?? each.finalStatus));
-  const explained = await Promise.all(chosen.map((each) => withDiagnostics(call, each)));
+  const explained = await withDiagnostics(call, chosen);
   return { app: explained.map((each) => ({ ...applicationInfo(each, surroundings), ...deselection })) };
 }
 
 /** Working out why an application waits is dear, so it is done only for those in the answer. */
-async function withDiagnostics({ applications }: Call, listed: ApplicationReport): Promise<ApplicationReport> {
-  if (isOver(listed)) return listed;
-  const { diagnostics } = await applications.getApplication({ applicationId: listed.id });
-  return { ...listed, diagnostics };
+async function withDiagnostics(call: Call, listed: ApplicationReport[]): Promise<ApplicationReport[]> {
+  const ids = listed.filter((each) => !isOver(each)).map(({ id }) => id);
+  if (ids.length === 0) return listed;
+  const { applications } = await call.applications.listApplications({ ids });
+  const diagnosticsOf = new Map(applications.map(({ id, diagnostics }) => [id, diagnostics]));
+  return listed.map((each) => ({ ...each, diagnostics: diagnosticsOf.get(each.id) ?? each.diagnostics }));
 }
 
 async function statistics({ request, applications }: Call): Promise<Fields> {

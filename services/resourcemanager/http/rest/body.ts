@@ -1,10 +1,13 @@
 // Request bodies, read as leniently as Hadoop reads them: its own `strings` dialect must be able to come back.
+
 import { z } from 'zod';
+import { isTooDeepJson, TOO_DEEP } from '../../../../lib/nesting.ts';
 import { HeddleError, messageOf } from '../../../../lib/reasons/reasons.ts';
 import type { Call } from './route.ts';
 
 /** Stock clients name JSON as the type of an empty body too. A null counts as absent. */
 export function parseJson(text: string): unknown {
+  if (isTooDeepJson(text)) throw new HeddleError({ code: 'BAD_HTTP_REQUEST', detail: TOO_DEEP });
   try {
     return JSON.parse(text.trim() || '{}', (_name, value) => value ?? undefined);
   } catch (error) {

@@ -120,6 +120,8 @@ test.each(FORMATS.slice(1, 4))('%s is refused when too large, cut short or not a
   await expect(unpacked(name, build(large))).rejects.toThrow(/more than 1 MB.*max-unpacked-mb/);
   const many = Array.from({ length: 21 }, (_, index) => ({ name: `f${index}` }));
   await expect(unpacked(name, build(many))).rejects.toThrow(/more than 20 entries.*max-entries/);
+  await unpacked(name, build(many.slice(1)));
+  await unpacked(name, build([{ name: 'a', content: Buffer.alloc(2 ** 20 - 4096) }]));
   const whole = await build([{ name: 'a', content: randomBytes(200_000) }]);
   for (const bytes of [whole.subarray(0, 100_000), whole.subarray(0, 100), 'plain text\n'.repeat(99), '']) {
     await expect(unpacked(name, bytes)).rejects.toMatchObject({ reason: { code: 'ARCHIVE_UNREADABLE' } });

@@ -1,9 +1,11 @@
 // `SCHEDULER_SEEDS=5000 npx vitest run scheduler/properties` searches further.
+import { isDeepStrictEqual } from 'node:util';
 import { expect, test } from 'vitest';
 import { auditScheduler } from '../../../../services/resourcemanager/scheduler/audit.ts';
 import { unreserve } from '../../../../services/resourcemanager/scheduler/books.ts';
 import { diagnose } from '../../../../services/resourcemanager/scheduler/diagnosis.ts';
 import { handOver, planFitting } from '../../../../services/resourcemanager/scheduler/preemption/fitting.ts';
+import { Scans } from '../../../../services/resourcemanager/scheduler/scans.ts';
 import { Oracle } from './oracle.ts';
 import { World } from './world.ts';
 
@@ -30,9 +32,12 @@ function* faultsAtRest(scheduler) {
   yield* auditScheduler(scheduler);
   const oracle = new Oracle(scheduler);
   yield* oracle.placeable();
+  const shared = new Scans();
   for (const tenant of scheduler.tenants) {
     const reasons = [...tenant.requests.values()].reduce((count, { want }) => count + want.targets.length, 0);
     const causes = diagnose(scheduler, tenant);
+    if (!isDeepStrictEqual(diagnose(scheduler, tenant, shared), causes))
+      yield `${tenant.id} is told otherwise in a listing`;
     // That one speaks of tasks to come, and stands beside the reasons of those that wait.
     const waits = causes.filter(({ code }) => code !== 'NEVER_FIT_TOGETHER');
     if (waits.length !== reasons) yield `${tenant.id} waits without a reason`;
