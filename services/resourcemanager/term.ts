@@ -3,10 +3,8 @@ import type { Configuration } from '../../lib/config/configuration.ts';
 import { fileKeys } from '../../lib/config/keys/files.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import type { Log } from '../../lib/log.ts';
-import type { KeyRecord } from '../../lib/protocol/messages.ts';
 import type { Operations } from '../../lib/rpc/operations.ts';
 import { systemClock } from '../../lib/system/clock.ts';
-import { adoptKey } from '../../lib/system/credentials.ts';
 import { startCore } from './core/core.ts';
 import { adoptHosts } from './core/decommission.ts';
 import type { State } from './core/state.ts';
@@ -21,6 +19,7 @@ import { Runtime } from './runtime.ts';
 import { settingsOf } from './settings.ts';
 import { snapshotOf } from './store/snapshot.ts';
 import { read, type Store } from './store/store.ts';
+import { followKey } from './token-files.ts';
 import { serveTokens } from './token-operations.ts';
 
 /** The sole right to a store, by a directory's lock or an election. */
@@ -88,10 +87,7 @@ export async function startTerm(mandate: Mandate, surroundings: Surroundings): P
     cleanups.push(files.close, () => relay.close());
     serveResourceManager(operations, queries, relay, files, load);
     const directory = configuration.get(resourceManagerKeys.stateDirectory);
-    const useKey = (key: KeyRecord) => {
-      if (adoptKey(directory, key)) surroundings.tokensWritten(directory);
-    };
-    cleanups.push(serveTokens(operations, queries, useKey));
+    cleanups.push(serveTokens(operations, queries, (key) => followKey(directory, key, surroundings)));
     cleanups.push(serveOverview(operations, queries));
   } catch (error) {
     close();

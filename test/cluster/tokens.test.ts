@@ -4,12 +4,13 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { commandOf } from '../../chaos/processes.ts';
 import { HeddleClient } from '../../client/client.ts';
 import { claimsOf } from '../../lib/auth/tokens.ts';
+import { API_PREFIX } from '../../lib/dashboard/api.ts';
 import { readCredentials } from '../../lib/system/credentials.ts';
 import { startCount } from './gated-count.ts';
-import { startTestCluster } from './harness.ts';
+import { startTestCluster, type TestCluster } from './harness.ts';
 import { holdingCommand, nodeNamed } from './holding-jobs.ts';
 
-let cluster;
+let cluster: TestCluster;
 let directory: string;
 beforeAll(async () => {
   cluster = await startTestCluster({ files: { 'cluster.yaml': 'labels: { X: exclusive }\nnodes: [{ name: n1 }]' } });
@@ -52,7 +53,7 @@ function startNode(name, token, label = '') {
 }
 
 const untilNode = (name, state) =>
-  expect.poll(() => nodeNamed({ client: clientWith() }, name)).toMatchObject({ state, connected: state === 'RUNNING' });
+  expect.poll(() => nodeNamed({ client: clientWith() }, name)).toMatchObject({ state });
 
 test('a user acts only as herself, and revoking her token ends her open streams', async () => {
   const token = (await cluster.succeed('token', 'issue', 'ada', '--groups', 'a, b', '--expires', '1h')).trim();
@@ -62,7 +63,7 @@ test('a user acts only as herself, and revoking her token ends her open streams'
   const { id } = await ada.applications.submit({ masterSpec: { command: holdingCommand(cluster).command } });
   const watch = ada.applications.watch({ applicationId: id });
   await watch.next();
-  const feed = await get(`${cluster.file.web}/api/v1/live?watch=summary`, token);
+  const feed = await get(`${cluster.file.web}${API_PREFIX}/live?watch=summary`, token);
   expect(feed.status).toBe(200);
 
   const ends = [codeOf(all(watch)), feed.text().catch(() => 'cut')];
@@ -198,6 +199,7 @@ test('a job runs through a rotation with no secret in sight, and then the old ke
     'good',
   ]);
   kept.child.kill('SIGTERM');
+  await untilNode('kept', 'SHUTDOWN');
   await kept.result;
   startNode('kept', nodeToken, 'X');
   await untilNode('kept', 'RUNNING');

@@ -90,6 +90,26 @@ test('a clean stop hands over long before the lease ends, and a job finds its fi
   expect(await sandbox.succeed('logs', '-applicationId', id)).toContain('sent to the first leader');
 });
 
+test('revocations and rotations reach the standby and its token files, while a job runs on', async () => {
+  const { sandbox, active, standby } = await startCluster(server);
+  const job = await startJob(sandbox);
+  const tokenAt = ({ stateDirectory }) => readFileSync(join(stateDirectory, 'admin.token'), 'utf8').trim();
+  const old = tokenAt(active);
+  const revoked = await sandbox.json('token', 'issue', 'ada');
+  await sandbox.succeed('token', 'revoke', revoked.id);
+  await sandbox.succeed('token', 'rotate');
+  expect(tokenAt(active)).not.toBe(old);
+  await expect.poll(() => tokenAt(standby)).toBe(tokenAt(active));
+  await active.daemon.stop();
+  await expect.poll(standby.health).toBe('active');
+  await job.finish();
+  const refusalOf = async (token) => (await sandbox.start(['node', '-list'], { HEDDLE_TOKEN: token }).result).stderr;
+  expect(await refusalOf(revoked.token)).toContain('was revoked');
+  sandbox.environment.HEDDLE_TOKEN = tokenAt(standby);
+  await sandbox.succeed('token', 'retire');
+  expect(await refusalOf(old)).toContain('was retired');
+});
+
 test('a standby refuses every call of every service as one to try elsewhere', async () => {
   const { cluster, standby } = await startCluster(server);
   const channel = new RpcChannel('ResourceManager', standby.address);

@@ -8,9 +8,10 @@ import type { Reason } from '../../../lib/protocol/messages.ts';
 import { HeddleError, hasCode, messageOf, reasonOf } from '../../../lib/reasons/reasons.ts';
 import { systemClock } from '../../../lib/system/clock.ts';
 import { adoptSecret } from '../../../lib/system/credentials.ts';
-import { EtcdStore, holdsCluster } from '../store/etcd-store.ts';
+import { EtcdStore, holdsCluster, newestKey } from '../store/etcd-store.ts';
 import { etcdTrace, hasLocalStore, leaveEtcdTrace } from '../store/traces.ts';
 import type { Mandate, Term } from '../term.ts';
+import { followKey } from '../token-files.ts';
 import { Election, type Leadership } from './election.ts';
 import { Etcd } from './etcd.ts';
 import { requireNoPast, requireSharedFiles, sharedSecret } from './shared.ts';
@@ -33,6 +34,7 @@ export class Candidate {
   /** The code of the problem that was logged last. */
   private reported: string | undefined;
   private secret: Buffer | undefined;
+  private keySalt = '';
   private running: Promise<void> | undefined;
   private leadership: Leadership | undefined;
 
@@ -75,7 +77,7 @@ export class Candidate {
         if (!hasJoined) hasJoined = (await this.join()).isFounded;
         this.leadership = await this.election.stand();
         if (this.leadership && !signal.aborted) await this.lead(this.leadership);
-        else this.report(undefined);
+        else await this.standBy();
       } catch (error) {
         if (hasCode(error, 'LEADERSHIP_LOST')) this.duties.log.warn({ reason: error.message }, 'became a standby');
         else if (reasonOf(error).retryable) this.report(reasonOf(error));
@@ -110,6 +112,16 @@ export class Candidate {
     this.secret = secret;
     if (isFounded) this.leaveTrace();
     return { secret, isFounded };
+  }
+
+  /** A standby's token files follow a rotation too. */
+  private async standBy(): Promise<void> {
+    const key = await newestKey(this.etcd);
+    if (key && key.salt !== this.keySalt) {
+      this.keySalt = key.salt;
+      followKey(this.configuration.get(resourceManagerKeys.stateDirectory), key, this.duties);
+    }
+    this.report(undefined);
   }
 
   /** A full disk must not stop a takeover. */

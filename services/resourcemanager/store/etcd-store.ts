@@ -2,6 +2,7 @@
 // one key commits them all, and each then leaves the journal in the transaction that applies it.
 import { randomUUID } from 'node:crypto';
 import type { ICompare, IKeyValue, IRequestOp } from 'etcd3';
+import { type KeyRecord, KeyringRecord } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import type { Leadership } from '../ha/election.ts';
 import type { Etcd } from '../ha/etcd.ts';
@@ -31,6 +32,13 @@ interface Piece {
 /** The journal is asked first, since a restore's cluster record may be on its way from there. */
 export const holdsCluster = async (etcd: Etcd): Promise<boolean> =>
   Boolean((await etcd.get(COMMITTED)) ?? (await etcd.get(RECORDS + records.cluster.keyOf())));
+
+/** For a standby, which reads nothing else of the store. Undefined before the first rotation. */
+export async function newestKey(etcd: Etcd): Promise<KeyRecord | undefined> {
+  const key = RECORDS + records.keyring.keyOf();
+  const pair = await etcd.get(key);
+  return pair && KeyringRecord.decode(unsealed({ key, value: pair.value }, etcd.path).value).keys.at(-1);
+}
 
 /** One commit at a time. Nothing is written before the first, so a store that is refused stays as it was. */
 export class EtcdStore implements Store {
