@@ -17,7 +17,9 @@ export function commandEnvironment(task: Task): Record<string, string> {
     name.replace(/[^A-Za-z0-9]/g, '_'),
     value.slice(0, MOST_VALUE_CHARACTERS).replaceAll('\0', ''),
   ]);
-  return { ...task.environment, ...Object.fromEntries(variables) };
+  // The command has no use for it, and many a script prints its environment to a log.
+  const { HEDDLE_TASK_TOKEN: _token, ...inherited } = task.environment;
+  return { ...inherited, ...Object.fromEntries(variables) };
 }
 
 type Property = [name: string, oldName: string, value: string | number | boolean];
