@@ -18,12 +18,7 @@ export const restReasons = {
     message: `Heddle does not support ${quoted(f.field)}. Submit the application without it.`,
   }),
   RESOURCE_NOT_A_FILE_URL: (f: { url: string }) => ({
-    message: `${quoted(f.url)} is not a file: URL on the ResourceManager's machine. Write it as file:///path/to/file.`,
-  }),
-  RESOURCE_OUT_OF_REACH: (f: { path: string; isAdmin: boolean }) => ({
-    message:
-      `${quoted(f.path)} is not a regular file that ${f.isAdmin ? 'the ResourceManager can read on its' : "everyone can read on the ResourceManager's"} machine. ` +
-      'Check the path, and the permissions of the file and its folders.',
+    message: `${quoted(f.url)} is not a local file: URL. Write it as file:///path/to/file, on a file system that the nodes see.`,
   }),
   STATE_NOT_SETTABLE: (f: { state: string }) => ({
     message: `Only 'KILLED' is allowed as a target state, not ${quoted(f.state)}.`,

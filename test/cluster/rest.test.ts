@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, existsSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseXml } from '@rgrove/parse-xml';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -181,21 +181,12 @@ test('labels are added, given to a node and removed', async () => {
   ]);
 });
 
-/** A folder that everyone may enter. */
-function publicFolder() {
-  const folder = mkdtempSync('/tmp/heddle-rest-');
-  chmodSync(folder, 0o755);
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  return folder;
-}
-
 const resources = (values) => ({ entry: Object.entries(values).map(([key, value]) => ({ key, value })) });
 
 test('a submission gets its files and environment, and can be changed and killed by its owner', async () => {
-  const folder = publicFolder();
+  const folder = cluster.root;
   writeFileSync(join(folder, 'a b.txt'), 'text\n');
   execFileSync('tar', ['-C', folder, '-czf', join(folder, 'all.tgz'), 'a b.txt']);
-  for (const name of ['a b.txt', 'all.tgz']) chmodSync(join(folder, name), 0o644);
   const out = join(cluster.root, 'out');
   const spec = {
     commands: { command: `(cat one all/*; echo {{WAY}}; test -d <LOG_DIR> && echo logs) > o; mv o ${out}; sleep 60` },
@@ -231,19 +222,27 @@ test('a submission gets its files and environment, and can be changed and killed
   expect((await json(app)).app).toMatchObject({ finalStatus: 'KILLED', allocatedMB: -1, trackingUI: 'History' });
 });
 
-test('a user may name only files that everyone can read', async () => {
-  const folder = publicFolder();
-  writeFileSync(join(folder, 'private'), 'text', { mode: 0o600 });
-  writeFileSync(join(cluster.root, 'in-private-folder'), 'text', { mode: 0o644 });
-  symlinkSync(join(cluster.root, 'in-private-folder'), join(folder, 'link'));
-  execFileSync('mkfifo', [join(folder, 'pipe')]);
-  const submit = async (resource) => {
-    const body = await submission({ commands: { command: 'true' }, 'local-resources': resources({ f: { resource } }) });
-    return outcome('POST /apps', { user: 'alice', body });
-  };
-  for (const name of ['private', 'link', 'pipe', 'missing', ''])
-    expect(await submit(`file://${folder}/${name}`), name).toBe('400 RESOURCE_OUT_OF_REACH');
-  expect(await submit('hdfs:///a.jar')).toBe('400 RESOURCE_NOT_A_FILE_URL');
+test('a local resource is for the node to read, which names one that it cannot', async () => {
+  const pipe = join(cluster.root, 'pipe');
+  execFileSync('mkfifo', [pipe]);
+  const naming = (resource) =>
+    submission(
+      { commands: { command: 'true' }, 'local-resources': resources({ f: { resource } }) },
+      { 'max-app-attempts': 1 },
+    );
+  const body = await naming(`file://${pipe}`);
+  expect(await outcome('POST /apps', { user: 'alice', body })).toBe('202');
+  await expect
+    .poll(async () => (await json(`/apps/${body['application-id']}`)).app)
+    .toMatchObject({
+      state: 'FAILED',
+      diagnostics: expect.stringContaining(`"${pipe}" is not a regular file`),
+    });
+  for (const [url, code] of [
+    ['hdfs:///a.jar', 'RESOURCE_NOT_A_FILE_URL'],
+    ['file:///a%00b', 'BAD_REQUEST'],
+  ])
+    expect(await outcome('POST /apps', { user: 'alice', body: await naming(url) })).toBe(`400 ${code}`);
 });
 
 test.each([

@@ -50,6 +50,13 @@ function ownFile(path, content, uid) {
   return path;
 }
 
+/** Starts whichever daemons are not running. */
+function up() {
+  const withAccounts = 'mount --bind passwd /etc/passwd && mount --bind group /etc/group && exec "$@"';
+  const command = [NODE, HEDDLE, 'up', sandbox.folder, '--detach', ...FREE_PORT_FLAGS, ...SETTING];
+  return run('unshare', ['--mount', 'sh', '-c', withAccounts, 'sh', ...command], options);
+}
+
 beforeAll(async () => {
   expect(process.getuid(), 'this suite needs root').toBe(0);
   chmodSync(sandbox.root, 0o755);
@@ -60,9 +67,7 @@ beforeAll(async () => {
   cpSync(process.execPath, NODE);
   await run('chmod', ['-R', 'a+rX', at('opt')]);
   symlinkSync(resolve('node_modules'), at('opt/node_modules'));
-  const withAccounts = 'mount --bind passwd /etc/passwd && mount --bind group /etc/group && exec "$@"';
-  const up = [NODE, HEDDLE, 'up', sandbox.folder, '--detach', ...FREE_PORT_FLAGS, ...SETTING];
-  await run('unshare', ['--mount', 'sh', '-c', withAccounts, 'sh', ...up], options);
+  await up();
 });
 afterAll(() => sandbox.stop());
 
@@ -171,6 +176,67 @@ test("a file that a job names by its path is read with its user's rights", async
   } finally {
     client.close();
   }
+});
+
+test("a REST submission's local resource is read with its user's rights", async () => {
+  const path = ownFile(at('data/resource.txt'), 'for alice by REST\n', ALICE);
+  const submit = async (user) => {
+    const token = (await sandbox.succeed('token', 'issue', user)).trim();
+    const call = (route, body) =>
+      fetch(`${sandbox.file.web}/ws/v1/cluster/apps${route}`, {
+        method: body ? 'POST' : 'GET',
+        headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+        body: JSON.stringify(body),
+      });
+    const { 'application-id': id } = await (await call('/new-application', {})).json();
+    const { status } = await call('', {
+      'application-id': id,
+      'max-app-attempts': 1,
+      resource: { memory: 128, vCores: 1 },
+      'am-container-spec': {
+        commands: { command: 'cat in >&2; exit 3' },
+        'local-resources': { entry: { key: 'in', value: { resource: `file://${path}` } } },
+      },
+    });
+    expect(status).toBe(202);
+    return async () => (await (await call(`/${id}`)).json()).app.diagnostics;
+  };
+  await expect.poll(await submit('alice')).toContain('for alice by REST');
+  await expect.poll(await submit('bob')).toContain('not a regular file that the containers of "bob" can read');
+});
+
+test("restarted nodes adopt their users' containers, and still stop them, keep them private and tidy up", async () => {
+  const begin = async (user, rest) => {
+    const mark = at(`data/${user}-began`);
+    const command = `echo $$ >>${mark}; for i in {1..900}; do [ -e ${at('data/restarted')} ] && break; sleep 0.1; done; ${rest}`;
+    const job = sandbox.start(['shell', '--user', user, '-shell_command', command, '-files', 'notes.txt']);
+    await expect.poll(() => existsSync(mark) && readFileSync(mark, 'utf8'), { timeout: 60_000 }).toMatch(/^\d+\n$/);
+    const [id] = /application_\w+/.exec(job.output.stderr);
+    return { ...job, id, pids: () => readFileSync(mark, 'utf8').trim().split('\n') };
+  };
+  const [hers, his] = await Promise.all([
+    begin('alice', 'echo "uid $(id -u)"; cat notes.txt; stat -c "%u %a" . .. $LOG_DIRS'),
+    begin('bob', 'sleep 90'),
+  ]);
+  const { resourcemanager: _, ...before } = sandbox.file.pids;
+  for (const name of Object.keys(before)) sandbox.crash(name);
+  await expect.poll(() => sandbox.processes().filter((pid) => Object.values(before).includes(pid))).toEqual([]);
+  await up();
+  for (const [name, pid] of Object.entries(before)) expect(sandbox.file.pids[name]).not.toBe(pid);
+
+  writeFileSync(at('data/restarted'), '');
+  const { status, stdout, stderr } = await hers.result;
+  expect(status, stderr).toBe(0);
+  expect(stdout).toContain(`uid ${ALICE}\nsent by alice\n${`${ALICE} 700\n`.repeat(3)}`);
+  expect([hers.pids().length, his.pids().length]).toEqual([1, 1]);
+  const isHisRunning = () => sandbox.processes().includes(Number(his.pids()[0]));
+  expect(isHisRunning()).toBe(true);
+  await sandbox.succeed('application', '-kill', his.id);
+  await expect.poll(isHisRunning).toBe(false);
+  for (const { id } of [hers, his]) await expect.poll(() => found('-path', `*appcache/${id}`)).toEqual([]);
+  await expect.poll(() => found('-path', '*/running/*')).toEqual([]);
+  const later = await shell('alice', 'echo "uid $(id -u)"; cat notes.txt', '-files', 'notes.txt');
+  expect(later.stdout).toContain(`uid ${ALICE}\nsent by alice\n`);
 });
 
 test.each([

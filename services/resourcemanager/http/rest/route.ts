@@ -6,7 +6,6 @@ import {
   AdminDefinition,
   ApplicationsDefinition,
   ClusterDefinition,
-  FilesDefinition,
   OverviewDefinition,
 } from '../../../../lib/protocol/messages.ts';
 import type { Operations } from '../../../../lib/rpc/operations.ts';
@@ -33,7 +32,6 @@ export function callOf(
     admin: operations.stub(AdminDefinition, caller),
     applications: operations.stub(ApplicationsDefinition, caller),
     cluster: operations.stub(ClusterDefinition, caller),
-    files: operations.stub(FilesDefinition, caller),
     overview: operations.stub(OverviewDefinition, caller),
   };
 }

@@ -2,10 +2,9 @@ import { z } from 'zod';
 import { resourceInfo } from '../../../../lib/http/hadoop/resource.ts';
 import { choiceOf } from '../../../../lib/http/query.ts';
 import { parseApplicationId } from '../../../../lib/ids.ts';
-import type { JobFile } from '../../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../../lib/reasons/reasons.ts';
 import { bodyOf, boolean, entries, int32, int64, list, resource, text } from './body.ts';
-import { LocalResource, storeResource } from './local-resources.ts';
+import { jobFileOf, LocalResource } from './local-resources.ts';
 import { type Call, PREFIX, type Route } from './route.ts';
 
 /** Unknown keys pass, since the example in Hadoop's own manual has some. */
@@ -44,8 +43,6 @@ async function submit(call: Call): Promise<void> {
       value,
     ]),
   );
-  const files: JobFile[] = [];
-  for (const { key, value } of spec['local-resources'].entry) files.push(await storeResource(call, key, value));
   const { id } = await call.applications.submit({
     applicationId,
     name: context['application-name'],
@@ -66,7 +63,7 @@ async function submit(call: Call): Promise<void> {
     masterSpec: {
       command: spec.commands.command.join(' '),
       environment: Object.fromEntries(spec.environment.entry.map(({ key, value }) => [key, value])),
-      files,
+      files: spec['local-resources'].entry.map(({ key, value }) => jobFileOf(key, value)),
     },
   });
   call.reply.status(202).header('location', `${call.origin}${PREFIX}/apps/${id}`);
