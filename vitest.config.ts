@@ -1,5 +1,8 @@
 import { defineConfig } from 'vitest/config';
 
+// With it, Node parses every root certificate at start. That is a tenth of a second for each of thousands of processes.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 export default defineConfig({
   test: {
     projects: [
