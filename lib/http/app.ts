@@ -33,6 +33,7 @@ export function createApp(
   claimSecret?: () => Uint8Array | undefined | Promise<Uint8Array | undefined>,
 ): FastifyInstance {
   const app = Fastify({
+    allowErrorHandlerOverride: false,
     bodyLimit: MOST_BODY_BYTES,
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: 1024 },
   });

@@ -39,7 +39,7 @@ const EXCEPTIONS: Record<number, string> = {
   404: `${WEBAPP}.NotFoundException`,
 };
 
-/** For a plugin that has a prefix. The header `heddle-reason` has the code, for which Hadoop's body has no place. */
+/** For a plugin. The header `heddle-reason` has the code, for which Hadoop's body has no place. */
 export function failAsHadoop(routes: FastifyInstance, log: Log): void {
   routes.setNotFoundHandler(({ method, url }) => {
     throw new HeddleError({ code: 'NO_SUCH_ROUTE', method, path: url.replace(/\?.*/, '') });

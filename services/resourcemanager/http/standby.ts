@@ -1,5 +1,6 @@
 // What a standby answers at Hadoop's addresses: that it is one, and where the leader is.
 import type { RequestListener } from 'node:http';
+import type { FastifyInstance } from 'fastify';
 import { formatAddress } from '../../../lib/address.ts';
 import { resourceManagerKeys } from '../../../lib/config/keys/resourcemanager.ts';
 import { ofManager } from '../../../lib/config/managers.ts';
@@ -19,8 +20,15 @@ export interface Standby {
 const HADOOPS_ADDRESSES = /^\/(?:ws\/v1\/cluster|cluster|proxy)?(?:[/?]|$)/;
 
 export async function orStandby(site: Site, active: RequestListener): Promise<RequestListener> {
-  const { configuration } = site;
   const app = createApp(site.operations, site);
+  app.register(async (routes) => standbyRoutes(routes, site));
+  const standby = await listenerOf(app);
+  return (request, response) =>
+    (HADOOPS_ADDRESSES.test(request.url ?? '') && site.standby() ? standby : active)(request, response);
+}
+
+function standbyRoutes(app: FastifyInstance, site: Site): void {
+  const { configuration } = site;
   // A standby cannot check a token, and these show nothing of the cluster.
   const open = { config: { operation: PUBLIC } };
   failAsHadoop(app, site.log);
@@ -37,7 +45,4 @@ export async function orStandby(site: Site, active: RequestListener): Promise<Re
       .header('location', url)
       .send(explain({ code: 'STANDBY_REDIRECT', url }).message);
   });
-  const standby = await listenerOf(app);
-  return (request, response) =>
-    (HADOOPS_ADDRESSES.test(request.url ?? '') && site.standby() ? standby : active)(request, response);
 }
