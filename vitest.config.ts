@@ -3,6 +3,8 @@ import { defineConfig } from 'vitest/config';
 // With it, Node parses every root certificate at start. That is a tenth of a second for each of thousands of processes.
 delete process.env.NODE_EXTRA_CA_CERTS;
 
+const CAPPED = 'test/lib/limits.test.ts';
+
 export default defineConfig({
   test: {
     projects: [
@@ -10,12 +12,13 @@ export default defineConfig({
         test: {
           name: 'main',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/compose/**', 'test/ha/**', 'test/python/**', 'test/root/**', 'test/web/**'],
+          exclude: [CAPPED, 'test/compose/**', 'test/ha/**', 'test/python/**', 'test/root/**', 'test/web/**'],
           testTimeout: 60_000,
           hookTimeout: 60_000,
           expect: { poll: { timeout: 30_000, interval: 20 } },
         },
       },
+      { test: { name: 'capped', include: [CAPPED], testTimeout: 60_000, execArgv: ['--max-old-space-size=96'] } },
       {
         test: {
           name: 'ha',

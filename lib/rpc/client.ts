@@ -16,6 +16,12 @@ import { callWithinQuota, streamWithinQuota } from './patience.ts';
 import { CONNECT_TIMEOUT_MS, Route } from './route.ts';
 
 const CALL_TIMEOUT_MS = 30_000;
+const RELAY_OPTIONS: grpc.ChannelOptions = { 'grpc-node.flow_control_window': 128 * 1024 };
+
+/** grpc-js reads 16 messages ahead, whatever their size, and has no option for it. The tests of limits guard this name. */
+interface ReadAhead {
+  _readableState: { highWaterMark: number };
+}
 
 /** A request with any of its fields left out. */
 type Given<M extends Method> = Parameters<M['requestType']['create']>[0];
@@ -41,8 +47,10 @@ export class RpcChannel {
   constructor(
     private readonly service: 'ResourceManager' | 'NodeManager',
     readonly address: string,
+    /** A relay's streams go at their readers' pace, and any number may stall, so they read little ahead. */
+    private readonly purpose?: 'relay',
   ) {
-    this.route = new Route(address);
+    this.route = new Route(address, purpose && RELAY_OPTIONS);
   }
 
   stub<S extends Service>(service: S, token: string | undefined): Stub<S> {
@@ -101,6 +109,7 @@ export class RpcChannel {
     for await (const client of this.route.connected()) {
       cancel?.throwIfAborted();
       const call = client.makeServerStreamRequest(path, requestSerialize, responseDeserialize, request, metadata);
+      if (this.purpose === 'relay') (call as unknown as ReadAhead)._readableState.highWaterMark = 1;
       const abandon = () => call.cancel();
       cancel?.addEventListener('abort', abandon);
       // Cancelling raises an error, which may come after the reader has left.

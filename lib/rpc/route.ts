@@ -37,9 +37,9 @@ export class Route {
   private readonly targets: Map<grpc.Client, string>;
 
   /** `addresses` has commas between them, and each may have a pin. */
-  constructor(addresses: string) {
+  constructor(addresses: string, overrides: grpc.ChannelOptions = {}) {
     const all = addresses.split(',');
-    const options = all.length > 1 ? FAILOVER_OPTIONS : CLIENT_OPTIONS;
+    const options = { ...(all.length > 1 ? FAILOVER_OPTIONS : CLIENT_OPTIONS), ...overrides };
     const clientOf = (target: string) => new grpc.Client(`dns:${withoutPins(target)}`, credentialsFor(target), options);
     this.targets = new Map(all.map((target) => [clientOf(target), target]));
     this.clients = [...this.targets.keys()];

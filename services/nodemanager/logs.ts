@@ -10,7 +10,8 @@ import { CUT_LOG_MODE, OUTPUT_FILES } from './containers/output.ts';
 import { openPlain } from './storage/plain-files.ts';
 import { watchPath } from './storage/watch.ts';
 
-const CHUNK_BYTES = 256 * 1024;
+/** A reader that stalls leaves a few with the ResourceManager. */
+const CHUNK_BYTES = 128 * 1024;
 /** For file systems that announce no changes. */
 const POLL_MS = 500;
 

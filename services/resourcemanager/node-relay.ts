@@ -59,7 +59,7 @@ export class NodeRelay {
     let channel = this.links.get(name);
     if (channel?.address !== target) {
       channel?.close();
-      channel = new RpcChannel('NodeManager', target);
+      channel = new RpcChannel('NodeManager', target, 'relay');
       this.links.set(name, channel);
     }
     return channel.stub(NodeManagerDefinition, keys.issue({ user: 'resourcemanager', groups: [], role: 'admin' }));

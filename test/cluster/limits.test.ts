@@ -1,4 +1,5 @@
 // Real daemons with small heaps and low limits, called by hand so that nothing is retried or finished for us.
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { connect as connectHttp2 } from 'node:http2';
@@ -20,6 +21,7 @@ const SET = {
   'unidentified-connections': 30,
   'request-timeout-ms': 3000,
 };
+const MOST_APPLICATIONS = 4;
 const GET_CLUSTER = '/heddle.v1.Cluster/GetCluster';
 const HEALTH = '/grpc.health.v1.Health';
 
@@ -29,7 +31,11 @@ let users = 0;
 beforeAll(async () => {
   vi.stubEnv('NODE_OPTIONS', '--max-old-space-size=96');
   cluster = await startTestCluster({
-    settings: Object.fromEntries(Object.entries(SET).map(([name, value]) => [`heddle.limits.${name}`, value])),
+    settings: {
+      ...Object.fromEntries(Object.entries(SET).map(([name, value]) => [`heddle.limits.${name}`, value])),
+      'heddle.files.max-file-mb': 2,
+      'yarn.scheduler.capacity.maximum-applications': MOST_APPLICATIONS,
+    },
   });
   vi.unstubAllEnvs();
 });
@@ -129,7 +135,7 @@ test('an HTTP body has a largest size and depth', async () => {
   expect(await post(path, '{}'.padEnd(limits.MOST_BODY_BYTES + 1))).toMatch(/^413.*limit of 1048576 bytes/);
 });
 
-test('a submission has a largest size and most tasks, and a user has most applications', async () => {
+test('a submission has a largest size and most tasks, and a user and the cluster have most applications', async () => {
   const [{ client }, other] = [await newUser(), await newUser()];
   const sized = (bytes) => {
     const withCommand = (length) => Submission.create(waitingJob({ command: 'x'.repeat(length) }));
@@ -144,8 +150,20 @@ test('a submission has a largest size and most tasks, and a user has most applic
   await other.client.applications.submit(waitingJob());
   await kill({ applicationId: first.id });
   await submit(waitingJob());
+  await other.client.applications.submit(waitingJob());
+  await expect((await newUser()).client.applications.submit(waitingJob())).rejects.toMatchObject({
+    reason: { code: 'TOO_MANY_APPLICATIONS', message: expect.stringMatching(/ 4 .*maximum-applications/) },
+  });
   for (const { id } of (await cluster.client.applications.listApplications()).applications)
     await cluster.client.applications.kill({ applicationId: id });
+});
+
+test('an upload of the largest size is stored, and one a byte larger is refused before its data', async () => {
+  const { client } = await newUser();
+  const data = Buffer.alloc(2 * MIB);
+  const file = { name: 'f', sha256: hash('sha256', data), bytes: data.length };
+  await expect(client.files.upload({ file: { ...file, bytes: data.length + 1 } })).rejects.toThrow('max-file-mb');
+  expect(await client.files.upload({ file, data })).toMatchObject({ stored: true });
 });
 
 test('gRPC and HTTP share a rate, which holds back nobody else, and the client rides it out', async () => {
@@ -228,20 +246,27 @@ test('half-sent requests cost bounded memory, delay nobody else, and are given u
 });
 
 test('stalled readers of a large log cost bounded memory, and another reader gets all of it', async () => {
-  const { token, client } = await newUser();
-  const bytes = 64 * MIB;
+  const { client } = await newUser();
+  const bytes = 16 * MIB;
   const { id: applicationId } = await client.applications.submit(jobOf(`head -c ${bytes} /dev/zero`));
   let containerId = '';
   for await (const { containers } of client.applications.watch({ applicationId }))
     containerId = containers.find(({ isAppMaster }) => !isAppMaster)?.id ?? containerId;
+  const readAll = async () => {
+    let read = 0;
+    for await (const { data } of client.applications.readLogs({ containerId, files: ['stdout'] })) read += data.length;
+    return read;
+  };
+  await readAll();
   const before = residentMib();
   const request = Buffer.concat([Buffer.from([0x0a, containerId.length]), Buffer.from(containerId)]);
-  const on = session();
-  const stalled = times(10, () => call(on, '/heddle.v1.Applications/ReadLogs', token, request));
+  const admins = await Promise.all(times(5, (n) => cluster.client.tokens.issue({ role: 'admin', name: `a${n}` })));
+  const stalled = admins.flatMap(({ token }) => {
+    const on = session();
+    return times(SET['calls-per-user'], () => call(on, '/heddle.v1.Applications/ReadLogs', token, request));
+  });
   await Promise.all(stalled.map(({ stream }) => once(stream, 'response')));
-  let read = 0;
-  for await (const { data } of client.applications.readLogs({ containerId, files: ['stdout'] })) read += data.length;
-  expect(read).toBe(bytes);
+  expect(await readAll()).toBe(bytes);
   expect(stalled.filter(({ stream }) => stream.closed)).toEqual([]);
-  expect(residentMib() - before).toBeLessThan(160);
+  expect((residentMib() - before) / stalled.length).toBeLessThan(1.5);
 });

@@ -74,6 +74,35 @@ test('a user acts only as herself, and revoking her token ends her open streams'
   await clientWith().applications.kill({ applicationId: id });
 });
 
+test("a MapReduce job's lists admit users and groups, and a followed log ends with its reader's token", async () => {
+  const [owner, viewer, modifier] = await Promise.all(
+    [{ name: 'olga' }, { name: 'vic', groups: ['audit'] }, { name: 'max' }].map(issue),
+  );
+  cluster.environment.HEDDLE_TOKEN = owner.token;
+  const job = await startCount(cluster, {
+    maps: 1,
+    first: holdingCommand(cluster).command,
+    settings: { 'mapreduce.job.acl-view-job': ' audit', 'mapreduce.job.acl-modify-job': 'max' },
+  });
+  cluster.environment.HEDDLE_TOKEN = undefined;
+  const application = { applicationId: job.id };
+  const master = async () => (await all(clientWith().applications.listContainers(application)))[0];
+  await expect.poll(master).toMatchObject({ state: 'RUNNING' });
+  const log = `${cluster.file.web}${API_PREFIX}/containers/${(await master()).id}/logs/stdout?follow=true`;
+
+  const brief = await issue({ name: 'vic', groups: ['audit'], lifetimeMs: 2000 });
+  const replies = await Promise.all([brief, viewer, modifier].map(({ token }) => get(log, token)));
+  expect(replies.map(({ status }) => status)).toEqual([200, 200, 403]);
+  const [expiring, revoked] = replies.map((reply) => reply.text().catch(() => 'cut'));
+  expect(await codeOf(clientWith(viewer.token).applications.kill(application))).toBe('NOT_OWNER');
+  expect(await Promise.race([expiring, revoked.then(() => 'the good one ended')])).toBe('cut');
+  await clientWith().tokens.revoke({ id: viewer.record.id });
+  expect(await revoked).toBe('cut');
+  expect(await master()).toMatchObject({ state: 'RUNNING' });
+  expect(await clientWith(modifier.token).applications.kill(application)).toMatchObject({ mayView: false });
+  expect(await clientWith().waitFor(job.id)).toMatchObject({ user: 'olga', state: 'KILLED' });
+});
+
 test("a node's token gives only its own name, labels and files, until it is revoked", async () => {
   const { token, record } = await issue({ role: 'node', name: 'far', labels: ['X'] });
   const plain = await issue({ role: 'node', name: 'plain' });
@@ -186,6 +215,7 @@ test('a job runs through a rotation with no secret in sight, and then the old ke
   expect(logs.length).toBeGreaterThan(8);
   const seen = [JSON.stringify(replies), kept.output.stdout, kept.output.stderr, ...logs.map(textOf)].join('\n');
   // The mapper printed its whole environment.
+  expect(seen).not.toContain('FastifyWarning');
   expect([seen.includes('NM_HOST=n1'), tokensIn(seen)]).toEqual([true, []]);
   const { secret, keys } = readCredentials(join(directory, 'resourcemanager'));
   for (const key of [secret, keys.newest.key, keys.forNode('n1').newest.key])

@@ -2,6 +2,7 @@
 import { mkdtempSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { getHeapStatistics } from 'node:v8';
 import { afterAll, expect, test } from 'vitest';
 import * as z from 'zod/mini';
 import { readJsonStream } from '../../cli/simulate/json-stream.ts';
@@ -62,6 +63,10 @@ test("the manual's table has every limit, with the value that the code has", () 
     'Nesting of a label expression': limits.MOST_EXPRESSION_DEPTH,
     'Levels of queues below root': limits.MOST_QUEUE_DEPTH,
   });
+});
+
+test('these run in a small heap', () => {
+  expect(getHeapStatistics().heap_size_limit).toBeLessThan(300 * MIB);
 });
 
 const nested = (open, close, levels) => `${open.repeat(levels)}1${close.repeat(levels)}`;

@@ -69,6 +69,12 @@ test('in a tar, a later entry replaces an earlier one, and hard links work', asy
   expect(['a', 'b'].map((name) => readFileSync(join(root, name), 'utf8'))).toEqual(['2', '2']);
 });
 
+test('a path may have 4096 bytes, and no more', async () => {
+  const withName = (name) => unpacked('a.tar', tarOf([{ name: './'.repeat(2047) + name }]));
+  expect(readdirSync(await withName('ab'))).toEqual(['ab']);
+  await expect(withName('abc')).rejects.toThrow('more than 4096 bytes');
+});
+
 test('a chain of links cannot climb out', async () => {
   const entries = [
     { name: 'here', symlink: '.' },
