@@ -4,6 +4,7 @@ import { clientKeys } from './client.ts';
 import { clusterKeys } from './cluster.ts';
 import { fileKeys } from './files.ts';
 import { haKeys } from './ha.ts';
+import { hadoopKeys } from './hadoop.ts';
 import { isolationKeys } from './isolation.ts';
 import { jobKeys } from './job.ts';
 import { jobClientKeys } from './job-client.ts';
@@ -24,6 +25,7 @@ const groups: Record<string, Key<unknown>>[] = [
   clusterKeys,
   fileKeys,
   haKeys,
+  hadoopKeys,
   isolationKeys,
   jobKeys,
   limitKeys,
