@@ -12,7 +12,15 @@ export default defineConfig({
         test: {
           name: 'main',
           include: ['test/**/*.test.ts'],
-          exclude: [CAPPED, 'test/compose/**', 'test/ha/**', 'test/python/**', 'test/root/**', 'test/web/**'],
+          exclude: [
+            CAPPED,
+            'test/compose/**',
+            'test/ha/**',
+            'test/python/**',
+            'test/root/**',
+            'test/spark/**',
+            'test/web/**',
+          ],
           testTimeout: 60_000,
           hookTimeout: 60_000,
           expect: { poll: { timeout: 30_000, interval: 20 } },
@@ -45,6 +53,18 @@ export default defineConfig({
           testTimeout: 120_000,
           hookTimeout: 120_000,
           expect: { poll: { timeout: 30_000, interval: 50 } },
+        },
+      },
+      {
+        test: {
+          name: 'spark',
+          include: ['test/spark/**/*.test.ts'],
+          globalSetup: 'test/spark/install.ts',
+          // One Spark job keeps two cores busy.
+          fileParallelism: false,
+          testTimeout: 300_000,
+          hookTimeout: 300_000,
+          expect: { poll: { timeout: 120_000, interval: 100 } },
         },
       },
       {
