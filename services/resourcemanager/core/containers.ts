@@ -65,6 +65,7 @@ export function grantContainer(state: State, application: Application, allocatio
     priority: allocation.priority,
     node: node.description.name,
     nodeAddress: withPin(node.description.address, node.description.pin),
+    hadoopAddress: node.description.hadoopAddress,
     partition: allocation.node.partition.label,
     resource: allocation.size,
     user: application.record.user,
