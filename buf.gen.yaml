@@ -1,5 +1,8 @@
 version: v2
 clean: true
+inputs:
+  - directory: proto
+    exclude_paths: [proto/hadoop]
 plugins:
   - local: node_modules/.bin/protoc-gen-ts_proto
     out: lib/protocol/generated
