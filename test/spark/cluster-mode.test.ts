@@ -1,9 +1,9 @@
 // The one file that CI runs. Spark ships all its jars, as it does for a new user.
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { LABELS_EXAMPLE } from '../cluster/harness.ts';
-import { expectPi, expectSuccessOnY, ON_Y, startSparkCluster } from './harness.ts';
+import { expectPi, expectSuccessOnY, ON_Y, type SparkCluster, startSparkCluster } from './harness.ts';
 
-let spark;
+let spark: SparkCluster;
 beforeAll(async () => {
   spark = await startSparkCluster({ folder: LABELS_EXAMPLE });
 });

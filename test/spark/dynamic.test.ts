@@ -1,7 +1,7 @@
 // One application of alice's, in client mode, with dynamic allocation.
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
-import { conf, expectPi, startSparkCluster } from './harness.ts';
-import { startSteered } from './steered.ts';
+import { conf, expectPi, type SparkCluster, startSparkCluster } from './harness.ts';
+import { type SteeredJob, startSteered } from './steered.ts';
 
 const SETTINGS = {
   'spark.dynamicAllocation.enabled': true,
@@ -17,8 +17,8 @@ const SETTINGS = {
   'spark.yarn.exclude.nodes': 'big',
 };
 
-let spark;
-let job;
+let spark: SparkCluster;
+let job: SteeredJob;
 beforeAll(async () => {
   // The scheduler takes the roomiest node, which is `big` unless that is excluded.
   const nodes = 'nodes: [{ name: big, memory: 16384 }, { name: n, count: 3, memory: 4096 }]';

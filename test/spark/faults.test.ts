@@ -2,8 +2,8 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { hadoopXml } from '../cluster/harness.ts';
 import { heldJobs } from '../cluster/held-jobs.ts';
-import { conf, startSparkCluster } from './harness.ts';
-import { startSteered } from './steered.ts';
+import { conf, type SparkCluster, startSparkCluster } from './harness.ts';
+import { type SteeredJob, startSteered } from './steered.ts';
 
 // Room for four containers. Spark takes three, which is one more than its queue's guarantee.
 const files = {
@@ -21,8 +21,8 @@ const files = {
   }),
 };
 
-let spark;
-let job;
+let spark: SparkCluster;
+let job: SteeredJob;
 beforeAll(async () => {
   spark = await startSparkCluster({ files });
   const flags = ['--deploy-mode', 'cluster', '--queue', 'spark', '--num-executors', '2', '--name', 'sums'];

@@ -14,7 +14,7 @@ export const ON_Y = ['am', 'executor'].flatMap((role) => ['--conf', `spark.yarn.
 /** spark-submit's flags for these settings. */
 export const conf = (settings) => Object.entries(settings).flatMap(([key, value]) => ['--conf', `${key}=${value}`]);
 
-/** Small and quick to start, and quick to notice change. Only `spark.yarn.jars` changes what Heddle is asked to do. */
+/** Small, quick to start and quick to notice change. */
 const quickSettings = (home) => ({
   'spark.yarn.jars': `local:${home}/jars/*`,
   'spark.driver.memory': '512m',
@@ -23,6 +23,8 @@ const quickSettings = (home) => ({
   'spark.shuffle.io.maxRetries': 0,
   'spark.locality.wait': 0,
 });
+
+export type SparkCluster = Awaited<ReturnType<typeof startSparkCluster>>;
 
 /** Takes the options of `startTestCluster`, and `major`, the version of Spark. */
 export async function startSparkCluster({ major = 4, settings, ...options } = {}) {
@@ -81,7 +83,7 @@ export async function startSparkCluster({ major = 4, settings, ...options } = {}
 
     /** Polls for a truthy value, but gives up as soon as spark-submit has ended. */
     async function until(read) {
-      let value;
+      let value: unknown;
       await expect
         .poll(async () => {
           value = await read();
@@ -117,7 +119,7 @@ export async function startSparkCluster({ major = 4, settings, ...options } = {}
     await cluster.stop();
   }
 
-  let exports;
+  let exports = '';
   try {
     mkdirSync(scratch);
     writeDefaults();

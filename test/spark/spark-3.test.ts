@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, test } from 'vitest';
 import { LABELS_EXAMPLE } from '../cluster/harness.ts';
-import { expectPi, expectSuccessOnY, ON_Y, startSparkCluster } from './harness.ts';
+import { expectPi, expectSuccessOnY, ON_Y, type SparkCluster, startSparkCluster } from './harness.ts';
 
-let spark;
+let spark: SparkCluster;
 beforeAll(async () => {
   spark = await startSparkCluster({ major: 3, folder: LABELS_EXAMPLE });
 });

@@ -6,6 +6,8 @@ import { expect } from 'vitest';
 /** The numbers below 10,000, summed by last digit. */
 const SUMS = Array.from({ length: 10 }, (_, digit) => 4_995_000 + 1000 * digit);
 
+export type SteeredJob = Awaited<ReturnType<typeof startSteered>>;
+
 export async function startSteered(spark, flags, environment) {
   const root = mkdtempSync(join(spark.cluster.root, 'steered-'));
   const submission = spark.submit([...flags, '--class', 'Steered', spark.jar, root], environment);

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { LABELS_EXAMPLE } from '../cluster/harness.ts';
-import { conf, expectPi, expectSuccessOnY, ON_Y, startSparkCluster } from './harness.ts';
+import { conf, expectPi, expectSuccessOnY, ON_Y, type SparkCluster, startSparkCluster } from './harness.ts';
 
-let spark;
+let spark: SparkCluster;
 beforeAll(async () => {
   spark = await startSparkCluster({ folder: LABELS_EXAMPLE });
 });
