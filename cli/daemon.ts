@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
 import { destination, pino } from 'pino';
+import { configurationFolder } from '../client/connection.ts';
 import type { Log } from '../lib/log.ts';
 import { reasonOf } from '../lib/reasons/reasons.ts';
 import { printable } from '../lib/reasons/wording.ts';
@@ -61,7 +62,7 @@ export async function runDaemon(
 }
 
 function ordersFromFlags({ conf, define = {} }: DaemonFlags): Orders {
-  return { folder: conf ?? (process.env.HADOOP_CONF_DIR || undefined), overrides: define };
+  return { folder: conf ?? configurationFolder(process.env), overrides: define };
 }
 
 /** If `up` goes away without sending any, nothing has started and nothing may stay behind. */

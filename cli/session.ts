@@ -1,7 +1,7 @@
 // What every command that talks to a cluster shares: its flags, and connecting and closing.
 import type { Command } from 'commander';
 import { HeddleClient } from '../client/client.ts';
-import { findConnection } from '../client/connection.ts';
+import { configurationFolder, findConnection } from '../client/connection.ts';
 import { Configuration } from '../lib/config/configuration.ts';
 import { address as addressType } from '../lib/config/key.ts';
 import { loadConfiguration } from '../lib/config/load.ts';
@@ -35,7 +35,7 @@ export function trackerSetting(address: string | undefined): Record<string, stri
 }
 
 export function configurationOf({ conf, define }: SessionFlags): Configuration {
-  return loadConfiguration({ folder: conf ?? (process.env.HADOOP_CONF_DIR || undefined), overrides: define });
+  return loadConfiguration({ folder: conf ?? configurationFolder(process.env), overrides: define });
 }
 
 export async function withClient<T>(

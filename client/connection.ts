@@ -23,6 +23,8 @@ export interface ClusterFile {
   rpc: string;
   web: string;
   token: string;
+  /** Where Hadoop's RPC is served, under `up --hadoop`. */
+  hadoop?: string | undefined;
   /** By `resourcemanager` or a node's name. */
   pids: Record<string, number>;
 }
@@ -31,6 +33,15 @@ export const heddleHome = (environment: NodeJS.ProcessEnv): string =>
   resolve(environment.HEDDLE_HOME || join(homedir(), '.heddle'));
 
 export const clusterFilePath = (home: string): string => join(home, 'cluster.json');
+
+/** Where `up --hadoop` writes the configuration for Hadoop's clients. */
+export const hadoopFolderIn = (home: string): string => join(home, 'hadoop-conf');
+
+/** $HADOOP_CONF_DIR, unless `heddle env` set it: the addresses in that folder serve Hadoop's clients only. */
+export function configurationFolder(environment: NodeJS.ProcessEnv): string | undefined {
+  const folder = environment.HADOOP_CONF_DIR;
+  return folder && resolve(folder) !== hadoopFolderIn(heddleHome(environment)) ? folder : undefined;
+}
 
 /** Undefined if there is none. Fields beyond those of ClusterFile are passed on unchecked. */
 export function readClusterFile<File extends ClusterFile = ClusterFile>(home: string): File | undefined {

@@ -6,15 +6,16 @@ import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { clusterKeys } from '../lib/config/keys/cluster.ts';
+import { hadoopKeys } from '../lib/config/keys/hadoop.ts';
 import { resourceManagerKeys } from '../lib/config/keys/resourcemanager.ts';
 import { HeddleError } from '../lib/reasons/reasons.ts';
-import { type Connection, clusterFilePath, readClusterFile } from './connection.ts';
+import { type Connection, clusterFilePath, hadoopFolderIn, readClusterFile } from './connection.ts';
 
 /** The same path from this source file and from its bundle. */
 export const EXECUTABLE = fileURLToPath(new URL('../dist/heddle.js', import.meta.url));
 
 /** Keeps a throw-away cluster off the usual ports. */
-export const FREE_PORT_FLAGS = [clusterKeys.resourceManagerAddress, resourceManagerKeys.webAddress].map(
+export const FREE_PORT_FLAGS = [clusterKeys.resourceManagerAddress, resourceManagerKeys.webAddress, hadoopKeys.resourceManagerAddress].map(
   ({ name }) => `-D${name}=127.0.0.1:0`,
 );
 
@@ -25,6 +26,8 @@ export interface ClusterOptions {
   home?: string;
   /** Configuration keys, as with -D. */
   settings?: Record<string, string>;
+  /** As with `up --hadoop`. `environment` then has HADOOP_CONF_DIR, for Spark. */
+  hadoop?: boolean;
 }
 
 export interface LocalCluster {
@@ -32,6 +35,8 @@ export interface LocalCluster {
   /** For `new HeddleClient`. */
   connection: Connection;
   web: string;
+  /** Where Hadoop's RPC is served, if it is. */
+  hadoop: string | undefined;
   /** This process's variables, changed so that `heddle` commands reach this cluster. */
   environment: NodeJS.ProcessEnv;
   stop(): Promise<void>;
@@ -41,12 +46,13 @@ export interface LocalCluster {
  * Starts a cluster of real processes on free ports, and resolves once every node has registered.
  * The cluster stops by itself if this process ends first, however it ends.
  */
-export async function startCluster({ folder, home: given, settings }: ClusterOptions = {}): Promise<LocalCluster> {
+export async function startCluster({ folder, home: given, settings, hadoop }: ClusterOptions = {}): Promise<LocalCluster> {
   const home = resolve(given ?? mkdtempSync(join(tmpdir(), 'heddle-')));
   const { HEDDLE_RM: _address, HEDDLE_TOKEN: _token, ...inherited } = process.env;
-  const environment = { ...inherited, HEDDLE_HOME: home };
+  const environment = { ...inherited, HEDDLE_HOME: home, ...(hadoop && { HADOOP_CONF_DIR: hadoopFolderIn(home) }) };
   const definitions = [
     ...FREE_PORT_FLAGS,
+    ...(hadoop ? ['--hadoop'] : []),
     ...Object.entries(settings ?? {}).map(([key, value]) => `-D${key}=${value}`),
   ];
   // In a session of its own, `up` outlives a Ctrl-C for long enough to stop the cluster.
@@ -72,7 +78,7 @@ export async function startCluster({ folder, home: given, settings }: ClusterOpt
     }
     deleteHome();
   }
-  return { home, connection: { address: file.rpc, token: file.token }, web: file.web, environment, stop };
+  return { home, connection: { address: file.rpc, token: file.token }, web: file.web, hadoop: file.hadoop, environment, stop };
 }
 
 function isReady(up: ChildProcess): Promise<boolean> {

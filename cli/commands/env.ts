@@ -1,4 +1,4 @@
-import { findConnection, heddleHome } from '../../client/connection.ts';
+import { findConnection, hadoopFolderIn, heddleHome, readClusterFile } from '../../client/connection.ts';
 import { parse } from '../arguments.ts';
 import { configuredSites, printExports, webInHome } from '../exports.ts';
 import { clientCommand, configurationOf, type SessionFlags } from '../session.ts';
@@ -12,8 +12,10 @@ export async function run(args: string[]): Promise<undefined> {
   const { flags } = parse<SessionFlags>(definition, args);
   const configuration = configurationOf(flags);
   // Earlier exports are left out, so that running this again replaces them.
-  const connection = findConnection({ HEDDLE_HOME: heddleHome(process.env) }, configuration);
+  const home = heddleHome(process.env);
+  const connection = findConnection({ HEDDLE_HOME: home }, configuration);
   const { address } = connection;
   const web = webInHome(address, configuration) ?? { sites: configuredSites(address, configuration) };
-  printExports(connection, web, flags.json);
+  const more = readClusterFile(home)?.hadoop ? { HADOOP_CONF_DIR: hadoopFolderIn(home) } : undefined;
+  printExports(connection, web, flags.json, more);
 }

@@ -1,5 +1,6 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { heddleHome } from '../../client/connection.ts';
+import { hadoopKeys } from '../../lib/config/keys/hadoop.ts';
 import { explain } from '../../lib/reasons/reasons.ts';
 import { counted, listed, partitionName, printable } from '../../lib/reasons/wording.ts';
 import { command, parse, withDefinitions } from '../arguments.ts';
@@ -19,6 +20,7 @@ const WATCH_INTERVAL_MS = 250;
 interface Flags {
   detach?: boolean;
   define?: Settings;
+  hadoop?: boolean;
   json?: boolean;
 }
 
@@ -30,6 +32,7 @@ export async function run(args: string[]): Promise<number> {
   )
     .argument('[folder]', 'holds any of cluster.yaml, capacity-scheduler.xml, yarn-site.xml and the like')
     .option('-d, --detach', 'return once every node has registered, and leave the cluster running')
+    .option('--hadoop', "also serve Hadoop's RPC, for Spark; any local user can then act under any name")
     .option('--json', 'print the addresses and process ids as JSON');
   const { flags, operands } = parse<Flags>(withDefinitions(definition), args);
   const home = heddleHome(process.env);
@@ -38,7 +41,7 @@ export async function run(args: string[]): Promise<number> {
   const request = {
     home,
     folder,
-    settings: flags.define ?? {},
+    settings: { ...flags.define, ...(flags.hadoop && { [hadoopKeys.isEnabled.name]: 'true' }) },
     signal,
     warn: (text: string) => say(`warning: ${text}`),
   };
@@ -60,12 +63,12 @@ export async function run(args: string[]): Promise<number> {
   return 0;
 }
 
-function describe({ record, plan, file: { rpc, web, pids }, names }: Started, { json }: Flags): void {
+function describe({ record, plan, file: { rpc, web, hadoop, pids }, names }: Started, { json }: Flags): void {
   const logs = logDirectory(plan.directory);
   const elsewhere = process.env.HEDDLE_RM?.trim();
   if (elsewhere && elsewhere !== rpc) say(`warning: ${explain({ code: 'EXPORTS_OUTDATED', elsewhere }).message}`);
   if (json) {
-    printJson({ rpc, web, pids, folder: record.folder, logs, started: names });
+    printJson({ rpc, web, hadoop, pids, folder: record.folder, logs, started: names });
     return;
   }
   if (names.length === 0) say(NOTHING_MISSING);
@@ -78,6 +81,7 @@ function describe({ record, plan, file: { rpc, web, pids }, names }: Started, { 
     `Heddle is up at ${rpc}, with ${counted(plan.nodes.length, 'node')}.`,
     ...partitions,
     `Dashboard: ${web}/cluster (\`heddle env\` prints a link that signs in)`,
+    ...(hadoop ? [`Hadoop's RPC: ${hadoop} (\`heddle env\` exports HADOOP_CONF_DIR for Spark)`] : []),
     `Logs: ${printable(logs)}`,
   );
 }

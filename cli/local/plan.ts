@@ -4,9 +4,10 @@ import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { Configuration } from '../../lib/config/configuration.ts';
-import type { Key } from '../../lib/config/key.ts';
+import { type Key, list } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { fileKeys } from '../../lib/config/keys/files.ts';
+import { hadoopKeys } from '../../lib/config/keys/hadoop.ts';
 import { healthScriptKeys, nodeManagerKeys, resourceTypeKey } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import { tlsKeys } from '../../lib/config/keys/tls.ts';
@@ -17,9 +18,10 @@ import { labelsNamedBy } from '../../lib/queues/placement.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { examine } from '../check/examine.ts';
 import { type ClusterSpec, type NodeSpec, readClusterYaml } from './cluster-yaml.ts';
+import { hadoopSettings } from './hadoop.ts';
 import type { Settings } from './record.ts';
 
-const LOOPBACK = '127.0.0.1';
+export const LOOPBACK = '127.0.0.1';
 const NODE_MEMORY_MB = 8192;
 const NODE_VCORES = 8;
 const NODES_PER_PARTITION = 2;
@@ -38,6 +40,8 @@ export interface Plan {
   resourceManager: Settings;
   nodes: NodePlan[];
   warnings: string[];
+  /** Set if it serves Hadoop's RPC. */
+  hadoop: { resourceTypes: string[] } | undefined;
 }
 
 const settingsOf = (...pairs: [Key<unknown>, string | number | undefined][]): Settings =>
@@ -63,6 +67,7 @@ const LOCAL_SETTINGS = settingsOf(
   usual(nodeManagerKeys.webAddress),
   usual(nodeManagerKeys.tokenFile),
   ...Object.values(tlsKeys).map(usual),
+  ...Object.values(hadoopKeys).map(usual),
 );
 
 /** The same folder, however it was spelt. */
@@ -92,7 +97,9 @@ export function planCluster(home: string, folder: string | undefined, settings: 
   const local = { ...LOCAL_SETTINGS, ...settings, ...ownHealthScripts(settings), ...hostFiles(settings), ...places };
   const { configuration, config: scheduler, problems } = examine(folder, { ...local, ...exampleNode });
   if (!scheduler || problems.some(isError)) throw refusal(problems);
-  const common = { [nodeManagerKeys.allowsFaults.name]: 'true', ...local };
+  const servesHadoop = configuration.get(hadoopKeys.isEnabled);
+  const common = {
+ [nodeManagerKeys.allowsFaults.name]: 'true', ...(servesHadoop && hadoopSettings(configuration)), ...local };
   const { labels, assumed, nodes } = layoutOf(
     folder,
     configuration.get(resourceManagerKeys.labels),
@@ -102,6 +109,7 @@ export function planCluster(home: string, folder: string | undefined, settings: 
     directory,
     stateDirectory,
     warnings: problems.map(formatProblem),
+    hadoop: servesHadoop ? { resourceTypes: resourceTypesOf(nodes, configuration) } : undefined,
     resourceManager: {
       ...common,
       ...settingsOf(
@@ -115,6 +123,11 @@ export function planCluster(home: string, folder: string | undefined, settings: 
       overrides: { ...common, ...nodeSettings(directory, node, configuration) },
     })),
   };
+}
+
+function resourceTypesOf(nodes: readonly NodeSpec[], configuration: Configuration): string[] {
+  const declared = list.parse(configuration.text('yarn.resource-types') ?? '') ?? [];
+  return [...new Set([...declared, ...nodes.flatMap((node) => Object.keys(node.resources ?? {}))])];
 }
 
 /** The ResourceManager runs in another directory than this command. */

@@ -14,6 +14,8 @@ export type Settings = Record<string, string>;
 export interface Addresses {
   rpc: string;
   web: string;
+  /** Set if it serves Hadoop's RPC. */
+  hadoop?: string | undefined;
 }
 
 /** A pid alone could be another process's by now. */

@@ -7,6 +7,7 @@ import type { ClusterFile } from '../../client/connection.ts';
 import { parseAddress } from '../../lib/address.ts';
 import type { Keyring } from '../../lib/auth/keyring.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
+import { hadoopKeys } from '../../lib/config/keys/hadoop.ts';
 import { nodeManagerKeys } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import { tlsKeys } from '../../lib/config/keys/tls.ts';
@@ -14,8 +15,9 @@ import { isExpulsion } from '../../lib/protocol/expulsion.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { openCredentials, readCredentials } from '../../lib/system/credentials.ts';
 import { splitTarget, withoutPins } from '../../lib/tls/target.ts';
+import { findJavaHome, unusedLoopbackHost, writeHadoopFolder } from './hadoop.ts';
 import { type Launched, launch } from './launch.ts';
-import { type Plan, planCluster } from './plan.ts';
+import { LOOPBACK, type Plan, planCluster } from './plan.ts';
 import {
   type Addresses,
   type ClusterRecord,
@@ -94,16 +96,15 @@ function recordFor({ home, folder, settings }: StartRequest, earlier: ClusterRec
 
 const addressOf = (url: string) => url.replace(/^https?:\/\//, '');
 
-async function areFree({ rpc, web }: Addresses): Promise<boolean> {
-  const isFree = async (text: string) => {
-    const server = createServer().listen(parseAddress(text));
-    return once(server, 'listening').then(
-      () => once(server.close(), 'close').then(() => true),
-      () => false,
-    );
-  };
-  return (await isFree(rpc)) && isFree(addressOf(web));
+function isFree(address: string): Promise<boolean> {
+  const server = createServer().listen(parseAddress(address));
+  return once(server, 'listening').then(
+    () => once(server.close(), 'close').then(() => true),
+    () => false,
+  );
 }
+
+const areFree = async ({ rpc, web }: Addresses) => (await isFree(rpc)) && isFree(addressOf(web));
 
 class ClusterStart {
   /** The nodes that the include or exclude file keeps out. */
@@ -120,16 +121,19 @@ class ClusterStart {
 
   async run(names: readonly string[]): Promise<ClusterFile> {
     openCredentials(this.plan.stateDirectory);
-    for (const name of names) this.launch(name);
+    const variables = this.plan.hadoop && names.some((name) => name !== RESOURCE_MANAGER) ? this.javaVariables() : {};
+    for (const name of names) this.launch(name, variables);
     writeRecord(this.home, this.record);
-    const { rpc, web } = await this.startResourceManager();
+    const { rpc, web, hadoop } = await this.startResourceManager();
+    if (hadoop) writeHadoopFolder(this.home, hadoop, web, this.plan.hadoop?.resourceTypes ?? []);
     // Only now, since a store that was restored brings its own key.
     const { keys, adminToken } = readCredentials(this.plan.stateDirectory);
     const pids = Object.fromEntries(runningDaemons(this.record).map(({ name, process }) => [name, process.pid]));
-    const file = { rpc, web, token: adminToken, pids };
+    const file = { rpc, web, hadoop, token: adminToken, pids };
     writeClusterFile(this.home, file);
     const nodes = this.record.daemons.filter(({ name }) => name !== RESOURCE_MANAGER && names.includes(name));
-    await Promise.all(nodes.map((node) => this.startNode(node, rpc, keys)));
+    const addresses = await this.hadoopAddressesOf(nodes);
+    await Promise.all(nodes.map((node) => this.startNode(node, rpc, keys, addresses.get(node))));
     writeRecord(this.home, this.record);
     this.release();
     return file;
@@ -140,8 +144,32 @@ class ClusterStart {
     for (const daemon of this.launched.values()) daemon.release();
   }
 
-  private launch(name: string): void {
-    const launched = launch(name, this.plan.directory);
+  private javaVariables(): NodeJS.ProcessEnv {
+    const JAVA_HOME = findJavaHome(process.env);
+    if (!JAVA_HOME) this.warn(explain({ code: 'NO_JAVA' }).message);
+    return { JAVA_HOME };
+  }
+
+  /** A node keeps its host, and its port if that is free, since running AppMasters know it by them. */
+  private async hadoopAddressesOf(nodes: readonly DaemonRecord[]): Promise<Map<DaemonRecord, string>> {
+    const addresses = new Map<DaemonRecord, string>();
+    if (!this.plan.hadoop || this.record.settings[hadoopKeys.nodeManagerAddress.name]) return addresses;
+    const hostOf = (daemon: DaemonRecord) => parseAddress(daemon.addresses?.hadoop ?? '')?.host;
+    const taken = new Set(this.record.daemons.map(hostOf));
+    for (const node of nodes) {
+      const old = node.addresses?.hadoop;
+      const fresh = unusedLoopbackHost(taken);
+      const host = hostOf(node) ?? ((await isFree(`${fresh}:0`)) ? fresh : LOOPBACK);
+      taken.add(host);
+      addresses.set(node, old && (await isFree(old)) ? old : `${host}:0`);
+    }
+    const sharing = [...addresses.values()].filter((address) => address.startsWith(`${LOOPBACK}:`));
+    if (sharing.length > 1) this.warn(explain({ code: 'ONE_LOOPBACK_ADDRESS' }).message);
+    return addresses;
+  }
+
+  private launch(name: string, variables: NodeJS.ProcessEnv): void {
+    const launched = launch(name, this.plan.directory, variables);
     this.launched.set(name, launched);
     const overrides = this.plan.nodes.find((node) => node.name === name)?.overrides ?? this.plan.resourceManager;
     const known = this.record.daemons.find((daemon) => daemon.name === name);
@@ -163,24 +191,28 @@ class ClusterStart {
     const addresses = await this.order(daemon, {
       ...(old && { [clusterKeys.resourceManagerAddress.name]: withoutPins(old.rpc) }),
       ...(old && { [resourceManagerKeys.webAddress.name]: addressOf(old.web) }),
+      ...(old?.hadoop && { [hadoopKeys.resourceManagerAddress.name]: old.hadoop }),
     });
     // Even with every daemon dead, AppMasters may live on and dial the old address.
-    if (old && withoutPins(addresses.rpc) !== withoutPins(old.rpc)) {
+    for (const kind of ['rpc', 'hadoop'] as const) {
+      const [before, now] = [old?.[kind], addresses[kind]];
+      if (!before || !now || withoutPins(now) === withoutPins(before)) continue;
       await stopDaemon(daemon);
-      throw new HeddleError({ code: 'OLD_PORT_TAKEN', address: withoutPins(old.rpc) });
+      throw new HeddleError({ code: 'OLD_PORT_TAKEN', address: withoutPins(before) });
     }
     daemon.addresses = addresses;
     writeRecord(this.home, this.record);
     return addresses;
   }
 
-  private async startNode(node: DaemonRecord, resourceManager: string, keys: Keyring): Promise<void> {
+  private async startNode(node: DaemonRecord, resourceManager: string, keys: Keyring, hadoop?: string): Promise<void> {
     // Others learn a node's address when it registers, so it can do with new ports if it must.
     const old = node.addresses && (await areFree(node.addresses)) ? node.addresses : undefined;
     const { address, pin } = splitTarget(resourceManager);
     const settings = {
       [clusterKeys.resourceManagerAddress.name]: address,
       [tlsKeys.pin.name]: pin,
+      ...(hadoop && { [hadoopKeys.nodeManagerAddress.name]: hadoop }),
       ...(old && { [nodeManagerKeys.address.name]: old.rpc, [nodeManagerKeys.webAddress.name]: addressOf(old.web) }),
     };
     const token = keys.issue({ user: 'node', groups: [], role: 'node', subject: node.name });

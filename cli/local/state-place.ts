@@ -1,7 +1,7 @@
 // Which cluster's state `backup` and `restore` mean.
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
-import { heddleHome } from '../../client/connection.ts';
+import { configurationFolder, heddleHome } from '../../client/connection.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import { loadConfiguration } from '../../lib/config/load.ts';
@@ -31,7 +31,7 @@ export function statePlace(command: Command, flags: SessionFlags, givenFolder: s
   const record = isNamed ? undefined : readRecord(heddleHome(process.env));
   if (record) return ofUp(record.folder, record.settings);
   const byHand = placeOf(configurationOf(flags), false);
-  return isNamed || process.env.HADOOP_CONF_DIR || existsSync(byHand.directory) ? byHand : ofUp(undefined);
+  return isNamed || configurationFolder(process.env) || existsSync(byHand.directory) ? byHand : ofUp(undefined);
 }
 
 function ofUp(folder: string | undefined, settings = {}): StatePlace {

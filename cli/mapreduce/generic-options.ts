@@ -1,4 +1,5 @@
 // Hadoop's generic options, which every MapReduce program takes, and Heddle's own.
+import { configurationFolder } from '../../client/connection.ts';
 import { statSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import { localPath } from '../../client/mapreduce/paths.ts';
@@ -47,6 +48,6 @@ export function definitionsOf({ define, fs, jt, libjars }: GenericFlags): Record
 
 export function jobConfiguration({ conf = [] }: GenericFlags, overrides: Record<string, string>): Configuration {
   const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory();
-  const base = conf.some(isFolder) ? undefined : process.env.HADOOP_CONF_DIR || undefined;
+  const base = conf.some(isFolder) ? undefined : configurationFolder(process.env);
   return loadConfiguration({ folder: base, additions: conf, overrides });
 }

@@ -65,6 +65,7 @@ export class Front {
   rpc = '';
   target = '';
   web = '';
+  hadoop: string | undefined;
   private readonly server: RpcServer;
   private term: Term | undefined;
   private http: HttpServer | undefined;

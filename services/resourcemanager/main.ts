@@ -27,6 +27,8 @@ export interface ResourceManagerOptions {
 export interface ResourceManager {
   rpc: string;
   web: string;
+  /** Set if it serves Hadoop's RPC. */
+  hadoop: string | undefined;
   /** Rejects if it has to stop by itself. */
   ended: Promise<void>;
   stop(): Promise<void>;
@@ -66,13 +68,13 @@ export async function startResourceManager(options: ResourceManagerOptions): Pro
     const daemon = { ...options, setup, front, cleanups, end };
     const facts = await (id === undefined ? serveAlone(daemon) : standForElection(daemon, id));
 
-    const { target: rpc, web } = front;
-    log.info({ rpc, web, ...facts, mode: setup.settings.policy.name }, 'the ResourceManager is up');
+    const { target: rpc, web, hadoop } = front;
+    log.info({ rpc, web, hadoop, ...facts, mode: setup.settings.policy.name }, 'the ResourceManager is up');
     const stop = () => {
       end();
       return ended.catch(() => {});
     };
-    return { rpc, web, ended, stop };
+    return { rpc, web, hadoop, ended, stop };
   } catch (error) {
     await cleanUp();
     throw error;

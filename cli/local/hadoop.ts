@@ -1,0 +1,73 @@
+// What `up --hadoop` adds to a local cluster: its settings, a host for each node, Java, and the clients' configuration.
+import { spawnSync } from 'node:child_process';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { hadoopFolderIn } from '../../client/connection.ts';
+import { formatAcl } from '../../lib/auth/acl.ts';
+import type { Configuration } from '../../lib/config/configuration.ts';
+import { accessKeys } from '../../lib/config/keys/access.ts';
+import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
+import { writePrivately } from '../../lib/system/credentials.ts';
+import { html } from '../simulate/markup.ts';
+import type { Settings } from './record.ts';
+
+/** Hadoop's clients only claim a name. That of the account that runs `up` joins the folder's admins. */
+export function hadoopSettings(configuration: Configuration): Settings {
+  const { users, groups } = configuration.get(accessKeys.admins);
+  const admins = { everyone: false, users: [...new Set([...users, configuration.text('user.name') ?? ''])], groups };
+  return { [resourceManagerKeys.trustUserName.name]: 'true', [accessKeys.admins.name]: formatAcl(admins) };
+}
+
+/** Spark knows a node by its host alone. They start at 127.0.0.2. */
+export function unusedLoopbackHost(taken: ReadonlySet<string | undefined>): string {
+  for (let index = 0; ; index++) {
+    const host = `127.0.${Math.floor(index / 253)}.${(index % 253) + 2}`;
+    if (!taken.has(host)) return host;
+  }
+}
+
+/** Spark's commands begin with `$JAVA_HOME/bin/java`. Java itself is asked, since the one on the PATH may be a shim. */
+export function findJavaHome(environment: NodeJS.ProcessEnv): string | undefined {
+  if (environment.JAVA_HOME) return environment.JAVA_HOME;
+  const options = { env: environment, encoding: 'utf8', timeout: 30_000 } as const;
+  const { stderr } = spawnSync('java', ['-XshowSettings:properties', '-version'], options);
+  return /^\s*java\.home = (.+)$/m.exec(stderr ?? '')?.[1];
+}
+
+export function writeHadoopFolder(home: string, address: string, web: string, resourceTypes: readonly string[]): void {
+  const site = new URL(web);
+  const isSecure = site.protocol === 'https:';
+  const files: Record<string, Settings> = {
+    'core-site.xml': {
+      'fs.defaultFS': 'file:///',
+      // These would multiply the retries below.
+      'ipc.client.connect.max.retries': '0',
+    },
+    'yarn-site.xml': {
+      'yarn.resourcemanager.address': address,
+      'yarn.resourcemanager.scheduler.address': address,
+      'yarn.resourcemanager.admin.address': address,
+      'yarn.http.policy': isSecure ? 'HTTPS_ONLY' : 'HTTP_ONLY',
+      [`yarn.resourcemanager.webapp${isSecure ? '.https' : ''}.address`]: site.host,
+      'yarn.resourcemanager.connect.retry-interval.ms': '500',
+      'yarn.resourcemanager.connect.max-wait.ms': '120000',
+      'yarn.client.nodemanager-connect.retry-interval-ms': '500',
+      'yarn.client.nodemanager-connect.max-wait-ms': '15000',
+      ...(resourceTypes.length > 0 && { 'yarn.resource-types': resourceTypes.join() }),
+    },
+  };
+  const folder = hadoopFolderIn(home);
+  mkdirSync(folder, { recursive: true });
+  for (const [name, settings] of Object.entries(files)) writePrivately(join(folder, name), xmlOf(settings));
+}
+
+function xmlOf(settings: Settings): string {
+  const properties = Object.entries(settings).map(
+    ([name, value]) => html`  <property><name>${name}</name><value>${value}</value></property>\n`,
+  );
+  return html`<?xml version="1.0"?>
+<!-- "heddle up" writes this file afresh each time. -->
+<configuration>
+${properties}</configuration>
+`.source;
+}
