@@ -27,7 +27,12 @@ export function configuredSites(address: string, configuration: Configuration): 
   return addresses.map((httpAddress) => siteOf({ httpAddress, pin }));
 }
 
-export function printExports({ address, token = '' }: Connection, { sites, certificateFile }: Web, json = false, more: Record<string, string> = {}): void {
+export function printExports(
+  { address, token = '' }: Connection,
+  { sites, certificateFile }: Web,
+  json = false,
+  more: Record<string, string> = {},
+): void {
   const variables = { HEDDLE_RM: address, HEDDLE_TOKEN: token, ...more };
   // A browser sends a fragment to no server, so the token reaches no log.
   const links = sites.map((site) => `${site}/cluster${token && `#token=${encodeURIComponent(token)}`}`);

@@ -15,9 +15,11 @@ import { type Connection, clusterFilePath, hadoopFolderIn, readClusterFile } fro
 export const EXECUTABLE = fileURLToPath(new URL('../dist/heddle.js', import.meta.url));
 
 /** Keeps a throw-away cluster off the usual ports. */
-export const FREE_PORT_FLAGS = [clusterKeys.resourceManagerAddress, resourceManagerKeys.webAddress, hadoopKeys.resourceManagerAddress].map(
-  ({ name }) => `-D${name}=127.0.0.1:0`,
-);
+export const FREE_PORT_FLAGS = [
+  clusterKeys.resourceManagerAddress,
+  resourceManagerKeys.webAddress,
+  hadoopKeys.resourceManagerAddress,
+].map(({ name }) => `-D${name}=127.0.0.1:0`);
 
 export interface ClusterOptions {
   /** A cluster folder. Without one, the cluster has two nodes and the queue `default`. */
@@ -46,7 +48,12 @@ export interface LocalCluster {
  * Starts a cluster of real processes on free ports, and resolves once every node has registered.
  * The cluster stops by itself if this process ends first, however it ends.
  */
-export async function startCluster({ folder, home: given, settings, hadoop }: ClusterOptions = {}): Promise<LocalCluster> {
+export async function startCluster({
+  folder,
+  home: given,
+  settings,
+  hadoop,
+}: ClusterOptions = {}): Promise<LocalCluster> {
   const home = resolve(given ?? mkdtempSync(join(tmpdir(), 'heddle-')));
   const { HEDDLE_RM: _address, HEDDLE_TOKEN: _token, ...inherited } = process.env;
   const environment = { ...inherited, HEDDLE_HOME: home, ...(hadoop && { HADOOP_CONF_DIR: hadoopFolderIn(home) }) };
@@ -78,7 +85,14 @@ export async function startCluster({ folder, home: given, settings, hadoop }: Cl
     }
     deleteHome();
   }
-  return { home, connection: { address: file.rpc, token: file.token }, web: file.web, hadoop: file.hadoop, environment, stop };
+  return {
+    home,
+    connection: { address: file.rpc, token: file.token },
+    web: file.web,
+    hadoop: file.hadoop,
+    environment,
+    stop,
+  };
 }
 
 function isReady(up: ChildProcess): Promise<boolean> {

@@ -1,5 +1,4 @@
-// What `up --hadoop` adds to a local cluster: its settings, a host for each node, Java, and the clients' configuration.
-import { spawnSync } from 'node:child_process';
+// What `up --hadoop` adds to a local cluster: its settings, a host for each node, and the clients' configuration.
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { hadoopFolderIn } from '../../client/connection.ts';
@@ -24,14 +23,6 @@ export function unusedLoopbackHost(taken: ReadonlySet<string | undefined>): stri
     const host = `127.0.${Math.floor(index / 253)}.${(index % 253) + 2}`;
     if (!taken.has(host)) return host;
   }
-}
-
-/** Spark's commands begin with `$JAVA_HOME/bin/java`. Java itself is asked, since the one on the PATH may be a shim. */
-export function findJavaHome(environment: NodeJS.ProcessEnv): string | undefined {
-  if (environment.JAVA_HOME) return environment.JAVA_HOME;
-  const options = { env: environment, encoding: 'utf8', timeout: 30_000 } as const;
-  const { stderr } = spawnSync('java', ['-XshowSettings:properties', '-version'], options);
-  return /^\s*java\.home = (.+)$/m.exec(stderr ?? '')?.[1];
 }
 
 export function writeHadoopFolder(home: string, address: string, web: string, resourceTypes: readonly string[]): void {

@@ -31,7 +31,7 @@ export interface Launched {
 export const logDirectory = (directory: string): string => join(directory, 'logs');
 export const logPath = (directory: string, name: string): string => join(logDirectory(directory), `${name}.log`);
 
-export function launch(name: string, directory: string, variables: NodeJS.ProcessEnv = {}): Launched {
+export function launch(name: string, directory: string): Launched {
   const log = logPath(directory, name);
   const failed = (detail: string) => ({ failure: explain({ code: 'DAEMON_DID_NOT_START', name, detail, log }) });
   mkdirSync(dirname(log), { recursive: true });
@@ -40,7 +40,7 @@ export function launch(name: string, directory: string, variables: NodeJS.Proces
   const role = name === RESOURCE_MANAGER ? name : 'nodemanager';
   const child = spawn(process.execPath, [EXECUTABLE, role, '--for-up', name], {
     cwd: directory,
-    env: { ...environment, ...variables },
+    env: environment,
     detached: true,
     stdio: ['ignore', output, output, 'ipc'],
   });

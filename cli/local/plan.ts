@@ -4,12 +4,13 @@ import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { Configuration } from '../../lib/config/configuration.ts';
-import { type Key, list } from '../../lib/config/key.ts';
+import type { Key } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { fileKeys } from '../../lib/config/keys/files.ts';
 import { hadoopKeys } from '../../lib/config/keys/hadoop.ts';
 import { healthScriptKeys, nodeManagerKeys, resourceTypeKey } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
+import { schedulerKeys } from '../../lib/config/keys/scheduler.ts';
 import { tlsKeys } from '../../lib/config/keys/tls.ts';
 import { formatProblem, isError, refusal } from '../../lib/config/problems.ts';
 import { DEFAULT_PARTITION, formatLabelList } from '../../lib/labels.ts';
@@ -99,7 +100,10 @@ export function planCluster(home: string, folder: string | undefined, settings: 
   if (!scheduler || problems.some(isError)) throw refusal(problems);
   const servesHadoop = configuration.get(hadoopKeys.isEnabled);
   const common = {
- [nodeManagerKeys.allowsFaults.name]: 'true', ...(servesHadoop && hadoopSettings(configuration)), ...local };
+    [nodeManagerKeys.allowsFaults.name]: 'true',
+    ...(servesHadoop && hadoopSettings(configuration)),
+    ...local,
+  };
   const { labels, assumed, nodes } = layoutOf(
     folder,
     configuration.get(resourceManagerKeys.labels),
@@ -126,7 +130,7 @@ export function planCluster(home: string, folder: string | undefined, settings: 
 }
 
 function resourceTypesOf(nodes: readonly NodeSpec[], configuration: Configuration): string[] {
-  const declared = list.parse(configuration.text('yarn.resource-types') ?? '') ?? [];
+  const declared = configuration.get(schedulerKeys.resourceTypes);
   return [...new Set([...declared, ...nodes.flatMap((node) => Object.keys(node.resources ?? {}))])];
 }
 

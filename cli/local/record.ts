@@ -14,7 +14,7 @@ export type Settings = Record<string, string>;
 export interface Addresses {
   rpc: string;
   web: string;
-  /** Set if it serves Hadoop's RPC. */
+  /** Set if a ResourceManager serves Hadoop's RPC. */
   hadoop?: string | undefined;
 }
 
@@ -36,6 +36,8 @@ export interface DaemonRecord {
   overrides: Settings;
   /** Set once it has been ready. */
   addresses?: Addresses;
+  /** A node's own loopback address, under `up --hadoop`. */
+  hadoopHost?: string;
 }
 
 export interface ClusterRecord {

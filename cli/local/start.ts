@@ -15,7 +15,7 @@ import { isExpulsion } from '../../lib/protocol/expulsion.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { openCredentials, readCredentials } from '../../lib/system/credentials.ts';
 import { splitTarget, withoutPins } from '../../lib/tls/target.ts';
-import { findJavaHome, unusedLoopbackHost, writeHadoopFolder } from './hadoop.ts';
+import { unusedLoopbackHost, writeHadoopFolder } from './hadoop.ts';
 import { type Launched, launch } from './launch.ts';
 import { LOOPBACK, type Plan, planCluster } from './plan.ts';
 import {
@@ -121,8 +121,7 @@ class ClusterStart {
 
   async run(names: readonly string[]): Promise<ClusterFile> {
     openCredentials(this.plan.stateDirectory);
-    const variables = this.plan.hadoop && names.some((name) => name !== RESOURCE_MANAGER) ? this.javaVariables() : {};
-    for (const name of names) this.launch(name, variables);
+    for (const name of names) this.launch(name);
     writeRecord(this.home, this.record);
     const { rpc, web, hadoop } = await this.startResourceManager();
     if (hadoop) writeHadoopFolder(this.home, hadoop, web, this.plan.hadoop?.resourceTypes ?? []);
@@ -132,8 +131,8 @@ class ClusterStart {
     const file = { rpc, web, hadoop, token: adminToken, pids };
     writeClusterFile(this.home, file);
     const nodes = this.record.daemons.filter(({ name }) => name !== RESOURCE_MANAGER && names.includes(name));
-    const addresses = await this.hadoopAddressesOf(nodes);
-    await Promise.all(nodes.map((node) => this.startNode(node, rpc, keys, addresses.get(node))));
+    await this.giveHadoopHosts(nodes);
+    await Promise.all(nodes.map((node) => this.startNode(node, rpc, keys)));
     writeRecord(this.home, this.record);
     this.release();
     return file;
@@ -144,32 +143,21 @@ class ClusterStart {
     for (const daemon of this.launched.values()) daemon.release();
   }
 
-  private javaVariables(): NodeJS.ProcessEnv {
-    const JAVA_HOME = findJavaHome(process.env);
-    if (!JAVA_HOME) this.warn(explain({ code: 'NO_JAVA' }).message);
-    return { JAVA_HOME };
-  }
-
-  /** A node keeps its host, and its port if that is free, since running AppMasters know it by them. */
-  private async hadoopAddressesOf(nodes: readonly DaemonRecord[]): Promise<Map<DaemonRecord, string>> {
-    const addresses = new Map<DaemonRecord, string>();
-    if (!this.plan.hadoop || this.record.settings[hadoopKeys.nodeManagerAddress.name]) return addresses;
-    const hostOf = (daemon: DaemonRecord) => parseAddress(daemon.addresses?.hadoop ?? '')?.host;
-    const taken = new Set(this.record.daemons.map(hostOf));
-    for (const node of nodes) {
-      const old = node.addresses?.hadoop;
-      const fresh = unusedLoopbackHost(taken);
-      const host = hostOf(node) ?? ((await isFree(`${fresh}:0`)) ? fresh : LOOPBACK);
-      taken.add(host);
-      addresses.set(node, old && (await isFree(old)) ? old : `${host}:0`);
+  /** A node keeps the host that it was first given, since running AppMasters know it by that. */
+  private async giveHadoopHosts(nodes: readonly DaemonRecord[]): Promise<void> {
+    if (!this.plan.hadoop || this.record.settings[hadoopKeys.nodeManagerAddress.name]) return;
+    const taken = new Set(this.record.daemons.map(({ hadoopHost }) => hadoopHost));
+    for (const node of nodes.filter(({ hadoopHost }) => !hadoopHost)) {
+      const host = unusedLoopbackHost(taken);
+      node.hadoopHost = (await isFree(`${host}:0`)) ? host : LOOPBACK;
+      taken.add(node.hadoopHost);
     }
-    const sharing = [...addresses.values()].filter((address) => address.startsWith(`${LOOPBACK}:`));
-    if (sharing.length > 1) this.warn(explain({ code: 'ONE_LOOPBACK_ADDRESS' }).message);
-    return addresses;
+    if (nodes.filter(({ hadoopHost }) => hadoopHost === LOOPBACK).length > 1)
+      this.warn(explain({ code: 'ONE_LOOPBACK_ADDRESS' }).message);
   }
 
-  private launch(name: string, variables: NodeJS.ProcessEnv): void {
-    const launched = launch(name, this.plan.directory, variables);
+  private launch(name: string): void {
+    const launched = launch(name, this.plan.directory);
     this.launched.set(name, launched);
     const overrides = this.plan.nodes.find((node) => node.name === name)?.overrides ?? this.plan.resourceManager;
     const known = this.record.daemons.find((daemon) => daemon.name === name);
@@ -205,14 +193,14 @@ class ClusterStart {
     return addresses;
   }
 
-  private async startNode(node: DaemonRecord, resourceManager: string, keys: Keyring, hadoop?: string): Promise<void> {
+  private async startNode(node: DaemonRecord, resourceManager: string, keys: Keyring): Promise<void> {
     // Others learn a node's address when it registers, so it can do with new ports if it must.
     const old = node.addresses && (await areFree(node.addresses)) ? node.addresses : undefined;
     const { address, pin } = splitTarget(resourceManager);
     const settings = {
       [clusterKeys.resourceManagerAddress.name]: address,
       [tlsKeys.pin.name]: pin,
-      ...(hadoop && { [hadoopKeys.nodeManagerAddress.name]: hadoop }),
+      ...(node.hadoopHost && { [hadoopKeys.nodeManagerAddress.name]: `${node.hadoopHost}:0` }),
       ...(old && { [nodeManagerKeys.address.name]: old.rpc, [nodeManagerKeys.webAddress.name]: addressOf(old.web) }),
     };
     const token = keys.issue({ user: 'node', groups: [], role: 'node', subject: node.name });

@@ -1,7 +1,8 @@
 // Hadoop's generic options, which every MapReduce program takes, and Heddle's own.
-import { configurationFolder } from '../../client/connection.ts';
+
 import { statSync } from 'node:fs';
 import { type Command, Option } from 'commander';
+import { configurationFolder } from '../../client/connection.ts';
 import { localPath } from '../../client/mapreduce/paths.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import { loadConfiguration } from '../../lib/config/load.ts';

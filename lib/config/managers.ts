@@ -6,7 +6,6 @@ import { withPin } from '../tls/target.ts';
 import type { Configuration } from './configuration.ts';
 import { address, type Key, key, text } from './key.ts';
 import { clusterKeys } from './keys/cluster.ts';
-import { hadoopKeys } from './keys/hadoop.ts';
 import { resourceManagerKeys } from './keys/resourcemanager.ts';
 import { tlsKeys } from './keys/tls.ts';
 
@@ -19,7 +18,7 @@ export function ofManager({ name, fallback = '', about }: Key<Address>, id: stri
 /** Every key that says where this ResourceManager is. */
 export function keysOfManager(id: string): Key<unknown>[] {
   const { name, about } = clusterKeys.resourceManagerHost;
-  const addresses = [clusterKeys.resourceManagerAddress, resourceManagerKeys.webAddress, hadoopKeys.resourceManagerAddress];
+  const addresses = [clusterKeys.resourceManagerAddress, resourceManagerKeys.webAddress];
   return [key(`${name}.${id}`, text, { about }), ...addresses.map((each) => ofManager(each, id))];
 }
 

@@ -89,10 +89,6 @@ export const localClusterReasons = {
   DEMO_WENT_WRONG: (f: { expected: string; found: string }) => ({
     message: `The demo went wrong: it expected ${f.expected}, but found ${printable(f.found)}.`,
   }),
-  NO_JAVA: () => ({
-    message:
-      "JAVA_HOME is not set and there is no java on the PATH, so Spark's containers cannot start. Install Java, then run `heddle down` and `heddle up --hadoop`.",
-  }),
   ONE_LOOPBACK_ADDRESS: () => ({
     message:
       'Nodes share the address 127.0.0.1, so Spark takes them for one, and excludes all or none. On macOS, add one for each node first: sudo ifconfig lo0 alias 127.0.0.2, and so on.',
