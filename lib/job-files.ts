@@ -9,6 +9,9 @@ export const FILE_CHUNK_BYTES = 1024 * 1024;
 /** Names the work directory in a container that has files, for a task that runs elsewhere. */
 export const FILES_VARIABLE = 'HEDDLE_FILES';
 
+/** In the work directory of a container that came as Hadoop's launch context. */
+export const TOKEN_FILE_NAME = 'container_tokens';
+
 const MOST_PART_BYTES = 255;
 const MOST_NAME_BYTES = 512;
 
@@ -36,12 +39,22 @@ export function checkJobFiles(files: readonly JobFile[]): void {
     if (flaw) throw new HeddleError({ code: 'BAD_LINK_NAME', name, flaw });
     if (names.has(name)) throw new HeddleError({ code: 'LINK_NAME_TAKEN', name });
     names.add(name);
+    if (file.archivePattern !== undefined) entryPattern(file.archivePattern);
     if (file.path === undefined) checkContent(file);
     else if (!/^\/[^\0]*$/.test(file.path))
       throw new HeddleError({ code: 'BAD_REQUEST', detail: "a file's path must be absolute" });
   }
   const taken = [...names].flatMap(foldersOf).find((folder) => names.has(folder));
   if (taken !== undefined) throw new HeddleError({ code: 'LINK_NAME_TAKEN', name: taken });
+}
+
+/** Matches whole names, as Java's `matches` does. */
+export function entryPattern(pattern: string): RegExp {
+  try {
+    return new RegExp(`^(?:${new RegExp(pattern).source})$`);
+  } catch {
+    throw new HeddleError({ code: 'BAD_ARCHIVE_PATTERN', pattern, flaw: 'malformed' });
+  }
 }
 
 /** For `a/b/c`, `a` and `a/b`. */

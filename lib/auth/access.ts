@@ -67,6 +67,7 @@ const ROLES = new Map<string, readonly Party[]>([
   ['Shuffle/FetchMapOutputs', ['task']],
   ['NodeManager/StartContainers', ['master']],
   ['NodeManager/StopContainers', ['master']],
+  ['NodeManager/GetContainerStatus', ['master']],
   ['NodeManager/GetNode', READERS],
   ['NodeManager/ReadLogs', SUBMITTERS],
   ['NodeManager/ChangeFaults', ['admin']],

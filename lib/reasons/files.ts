@@ -9,6 +9,7 @@ const NAME_FLAWS = {
   outside: 'it must be a relative path with no ".", ".." or empty part',
   long: 'it is too long',
   reserved: "tmp is the container's own folder",
+  tokens: "that is the container's token file",
 };
 export type NameFlaw = keyof typeof NAME_FLAWS;
 
@@ -73,6 +74,16 @@ export const fileReasons = {
   }),
   ARCHIVE_ENTRY_REFUSED: (f: { archive: string; entry: string; flaw: EntryFlaw }) => ({
     message: `Cannot unpack ${quoted(f.archive)}: ${quoted(f.entry)} ${ENTRY_FLAWS[f.flaw]}. Mend that, and pack it again.`,
+  }),
+  BAD_ARCHIVE_PATTERN: (f: { pattern: string; flaw: 'malformed' | 'slow' }) => ({
+    message:
+      `The pattern ${quoted(f.pattern)} ${f.flaw === 'slow' ? 'takes too long to match' : 'is no regular expression'}. ` +
+      'Give a plain one, such as (?:classes/|lib/).*',
+  }),
+  RESOURCE_NOT_LOCAL: (f: { url: string }) => ({
+    message:
+      `Heddle cannot read ${quoted(f.url)}: its nodes read only file: paths, and it has no HDFS. Put the file on a file ` +
+      'system that every node sees, and set fs.defaultFS to file:/// (for Spark, spark.yarn.stagingDir too).',
   }),
   ARCHIVE_TOO_LARGE: (f: { archive: string; limitBytes: number }) => ({
     message:

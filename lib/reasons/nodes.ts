@@ -131,6 +131,11 @@ export const nodeReasons = {
   NUL_IN_LAUNCH: () => ({
     message: "The container's command or environment holds a NUL character, which no process can be given. Remove it.",
   }),
+  NO_JAVA_ON_NODE: () => ({
+    message:
+      "The container's command needs JAVA_HOME, and this node has no Java. Start the NodeManager with JAVA_HOME set, " +
+      'or with java on its PATH.',
+  }),
   NON_ZERO_EXIT: (f: { exitCode: number }) => ({
     message: `Container exited with a non-zero exit code ${f.exitCode}.`,
   }),

@@ -45,6 +45,7 @@ export function nodeOperations(
     .serve(NodeManagerDefinition, {
       startContainers: (request, caller) => runtime().startContainers(request, caller),
       stopContainers: (request, caller) => runtime().stopContainers(request, caller),
+      getContainerStatus: ({ containerId }, caller) => runtime().containerStatus(containerId, caller),
       changeFaults: (request) => runtime().changeFaults(request),
       getNode(_request, { role, user }) {
         const { description, holdings } = runtime();

@@ -8,6 +8,7 @@ import { ExitStatus } from '../../lib/protocol/exit-status.ts';
 import type {
   ContainerRefusals,
   ContainerSignal,
+  ContainerStatus,
   FaultList,
   FaultRequest,
   FromNode,
@@ -131,6 +132,10 @@ export class NodeRuntime {
       (id) => id,
       (id) => this.core.stopForMaster(id, caller),
     );
+  }
+
+  containerStatus(containerId: string, caller: Principal): ContainerStatus {
+    return this.core.statusForMaster(containerId, caller);
   }
 
   changeFaults({ change }: FaultRequest): FaultList {

@@ -4,7 +4,7 @@ import { accessSync, constants } from 'node:fs';
 import { availableParallelism, homedir, hostname, totalmem } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { parseAddress } from '../../lib/address.ts';
+import { isLoopback, parseAddress } from '../../lib/address.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import type { Key } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
@@ -175,6 +175,8 @@ export function nodeEnvironment(configuration: Configuration, node: NodeDescript
   });
   const portOf = (address: string) => String(parseAddress(address)?.port ?? 0);
   const resourceManager = resourceManagerAddresses(configuration);
+  const hadoopHost = parseAddress(node.hadoopAddress ?? node.address)?.host ?? '';
+  const isOnLoopback = isLoopback(hadoopHost);
   const { NODE_EXTRA_CA_CERTS } = process.env;
   // Node is slow to load authorities, so only those who need them to verify the ResourceManager get them.
   const trust =
@@ -189,6 +191,15 @@ export function nodeEnvironment(configuration: Configuration, node: NodeDescript
       HEDDLE_APPMASTER: PROGRAMS.appMaster,
       HEDDLE_RM: resourceManager,
       ...trust,
+    },
+    hadoop: {
+      // Spark's driver would otherwise listen on the machine's outward address.
+      inherited: isOnLoopback ? { SPARK_LOCAL_IP: hadoopHost.includes(':') ? '::1' : '127.0.0.1' } : {},
+      everyContainer: {
+        // Spark makes its links to logs from this and NM_HTTP_PORT.
+        NM_HOST: parseAddress(node.httpAddress)?.host ?? node.name,
+        NM_PORT: portOf(node.hadoopAddress ?? node.address),
+      },
     },
     noteTaker: {
       HEDDLE_NODE: process.execPath,

@@ -170,7 +170,12 @@ function applicationHandlers(
     getApplication: ({ applicationId }, principal) =>
       call((state) => reportFor(principal, findApplication(state, applicationId))),
     getSubmission: ({ applicationId }, principal) =>
-      call((state) => applicationFor(state, principal, applicationId, 'viewAcl').submission),
+      call((state) => {
+        const { submission } = applicationFor(state, principal, applicationId, 'viewAcl');
+        const { masterSpec } = submission;
+        if (!masterSpec?.hadoop) return submission;
+        return { ...submission, masterSpec: { ...masterSpec, hadoop: { credentials: new Uint8Array() } } };
+      }),
     async listApplications(filter, principal) {
       const listed = await call((state) => listedApplications(state, filter));
       const reports = await queries.listings.reports(principal, listed, filter.withoutReasons);

@@ -21,6 +21,7 @@ become_container() {
   set -C
   { echo ${shellWord(BOOT_ID)} && ${DESCRIBE_SELF}; } >"$1.process" || exit
   set +C
+  unset id facts
   . "./$1.sh" "$BASH"
 }
 supervise() {

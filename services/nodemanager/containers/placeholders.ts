@@ -7,7 +7,7 @@ const IN_COMMAND = /<LOG_DIR>|<CPS>|\{\{([A-Za-z_]\w*)\}\}/g;
 const IN_VALUE = /<LOG_DIR>|<CPS>|\\\$|\{\{([A-Za-z_]\w*)\}\}|\$\{([A-Za-z_]\w*)\}|\$([A-Za-z_]\w*)/g;
 
 /** Other variables split into words, as `{{JAVA_OPTS}}` must. */
-const PATH_VARIABLES = new Set(['PWD', 'HOME', 'LOCAL_DIRS', 'LOCAL_USER_DIRS', 'LOG_DIRS']);
+export const PATH_VARIABLES = new Set(['PWD', 'HOME', 'LOCAL_DIRS', 'LOCAL_USER_DIRS', 'LOG_DIRS']);
 
 /** Variables stay references, so that no secret appears in a process's arguments. */
 export function expandCommand(command: string, logDirectory: string, variables: Variables): string {

@@ -7,7 +7,7 @@ import {
   type ContainerOnNode,
   type ContainerStart,
   ContainerState,
-  type ContainerStatus,
+  ContainerStatus,
   type ContainerStop,
   type Fault,
   type FromNode,
@@ -181,6 +181,16 @@ export class NodeCore {
     return this.stop(containerId, STOPPED_BY_MASTER);
   }
 
+  statusForMaster(containerId: string, caller: Principal): ContainerStatus {
+    requireOwnContainer(caller, containerId, false);
+    const record = this.running.get(containerId) ?? this.complete.get(containerId);
+    if (record) return this.statusOf(record);
+    const exitStatus = this.spent.get(containerId)?.exitStatus;
+    if (exitStatus !== undefined)
+      return ContainerStatus.create({ grant: { containerId }, state: ContainerState.COMPLETE, exitStatus });
+    throw new HeddleError({ code: 'CONTAINER_NOT_ON_NODE', containerId, node: this.description.name });
+  }
+
   stopForResourceManager({ containerId, ...outcome }: ContainerStop, nowMs: number): Effect[] {
     return this.hasRun(containerId) ? this.stop(containerId, outcome) : this.bar(containerId, nowMs);
   }
@@ -210,7 +220,7 @@ export class NodeCore {
     if (known.stop) return [{ kind: 'abandon', containerId, ending }];
     let placed: Placed;
     try {
-      placed = this.placer.place(grant, known.applicationId, needs, start.spec?.files ?? []);
+      placed = this.placer.place(grant, known.applicationId, needs, start.spec);
     } catch (error) {
       if (!(error instanceof HeddleError)) throw error;
       const refusal = { launchFailure: error.reason, exitStatus: ExitStatus.DISKS_FAILED };
@@ -288,7 +298,10 @@ export class NodeCore {
     if (!record) return [];
     this.complete.delete(containerId);
     const untilMs = Math.max(record.status.grant?.expiresMs ?? 0, nowMs + REPEATS_ANSWERED_MS);
-    return this.spent.add({ kind: 'spent', id: containerId, ran: true, untilMs }, nowMs);
+    return this.spent.add(
+      { kind: 'spent', id: containerId, ran: true, untilMs, exitStatus: record.status.exitStatus },
+      nowMs,
+    );
   }
 
   finishApplication(applicationId: string, nowMs: number): Effect[] {

@@ -1,5 +1,5 @@
 import { DirectoryAllocator } from '../../../lib/directory-allocator.ts';
-import type { ContainerStatus, Grant, JobFile, NodeDirectory, StorageNeed } from '../../../lib/protocol/messages.ts';
+import type { ContainerStatus, Grant, LaunchSpec, NodeDirectory, StorageNeed } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import type { StorageNeeds } from '../../../lib/storage.ts';
 import type { Condition } from './condition.ts';
@@ -20,13 +20,16 @@ export class Placer {
   constructor(private readonly condition: Condition) {}
 
   /** Throws a HeddleError if no directory in service will do. */
-  place({ containerId, user }: Grant, applicationId: string, needs: StorageNeeds, files: readonly JobFile[]): Placed {
+  place({ containerId, user }: Grant, applicationId: string, needs: StorageNeeds, spec?: LaunchSpec): Placed {
     const { stateProblem } = this.condition.disks;
     if (stateProblem) throw new HeddleError(stateProblem);
     const { localDirectories, logDirectories } = this.condition.description;
     const [application, logs] = [applicationPath(user, applicationId), `${applicationId}/${containerId}`];
-    const fileBytes = files.reduce((sum, { bytes }) => sum + bytes, 0);
+    const fileBytes = (spec?.files ?? []).reduce((sum, { bytes }) => sum + bytes, 0);
     const local = this.choose('local', localDirectories, needs.localStorage, fileBytes);
+    // Spark spreads its scratch files over all of LOCAL_DIRS, so their order would not keep it on the type that it asks for.
+    if (spec?.hadoop && local.root.type === needs.localStorage?.type)
+      local.roots = local.roots.filter(({ type }) => type === local.root.type);
     const log = this.choose('log', logDirectories, needs.logStorage, 0);
     const workDirectory = `${local.root.path}/${application}/${containerId}`;
     const logDirectory = `${log.root.path}/${logs}`;

@@ -35,6 +35,8 @@ export interface SpentRecord {
   id: string;
   ran: boolean;
   untilMs: number;
+  /** Of one that ran, for an AppMaster that asks late. */
+  exitStatus?: number;
 }
 
 export interface ApplicationRecord {

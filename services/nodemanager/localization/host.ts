@@ -40,7 +40,7 @@ interface Waiting {
 
 type Ended = (ending: Ending) => void;
 
-/** Gives a container its account and files, and then has another host run it. One that needs neither passes straight through. */
+/** Gives a container its account, files and tokens, and then has another host run it. One that needs none passes straight through. */
 export class LocalizingHost implements ContainerHost {
   private readonly waiting = new Map<string, Waiting>();
   private readonly cache: FileCache;
@@ -69,7 +69,7 @@ export class LocalizingHost implements ContainerHost {
 
   launch(launch: Launch, ended: Ended): void {
     const files = launch.start.spec?.files ?? [];
-    if (files.length === 0 && !this.options.accounts) this.host.launch(launch, ended);
+    if (files.length === 0 && !this.options.accounts && !launch.start.spec?.hadoop) this.host.launch(launch, ended);
     else void this.launchWithFiles(launch, files, this.releasing(launch.containerId, ended));
   }
 
@@ -136,7 +136,9 @@ export class LocalizingHost implements ContainerHost {
     this.waiting.set(containerId, waiting);
     let failure: Ending | undefined;
     let submitter: Launch['submitter'];
+    let { start } = launch;
     try {
+      if (start.spec?.hadoop) start = (await import('../hadoop/credentials.ts')).withTokenFile(start);
       submitter = await this.localize(launch, files, waiting.cancellation.signal);
       waiting.cancellation.signal.throwIfAborted();
     } catch (error) {
@@ -148,7 +150,7 @@ export class LocalizingHost implements ContainerHost {
     this.waiting.delete(containerId);
     if (this.closed) return;
     if (failure) ended(failure);
-    else this.host.launch({ ...withFilesVariable(waiting.launch), submitter }, ended);
+    else this.host.launch({ ...withFilesVariable({ ...waiting.launch, start }), submitter }, ended);
   }
 
   private async localize(launch: Launch, files: JobFile[], cancelled: AbortSignal): Promise<Launch['submitter']> {

@@ -83,9 +83,7 @@ export class Localizer {
     const [limitBytes, key] = [this.options.limits.bytes, fileKeys.mostUnpackedMb.name];
     if (bytes > limitBytes)
       throw new HeddleError({ code: 'JOB_FILE_TOO_LARGE', name: file.name, bytes, limitBytes, key });
-    const digest = createHash('sha256')
-      .update(JSON.stringify([shared.path, version]))
-      .digest('hex');
+    const digest = digestOf(shared.path, version);
     return { digest, bytes, inTurn, copyTo: (path, cancelled) => shared.copyTo(path, version, cancelled) };
   }
 
@@ -93,9 +91,11 @@ export class Localizer {
     const { start, workDirectory, userDirectories } = launch;
     const format = archiveFormat(file.archiveName);
     const user = start.grant?.user ?? '';
+    const { archivePattern, archiveName } = file;
+    const digest = archivePattern === undefined ? source.digest : digestOf(source.digest, archivePattern, archiveName);
     const isBesideWork = (directory: string) => Number(workDirectory.startsWith(`${directory}/`));
     return {
-      key: `${source.digest}-${format ?? 'file'}${owner ? `-${owner.uid}` : ''}`,
+      key: `${digest}-${format ?? 'file'}${owner ? `-${owner.uid}` : ''}`,
       userDirectories: userDirectories.toSorted((a, b) => isBesideWork(b) - isBesideWork(a)),
       fill: (directory, cancelled) =>
         source.inTurn(async () => {
@@ -131,17 +131,14 @@ export class Localizer {
     if (!format) return source.bytes;
     // Most nodes never need the archive libraries.
     const { unpack } = await import('./unpack.ts');
-    const bytes = await unpack(path, format, {
-      archive: file.archiveName,
-      root: contentOf(directory),
-      limits,
-      cancelled,
-    });
+    const options = { archive: file.archiveName, root: contentOf(directory), limits, cancelled };
+    const bytes = await unpack(path, format, options, file.archivePattern);
     await rm(path);
     return bytes;
   }
 }
 
+const digestOf = (...facts: unknown[]): string => createHash('sha256').update(JSON.stringify(facts)).digest('hex');
 const contentOf = (directory: string): string => join(directory, 'content');
 const fingerprintOf = (directory: string): string => join(directory, 'fingerprint');
 

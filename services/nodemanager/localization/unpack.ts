@@ -2,13 +2,15 @@
 import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { mkdir, stat } from 'node:fs/promises';
+import { basename } from 'node:path';
 import { pipeline as chain, Readable, type Writable } from 'node:stream';
 import { buffer, text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
+import { createContext, Script } from 'node:vm';
 import { crc32, createGunzip } from 'node:zlib';
 import { extract } from 'tar-stream';
 import { type Entry, getFileNameLowLevel, openPromise } from 'yauzl';
-import type { ArchiveFormat } from '../../../lib/job-files.ts';
+import { type ArchiveFormat, entryPattern } from '../../../lib/job-files.ts';
 import { HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
 import { MOST_PATH_BYTES, Tree, type TreeOptions } from './tree.ts';
 
@@ -17,14 +19,20 @@ const FAULTS_OF_ARCHIVE = ['EEXIST', 'EISDIR', 'ENOTDIR', 'ENAMETOOLONG', 'EILSE
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
 /** Ample for a tar entry's headers and padding. */
 const TAR_OVERHEAD_BYTES = 16 * 1024;
+const MOST_MATCH_MS = 500;
 const [TYPE_BITS, SYMBOLIC_LINK] = [0o170000, 0o120000];
 
 /** Returns about how much it takes on disk. A flaw in the archive is a HeddleError; a failing disk is not. */
-export async function unpack(path: string, format: ArchiveFormat, options: TreeOptions): Promise<number> {
+export async function unpack(
+  path: string,
+  format: ArchiveFormat,
+  options: TreeOptions,
+  pattern?: string,
+): Promise<number> {
   await mkdir(options.root, { mode: 0o700 });
   const tree = new Tree(options);
   try {
-    await (format === 'zip' ? readZip(path, tree) : readTar(path, tree));
+    await (format === 'zip' ? readZip(path, tree, pattern) : readTar(path, tree));
     await tree.finish();
     return tree.diskBytes;
   } catch (error) {
@@ -69,11 +77,14 @@ async function* tarBytes(path: string, tree: Tree): AsyncIterable<Buffer> {
   }
 }
 
-async function readZip(path: string, tree: Tree): Promise<void> {
+/** With a pattern, only the entries that match, beside the archive itself. */
+async function readZip(path: string, tree: Tree, pattern: string | undefined): Promise<void> {
+  const isWanted = pattern === undefined ? () => true : matcherOf(pattern);
   const zip = await openPromise(path, { decodeStrings: false });
   try {
     for await (const entry of zip.eachEntry()) {
       const name = nameOf(entry);
+      if (!isWanted(name)) continue;
       const mode = entry.externalFileAttributes >>> 16;
       const content = async function* () {
         let checksum = 0;
@@ -91,6 +102,22 @@ async function readZip(path: string, tree: Tree): Promise<void> {
   } finally {
     zip.close();
   }
+  if (pattern !== undefined)
+    await tree.addFile(basename(tree.options.archive), 0o500, new Date(), createReadStream(path));
+}
+
+/** The pattern is a user's, and one that backtracks without end must not stop the node. */
+function matcherOf(pattern: string): (name: string) => boolean {
+  const scope = createContext({ pattern: entryPattern(pattern), name: '' });
+  const script = new Script('pattern.test(name)');
+  return (name) => {
+    scope.name = name;
+    try {
+      return script.runInContext(scope, { timeout: MOST_MATCH_MS });
+    } catch {
+      throw new HeddleError({ code: 'BAD_ARCHIVE_PATTERN', pattern, flaw: 'slow' });
+    }
+  };
 }
 
 /** Many tools write UTF-8 without saying so, and some on Windows write backslashes. */

@@ -26,7 +26,7 @@ export const METHODS = {
     ...STANDARD,
     ...open(READERS, 'NodeManager/GetNode'),
     ...open(VIEWERS, 'NodeManager/ReadLogs'),
-    ...open(['master'], 'NodeManager/StartContainers, NodeManager/StopContainers'),
+    ...open(['master'], 'NodeManager/StartContainers, NodeManager/StopContainers, NodeManager/GetContainerStatus'),
     ...open(['task'], 'Shuffle/FetchMapOutputs'),
     ...open(['admin'], 'NodeManager/ChangeFaults'),
   ]),

@@ -29,17 +29,21 @@ export async function logFilesOf(operations: Operations, { caller }: FastifyRequ
   return files;
 }
 
-/** Sends the file that the route names, or all of them. `size` keeps the first bytes of each, or the last if negative. */
+/**
+ * Sends the file that the route names, or all of them. `size` keeps the first bytes of each, or the last if negative.
+ * `start`, as in Spark's links, is an offset, from the end if negative.
+ */
 export async function sendLogs(operations: Operations, request: LogRequest, reply: FastifyReply) {
   const { id: containerId, file } = request.params;
   const size = integerOf(request, 'size', Number.MIN_SAFE_INTEGER);
+  const start = integerOf(request, 'start', Number.MIN_SAFE_INTEGER);
   const node = operations.stub(NodeManagerDefinition, request.caller);
   const files =
     file === undefined ? (await logFilesOf(operations, request, containerId)).map((each) => each.file) : [file];
   const chunks = node.readLogs({
     containerId,
     files,
-    offsets: Object.fromEntries(files.map((name) => [name, Math.min(size ?? 0, 0)])),
+    offsets: Object.fromEntries(files.map((name) => [name, start ?? Math.min(size ?? 0, 0)])),
     maxBytes: size === undefined ? undefined : Math.min(Math.abs(size), Number.MAX_SAFE_INTEGER),
   });
   const text = framed(containerId, descriptionOf(await node.getNode()).name, chunks);
