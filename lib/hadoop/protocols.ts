@@ -1,6 +1,10 @@
 // What a daemon hands to the Hadoop server: for each protocol, the methods that it answers.
 import type { Principal } from '../auth/tokens.ts';
+import { HeddleError } from '../reasons/reasons.ts';
 import type { Method, RequestOf, Service } from '../rpc/definitions.ts';
+import type { CallHeader } from './generated/hadoop/v1/ipc.ts';
+
+const VERSION = '1';
 
 const KNOWN = {
   ClientProtocol: { name: 'org.apache.hadoop.yarn.api.ApplicationClientProtocolPB', needsToken: false },
@@ -42,4 +46,20 @@ export function protocolOf<D extends Definition>(definition: D, handlers: Hadoop
     return handle ? [[name, { ...method, handle }] as const] : [];
   });
   return { ...KNOWN[definition.name], methods: new Map(methods) };
+}
+
+const shortName = ({ name }: Protocol) => name.replace(/^.*\.|PB$/g, '');
+
+/** Throws unless this port has the method for such a caller. */
+export function methodOf(protocols: readonly Protocol[], called: CallHeader, hasToken: boolean) {
+  const { protocol: name = '', method = '', version = '0' } = called;
+  const found = protocols.find((each) => each.name === name);
+  if (!found) throw new HeddleError({ code: 'IPC_UNKNOWN_PROTOCOL', protocol: name, served: protocols.map(shortName) });
+  const protocol = shortName(found);
+  if (version !== VERSION)
+    throw new HeddleError({ code: 'IPC_PROTOCOL_VERSION', protocol, version, supported: VERSION });
+  if (found.needsToken && !hasToken) throw new HeddleError({ code: 'IPC_TOKEN_NEEDED', protocol });
+  const served = found.methods.get(method);
+  if (!served) throw new HeddleError({ code: 'IPC_UNKNOWN_METHOD', protocol, method });
+  return served;
 }

@@ -14,6 +14,10 @@ export const MOST_MESSAGE_BYTES = 64 * MIB;
 export const MOST_REQUEST_BYTES = 8 * MIB;
 /** Of a request for health or reflection, which need no token. */
 export const MOST_OPEN_REQUEST_BYTES = 4 * KIB;
+/** Of a Hadoop frame that is read before its sender is admitted. The largest token fits. */
+export const MOST_UNADMITTED_FRAME_BYTES = 16 * KIB;
+/** Calls that one Hadoop connection may have unanswered, or whose answers it has not taken. Further ones wait unread. */
+export const MOST_HADOOP_CALLS = 16;
 export const MOST_BODY_BYTES = MIB;
 /** It must fit in a frame with others, and in a process's environment. */
 export const MOST_SUBMISSION_BYTES = 256 * KIB;

@@ -12,6 +12,7 @@ import { dashboardReasons } from './dashboard.ts';
 import { expressionReasons } from './expressions.ts';
 import { fileReasons } from './files.ts';
 import { haReasons } from './ha.ts';
+import { hadoopIpcReasons } from './hadoop-ipc.ts';
 import { interventionReasons } from './interventions.ts';
 import { isolationReasons } from './isolation.ts';
 import { jobReasons } from './jobs.ts';
@@ -44,6 +45,7 @@ const catalog = {
   ...dashboardReasons,
   ...expressionReasons,
   ...fileReasons,
+  ...hadoopIpcReasons,
   ...haReasons,
   ...interventionReasons,
   ...isolationReasons,
