@@ -1,6 +1,7 @@
 // A job's file that is named by its path, on a file system that the node sees. It is read with the container's rights.
 import { spawn } from 'node:child_process';
 import { constants, open } from 'node:fs/promises';
+import { FILE_CHUNK_BYTES } from '../../../lib/job-files.ts';
 import type { JobFile } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import type { Account } from '../core/effects.ts';
@@ -64,7 +65,9 @@ export class SharedFile {
   private async *content(signal: AbortSignal): AsyncIterable<Buffer> {
     const { path, user, account } = this;
     try {
-      yield* account ? readAs(account, path, signal) : (await open(path, READ_AT_ONCE)).createReadStream({ signal });
+      yield* account
+        ? readAs(account, path, signal)
+        : (await open(path, READ_AT_ONCE)).createReadStream({ signal, highWaterMark: FILE_CHUNK_BYTES });
     } catch {
       throw new HeddleError({ code: 'SHARED_FILE_UNREADABLE', path, user });
     }

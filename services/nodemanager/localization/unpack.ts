@@ -7,10 +7,10 @@ import { pipeline as chain, Readable, type Writable } from 'node:stream';
 import { buffer, text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { createContext, Script } from 'node:vm';
-import { crc32, createGunzip } from 'node:zlib';
+import { crc32, createGunzip, createInflateRaw } from 'node:zlib';
 import { extract } from 'tar-stream';
-import { type Entry, getFileNameLowLevel, openPromise } from 'yauzl';
-import { type ArchiveFormat, entryPattern } from '../../../lib/job-files.ts';
+import { type Entry, getFileNameLowLevel, openPromise, type ZipFile } from 'yauzl';
+import { type ArchiveFormat, entryPattern, FILE_CHUNK_BYTES } from '../../../lib/job-files.ts';
 import { HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
 import { MOST_PATH_BYTES, Tree, type TreeOptions } from './tree.ts';
 
@@ -19,6 +19,7 @@ const FAULTS_OF_ARCHIVE = ['EEXIST', 'EISDIR', 'ENOTDIR', 'ENAMETOOLONG', 'EILSE
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
 /** Ample for a tar entry's headers and padding. */
 const TAR_OVERHEAD_BYTES = 16 * 1024;
+const LARGE_ENTRY_BYTES = 32 * 1024;
 const MOST_MATCH_MS = 500;
 const [TYPE_BITS, SYMBOLIC_LINK] = [0o170000, 0o120000];
 
@@ -88,7 +89,7 @@ async function readZip(path: string, tree: Tree, pattern: string | undefined): P
       const mode = entry.externalFileAttributes >>> 16;
       const content = async function* () {
         let checksum = 0;
-        for await (const data of await zip.openReadStreamPromise(entry)) {
+        for await (const data of await contentOf(path, zip, entry)) {
           checksum = crc32(data, checksum);
           yield data;
         }
@@ -104,6 +105,20 @@ async function readZip(path: string, tree: Tree, pattern: string | undefined): P
   }
   if (pattern !== undefined)
     await tree.addFile(basename(tree.options.archive), 0o500, new Date(), createReadStream(path));
+}
+
+/** The library reads 16 KiB at a time, which for large entries costs several times the work itself. */
+async function contentOf(path: string, zip: ZipFile, entry: Entry): Promise<AsyncIterable<Buffer>> {
+  if (entry.compressedSize < LARGE_ENTRY_BYTES || !entry.canDecodeFileData()) return zip.openReadStreamPromise(entry);
+  const { fileDataStart: start } = await zip.readLocalFileHeaderPromise(entry, { minimal: true });
+  const stored = createReadStream(path, {
+    start,
+    end: start + entry.compressedSize - 1,
+    highWaterMark: FILE_CHUNK_BYTES,
+  });
+  if (entry.compressionMethod === 0) return stored;
+  const chunkSize = Math.min(entry.uncompressedSize + LARGE_ENTRY_BYTES, FILE_CHUNK_BYTES);
+  return chain(stored, createInflateRaw({ chunkSize }), () => {});
 }
 
 /** The pattern is a user's, and one that backtracks without end must not stop the node. */

@@ -69,6 +69,13 @@ test('in a tar, a later entry replaces an earlier one, and hard links work', asy
   expect(['a', 'b'].map((name) => readFileSync(join(root, name), 'utf8'))).toEqual(['2', '2']);
 });
 
+test("a zip's large entries arrive whole, stored or deflated", async () => {
+  const content = randomBytes(700_000).toString('hex');
+  const entries = [true, false].map((compress) => ({ name: String(compress), content, compress }));
+  const root = await unpacked('a.zip', await zipOf(entries), { bytes: 2 ** 22, entries: 2 });
+  expect(entries.map(({ name }) => readFileSync(join(root, name), 'utf8') === content)).toEqual([true, true]);
+});
+
 test('a path may have 4096 bytes, and no more', async () => {
   const withName = (name) => unpacked('a.tar', tarOf([{ name: './'.repeat(2047) + name }]));
   expect(readdirSync(await withName('ab'))).toEqual(['ab']);
