@@ -7,6 +7,7 @@ import { every } from '../../lib/clock.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import type { Key } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
+import { hadoopKeys } from '../../lib/config/keys/hadoop.ts';
 import { nodeManagerKeys as keys } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerAddresses } from '../../lib/config/managers.ts';
 import { serveHttp } from '../../lib/http/server.ts';
@@ -99,7 +100,7 @@ export async function startNodeManager(options: NodeManagerOptions): Promise<Nod
     await watchDisks(runtime, settings, opened);
     const { name, address: rpc } = description;
     const web = siteOf(description);
-    log.info({ node: name, rpc, web, resourceManager }, 'NodeManager started');
+    log.info({ node: name, rpc, web, hadoop: description.hadoopAddress, resourceManager }, 'NodeManager started');
     joinCluster(runtime, settings, log, opened);
     return { name, rpc, web, registered: registered.promise, ended: ended.promise, stop: () => stop() };
   } catch (error) {
@@ -171,10 +172,27 @@ async function listen(
     loadRoutes: async () => (await import('./http/routes.ts')).routesOf({ operations, callers, configuration, log }),
   });
   opened.add(web);
+  let hadoopAddress: string | undefined;
+  if (configuration.get(hadoopKeys.isEnabled)) {
+    const key = hadoopKeys.nodeManagerAddress;
+    const keyring = () => {
+      const running = runtime();
+      if (!running) throw new HeddleError(starting);
+      return running.keys;
+    };
+    // Its host is the node's identity, so the bind host does not replace a host that is given for it alone.
+    const address = configuration.get(key);
+    const isUsualHost = address.host === configuration.get(keys.address).host;
+    const where = isUsualHost ? endpoint(key) : { ...endpoint(key), address };
+    const { listenForHadoop } = await import('./hadoop/listener.ts');
+    const listener = opened.add(await listenForHadoop(where, { operations, keys: keyring, stateDirectory, log }));
+    hadoopAddress = advertised(key, listener.port);
+  }
   return {
     ...node,
     address: advertised(keys.address, port),
     httpAddress: advertised(keys.webAddress, web.port),
+    hadoopAddress,
     pin: protection.identity?.pin ?? '',
   };
 }

@@ -117,6 +117,11 @@ export class NodeRuntime {
     return caller;
   }
 
+  /** Throws until the node is registered. */
+  get keys(): Keyring {
+    return this.requireRegistration().keys;
+  }
+
   startContainers({ containers }: StartContainersRequest, caller: Principal): ContainerRefusals {
     const registration = this.requireRegistration();
     return this.applyEach(

@@ -63,6 +63,10 @@ test("a container's link gives every log as plain text, and sends a browser to t
   expect(response.headers.get('content-type')).toMatch(/^text\/plain/);
   expect(await response.text()).toMatch(/LogType:stderr\n.*LogType:stdout\n.*<b>0123456789\nEnd of LogType:stdout/s);
   expect(await contentsOf(await asAdmin(`${path}/stdout?size=-2`))).toBe('89');
+  // As Spark links to them.
+  const tails = { '-4096': '<b>0123456789', '-3': '789', 9: '6789' };
+  for (const [start, text] of Object.entries(tails))
+    expect(await contentsOf(await asAdmin(`${path}/stdout?start=${start}`))).toBe(text);
   const visit = await get(path, { accept: 'text/html' });
   expect(visit.headers.get('location')).toBe(`${cluster.file.web}/cluster/container/${task.id}`);
 });

@@ -178,6 +178,26 @@ test("a file that a job names by its path is read with its user's rights", async
   }
 });
 
+test("a launch context's token file is its user's alone, and no reply has it", async () => {
+  const { rpc, token } = sandbox.file;
+  const client = new HeddleClient({ address: rpc, token });
+  const credentials = Buffer.from('HDTS\0\0\x01\x01k\x06hidden');
+  const command = 'stat -c %U:%a $HADOOP_TOKEN_FILE_LOCATION >&2; grep -c hidden container_tokens >&2; exit 3';
+  try {
+    const { id } = await client.applications.submit({
+      user: 'alice',
+      maxAttempts: 1,
+      masterSpec: { command, hadoop: { credentials } },
+      masterAsk: { resource: { memoryMb: 128, vcores: 1 } },
+    });
+    await expect.poll(() => sandbox.succeed('application', '-status', id)).toMatch(/alice:600\s+1\b/);
+    const { masterSpec } = await client.applications.getSubmission({ applicationId: id });
+    expect(masterSpec.hadoop.credentials).toHaveLength(0);
+  } finally {
+    client.close();
+  }
+});
+
 test("a REST submission's local resource is read with its user's rights", async () => {
   const path = ownFile(at('data/resource.txt'), 'for alice by REST\n', ALICE);
   const submit = async (user) => {
