@@ -87,9 +87,10 @@ async function generatedIdentity({ directory, hosts }: Place, nowMs: number): Pr
       createOnce(keyFile, privateKey.export({ type: 'pkcs8', format: 'pem' }).toString());
     }
     const key = createPrivateKey(readTextFile(keyFile));
+    // Chosen first: of two ResourceManagers that start together, the slower must serve the other's, not replace it.
+    const write = existsSync(certificateFile) ? writePrivately : createOnce;
     if (!fits(certificateFile, key, names, nowMs)) {
       const { selfSigned } = await import('./self-signed.ts');
-      const write = existsSync(certificateFile) ? writePrivately : createOnce;
       write(certificateFile, await selfSigned(key, names, nowMs));
     }
   } catch (error) {

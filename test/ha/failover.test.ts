@@ -114,7 +114,8 @@ test('a standby refuses every call of every service as one to try elsewhere', as
   const { cluster, standby } = await startCluster(server);
   const channel = new RpcChannel('ResourceManager', standby.address);
   onTestFinished(() => channel.close());
-  const services = Object.values(messages).filter((each) => each.methods && each.name !== 'NodeManager');
+  const ofNodes = [messages.NodeManagerDefinition, messages.ShuffleDefinition];
+  const services = Object.values(messages).filter((each) => each.methods && !ofNodes.includes(each));
   expect(services.length).toBeGreaterThan(5);
   for (const service of services) {
     for (const [name, call] of Object.entries(channel.stub(service, cluster.connection.token))) {

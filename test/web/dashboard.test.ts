@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Browser } from 'playwright-core';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { ApplicationReport, ContainerReport } from '../../lib/protocol/messages.ts';
 import { startTestCluster, type TestCluster } from '../cluster/harness.ts';
 import { holdingCommand, holdingJob } from '../cluster/holding-jobs.ts';
@@ -38,6 +38,7 @@ test('an unused cluster says how to run a job, and a wrong address says what is 
 });
 
 test('the blacklist story, from the fault to the job’s success', async () => {
+  onTestFinished(() => cluster.succeed('fault', 'h4', 'clear'));
   const page = await open('/cluster');
   await link(page, /^h4/).click();
   await press(page, 'Inject a fault');
@@ -74,7 +75,8 @@ test('the blacklist story, from the fault to the job’s success', async () => {
   const lanes = await timeline.locator('canvas').evaluateAll((all) => all.map((canvas) => canvas.ariaLabel));
   expect(lanes).toEqual([
     ...['h1', 'h2', 'h3'].map((node) => expect.stringContaining(`on ${node}, 0 failed`)),
-    expect.stringMatching(/^(\d+) attempts on h4, \1 failed$/),
+    // One that was granted just before the listing is given back, and does not fail.
+    expect.stringMatching(/^\d+ attempts on h4, [1-9]\d* failed$/),
   ]);
 
   await link(timeline, 'h4').click();
