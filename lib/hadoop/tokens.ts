@@ -40,5 +40,5 @@ export function grantOf({ identifier, password = Buffer.of() }: Token = {}): Gra
 export function withMasterToken(submitted: Uint8Array, token: string): Buffer {
   const { tokens, secrets } = readTokenFile(submitted);
   for (const [alias, { kind }] of tokens) if (kind === MASTER_KIND) tokens.delete(alias);
-  return writeTokenFile({ tokens: tokens.set('', masterToken(token)), secrets });
+  return writeTokenFile({ tokens: tokens.set(MASTER_KIND, masterToken(token)), secrets });
 }
