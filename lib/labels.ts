@@ -36,3 +36,9 @@ export const labelAssignments: ValueType<Record<string, string>> = {
     return isValid ? Object.fromEntries(pairs) : undefined;
   },
 };
+
+/** Hadoop's requests give a node a list of labels. An empty one is the default partition. */
+export function onlyLabel([label = DEFAULT_PARTITION, ...others]: readonly string[]): string {
+  if (others.every((other) => other === label)) return label;
+  throw new HeddleError({ code: 'BAD_REQUEST', detail: 'a node can have only one label' });
+}

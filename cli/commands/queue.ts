@@ -1,8 +1,9 @@
 import type { QueueReport } from '../../lib/protocol/messages.ts';
+import { queueNamed } from '../../lib/queues/reported.ts';
 import { chosenAction, parse } from '../arguments.ts';
 import { withYarnLine } from '../failure.ts';
 import { onTerminal, print, printJson, printLines, say } from '../output.ts';
-import { hadoopQueueBox, queueNamed, queueReport, shareTable } from '../reports/queue.ts';
+import { hadoopQueueBox, queueReport, shareTable } from '../reports/queue.ts';
 import { clientCommand, type SessionFlags, withClient } from '../session.ts';
 
 interface Flags extends SessionFlags {

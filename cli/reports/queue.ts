@@ -1,7 +1,6 @@
 // A queue as Hadoop reports it, which is by the default partition alone, and its figures in each partition.
 import { DEFAULT_PARTITION } from '../../lib/labels.ts';
 import { type QueueReport, QueueShare } from '../../lib/protocol/messages.ts';
-import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { NOTHING, type Resource } from '../../lib/resources.ts';
 import { type Column, report, table } from '../output.ts';
 import { namedUse, shortPartition } from './amounts.ts';
@@ -86,13 +85,3 @@ export function shareTable(queues: readonly QueueReport[]): string[] {
   return ['Memory in MB, and as a share of the partition:', ...table(SHARE_COLUMNS, rows)];
 }
 
-/** By its full path, or by its last name if that is unique. */
-export function queueNamed(queues: readonly QueueReport[], given: string): QueueReport {
-  const wanted = given.trim();
-  const byName = queues.filter(({ name }) => name === wanted);
-  const queue = queues.find(({ path }) => path === wanted) ?? (byName.length === 1 ? byName[0] : undefined);
-  if (queue) return queue;
-  const paths = (some: readonly QueueReport[]) => some.map(({ path }) => path);
-  if (byName.length > 1) throw new HeddleError({ code: 'AMBIGUOUS_QUEUE', queue: wanted, paths: paths(byName) });
-  throw new HeddleError({ code: 'NO_SUCH_QUEUE', queue: wanted, known: paths(queues) });
-}

@@ -1,4 +1,4 @@
-// The ResourceManager's two ports. They outlast its terms, and between terms they answer as a standby.
+// The ResourceManager's ports. They outlast its terms, and between terms they answer as a standby.
 
 import { type Address, formatAddress } from '../../lib/address.ts';
 import { ANONYMOUS } from '../../lib/auth/access.ts';
@@ -6,6 +6,8 @@ import type { Principal } from '../../lib/auth/tokens.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import type { Key } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
+import { hadoopKeys } from '../../lib/config/keys/hadoop.ts';
+import type { HadoopServer } from '../../lib/hadoop/server.ts';
 import { resourceManagerKeys as keys } from '../../lib/config/keys/resourcemanager.ts';
 import { ofManager } from '../../lib/config/managers.ts';
 import { type HttpServer, serveHttp } from '../../lib/http/server.ts';
@@ -69,6 +71,7 @@ export class Front {
   private readonly server: RpcServer;
   private term: Term | undefined;
   private http: HttpServer | undefined;
+  private gateway: HadoopServer | undefined;
   private candidacy: Candidacy = {};
   private readonly allowsAnonymous: boolean;
 
@@ -78,6 +81,8 @@ export class Front {
     private readonly id: string | undefined,
     private readonly log: Log,
   ) {
+    if (configuration.get(hadoopKeys.isEnabled) && !configuration.get(keys.trustUserName))
+      throw new HeddleError({ code: 'HADOOP_NEEDS_TRUST' });
     this.allowsAnonymous = configuration.get(keys.anonymousRead);
     this.operations = new Operations(
       SERVICES,
@@ -113,12 +118,14 @@ export class Front {
         (await import('./http/routes.ts')).routesOf({ operations, configuration, log, claimSecret, standby }),
     });
     this.web = siteOf({ httpAddress: advertised(webKey, this.http.port), pin: identity?.pin });
+    if (configuration.get(hadoopKeys.isEnabled)) await this.listenForHadoop(protection);
     publish(configuration.get(keys.stateDirectory), identity && publishedBy(configuration, identity, this));
   }
 
   /** Lets calls through to the term, until the one returned is closed. */
   open(term: Term): Term {
     this.term = term;
+    term.state.hadoopAddress = this.hadoop;
     this.operations.serve(CallersDefinition, {
       identify: ({ token }) => this.verdictOn(token),
       checkViewer: (request) => viewerVerdict(term.state, request),
@@ -132,7 +139,18 @@ export class Front {
 
   close(): void {
     this.http?.close();
+    this.gateway?.close();
     this.server.close();
+  }
+
+  private async listenForHadoop({ allowsPlaintext }: Protection): Promise<void> {
+    const { hadoopGateway } = await import('./hadoop/gateway.ts');
+    const { operations, log, web } = this;
+    this.gateway = hadoopGateway({ operations, log, web, keys: () => this.requireTerm().state.keys });
+    const key = this.own(hadoopKeys.resourceManagerAddress);
+    const port = await this.gateway.listen(this.endpointOf(key, { allowsPlaintext }));
+    this.hadoop = formatAddress({ ...this.configuration.get(key), port });
+    if (this.term) this.term.state.hadoopAddress = this.hadoop;
   }
 
   /** Open calls are cut off as by a crash. STANDBY would tell their callers that nothing was done. */
@@ -140,6 +158,7 @@ export class Front {
     this.term = undefined;
     this.server.hangUp();
     this.http?.hangUp();
+    this.gateway?.hangUp();
     this.operations.withdraw();
   }
 
@@ -147,9 +166,14 @@ export class Front {
     return this.term?.isActive() ? this.term : undefined;
   }
 
-  private authenticate(token: string | undefined): Principal {
+  private requireTerm(): Term {
     const term = this.activeTerm();
     if (!term) throw this.standbyRefusal();
+    return term;
+  }
+
+  private authenticate(token: string | undefined): Principal {
+    const term = this.requireTerm();
     if (token) return authenticate(term.state, token);
     if (this.allowsAnonymous) return ANONYMOUS;
     throw new HeddleError({ code: 'NO_TOKEN' });

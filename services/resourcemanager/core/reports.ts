@@ -255,5 +255,6 @@ export function nodeReport(state: State, node: ClusterNode): NodeReport {
 
 export function clusterReport(state: State): ClusterReport {
   const labels = [...state.labels].map(([name, exclusive]) => ({ name, exclusive }));
-  return { id: state.clusterId, epoch: state.epoch, recovering: isRecovering(state), labels };
+  const { clusterId: id, epoch, hadoopAddress } = state;
+  return { id, epoch, recovering: isRecovering(state), labels, hadoopAddress };
 }

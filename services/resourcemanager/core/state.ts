@@ -48,6 +48,8 @@ export interface State {
   nodeBearers: Map<string, Principal>;
   /** Where nodes should connect, for when none has. */
   address: string;
+  /** Where it serves Hadoop's RPC, if it does. */
+  hadoopAddress?: string | undefined;
   now(): number;
   awake: AwakeClock;
   outbox: Outbox;

@@ -8,6 +8,7 @@ import {
   FinalStatus,
   type QueueReport,
 } from '../../../../lib/protocol/messages.ts';
+import { isWithin } from '../../../../lib/queues/reported.ts';
 import { HeddleError } from '../../../../lib/reasons/reasons.ts';
 import { applicationInfo, surroundingsOf, timeoutInfo } from './application-info.ts';
 import { applicationOf, isOver } from './lookups.ts';
@@ -38,7 +39,7 @@ function queueTestOf(request: FastifyRequest, queues: QueueReport[]): (path: str
   const queue = firstOf(request, 'queue');
   if (queue === undefined) return () => true;
   const named = queues.filter(({ path, name }) => queue === path || queue === name);
-  if (named.length > 0) return (path) => named.some((each) => `${path}.`.startsWith(`${each.path}.`));
+  if (named.length > 0) return (path) => named.some((each) => isWithin(path, each));
   throw new HeddleError({
     code: 'UNKNOWN_QUEUE',
     queue,

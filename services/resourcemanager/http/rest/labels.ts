@@ -4,7 +4,7 @@ import type { Fields } from '../../../../lib/http/hadoop/wire.ts';
 import { allOf } from '../../../../lib/http/query.ts';
 import { withoutPort } from '../../../../lib/ids.ts';
 import type { NodeLabel, NodeReport } from '../../../../lib/protocol/messages.ts';
-import { HeddleError } from '../../../../lib/reasons/reasons.ts';
+import { onlyLabel } from '../../../../lib/labels.ts';
 import { bodyOf, boolean, list, text } from './body.ts';
 import { Nodes, nodeIdOf } from './lookups.ts';
 import { isActive } from './nodes.ts';
@@ -40,11 +40,7 @@ const partitionInfo = ({ nodes }: Partition): Fields => ({
 });
 
 function assign({ admin }: Call, assignments: { nodeId: string; labels: string[] }[]): Promise<unknown> {
-  const pairs = assignments.map(({ nodeId, labels: [label = '', ...others] }) => {
-    if (others.some((other) => other !== label))
-      throw new HeddleError({ code: 'BAD_REQUEST', detail: 'a node can have only one label' });
-    return [withoutPort(nodeId), label];
-  });
+  const pairs = assignments.map(({ nodeId, labels }) => [withoutPort(nodeId), onlyLabel(labels)]);
   return admin.replaceLabelsOnNodes({ labels: Object.fromEntries(pairs) });
 }
 

@@ -1,7 +1,7 @@
 // Finding what a path names, and naming it as Hadoop does.
 
 import { withoutPort } from '../../../../lib/ids.ts';
-import type { ApplicationReport, NodeReport } from '../../../../lib/protocol/messages.ts';
+import type { ApplicationReport, NodeDescription, NodeReport } from '../../../../lib/protocol/messages.ts';
 import { HeddleError, hasCode } from '../../../../lib/reasons/reasons.ts';
 import { siteOf } from '../../../../lib/tls/target.ts';
 import type { Call } from './route.ts';
@@ -37,14 +37,18 @@ export class Nodes {
     return node;
   }
 
+  describe(name: string): NodeDescription | undefined {
+    return this.byName.get(name)?.description;
+  }
+
   /** host:port, or nothing for a node that is not known. */
   webOf(name: string): string {
-    return this.byName.get(name)?.description?.httpAddress ?? '';
+    return this.describe(name)?.httpAddress ?? '';
   }
 
   /** The same, as a URL. */
   siteOf(name: string): string {
-    return siteOf(this.byName.get(name)?.description ?? { httpAddress: '' });
+    return siteOf(this.describe(name) ?? { httpAddress: '' });
   }
 
   logsOf(name: string, containerId: string, user: string): string {
