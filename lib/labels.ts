@@ -1,6 +1,7 @@
 import type { ValueType } from './config/key.ts';
 import { isLabelName, isNodeName } from './ids.ts';
 import type { NodeLabel } from './protocol/messages.ts';
+import { HeddleError } from './reasons/reasons.ts';
 
 export const DEFAULT_PARTITION = '';
 

@@ -2,7 +2,7 @@
 import type { HeddleClient } from '../../client/client.ts';
 import type { ApplicationReport, ApplicationState, QueueReport, QueueShare } from '../../lib/protocol/messages.ts';
 import { NOTHING } from '../../lib/resources.ts';
-import { queueNamed } from '../reports/queue.ts';
+import { queueNamed } from '../../lib/queues/reported.ts';
 
 export interface Filters {
   queues?: string[];

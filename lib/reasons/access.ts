@@ -30,4 +30,9 @@ export const accessReasons = {
     message: `${f.key} takes ${quoted(f.name)} as one exact name. Put commas between names; only a * on its own stands for others.`,
     key: f.key,
   }),
+  HADOOP_NEEDS_TRUST: () => ({
+    message:
+      "heddle.hadoop.enabled needs heddle.security.trust-user-name=true, because Hadoop's clients only claim a user name. Set it only if all who can reach the ResourceManager may run commands as any user.",
+    key: 'heddle.security.trust-user-name',
+  }),
 };
