@@ -84,4 +84,3 @@ export function shareTable(queues: readonly QueueReport[]): string[] {
   if (rows.length === 0) return [];
   return ['Memory in MB, and as a share of the partition:', ...table(SHARE_COLUMNS, rows)];
 }
-

@@ -1,8 +1,8 @@
 // One look at the cluster, for `top`.
 import type { HeddleClient } from '../../client/client.ts';
 import type { ApplicationReport, ApplicationState, QueueReport, QueueShare } from '../../lib/protocol/messages.ts';
-import { NOTHING } from '../../lib/resources.ts';
 import { queueNamed } from '../../lib/queues/reported.ts';
+import { NOTHING } from '../../lib/resources.ts';
 
 export interface Filters {
   queues?: string[];

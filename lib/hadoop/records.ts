@@ -74,7 +74,7 @@ export function toHadoopResource(given: Resource = NOTHING): Hadoop.Resource {
 
 /** Clients list every type that they know, so those at zero are left out. */
 export function fromHadoopResource(given: Hadoop.Resource | undefined): Resource {
-  const amounts = new Map(given?.resourceValueMap.map((entry) => [entry.key, amountIn(entry)]));
+  const amounts = new Map(given?.resourceValueMap.map((entry) => [entry.key ?? '', amountIn(entry)]));
   const named = [...amounts].filter(([name, amount]) => name !== MEMORY && name !== VCORES && amount !== 0);
   return resource(
     given?.memory ?? amounts.get(MEMORY),
@@ -84,7 +84,7 @@ export function fromHadoopResource(given: Hadoop.Resource | undefined): Resource
 }
 
 /** Memory is counted in MiB, and all else in whole ones. */
-function amountIn({ key, value = 0, units = '' }: Hadoop.ResourceInformation): number {
+function amountIn({ key = '', value = 0, units = '' }: Hadoop.ResourceInformation): number {
   const multiple = MULTIPLES.get(units) ?? refuse(`${quoted(units)} is not a unit of ${quoted(key)}`);
   const amount = Math.ceil((value * multiple) / (key === MEMORY && units !== '' ? 2 ** 20 : 1));
   return Number.isSafeInteger(amount) ? amount : refuse(`it asks for too much of ${quoted(key)}`);

@@ -7,9 +7,9 @@ import type { Configuration } from '../../lib/config/configuration.ts';
 import type { Key } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { hadoopKeys } from '../../lib/config/keys/hadoop.ts';
-import type { HadoopServer } from '../../lib/hadoop/server.ts';
 import { resourceManagerKeys as keys } from '../../lib/config/keys/resourcemanager.ts';
 import { ofManager } from '../../lib/config/managers.ts';
+import type { HadoopServer } from '../../lib/hadoop/server.ts';
 import { type HttpServer, serveHttp } from '../../lib/http/server.ts';
 import type { Log } from '../../lib/log.ts';
 import {

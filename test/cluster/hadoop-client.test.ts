@@ -135,12 +135,18 @@ test('daemons that `up` starts again are where they were', async () => {
   expect(before.map((place) => place.split(':')[0])).toEqual(['127.0.0.1', '127.0.0.2', '127.0.0.3']);
   const { pids } = sandbox.file;
   for (const name of ['resourcemanager', 'fast']) sandbox.crash(name);
-  await expect.poll(() => sandbox.processes().some((pid) => [pids.fast, pids.resourcemanager].includes(pid))).toBe(false);
+  await expect
+    .poll(() => sandbox.processes().some((pid) => [pids.fast, pids.resourcemanager].includes(pid)))
+    .toBe(false);
   await sandbox.succeed('up', '--detach');
   await expect.poll(places).toEqual(before);
 });
 
 test('a ResourceManager started by hand serves claimed names only if told to trust them', async () => {
-  const { status, stderr } = await sandbox.heddle('resourcemanager', '-Dheddle.hadoop.enabled=true', ...FREE_PORT_FLAGS);
+  const { status, stderr } = await sandbox.heddle(
+    'resourcemanager',
+    '-Dheddle.hadoop.enabled=true',
+    ...FREE_PORT_FLAGS,
+  );
   expect([status, stderr]).toEqual([1, expect.stringContaining('needs heddle.security.trust-user-name=true')]);
 });

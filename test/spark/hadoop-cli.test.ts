@@ -46,8 +46,10 @@ async function yarn(name, ...args) {
 const application = (...args) => yarn('ApplicationCLI', ...args);
 const rmadmin = (...args) => yarn('RMAdminCLI', ...args);
 const nodes = async () => (await cluster.client.cluster.listNodes()).nodes;
-const addressOf = async (name) => (await nodes()).find((node) => node.description.name === name).description.hadoopAddress;
-const partitions = async () => Object.fromEntries((await nodes()).map((node) => [node.description.name, node.partition]));
+const addressOf = async (name) =>
+  (await nodes()).find((node) => node.description.name === name).description.hadoopAddress;
+const partitions = async () =>
+  Object.fromEntries((await nodes()).map((node) => [node.description.name, node.partition]));
 
 test('rmadmin adds labels, gives them to nodes by host or by name, and removes them', async () => {
   await rmadmin('-addToClusterNodeLabels', 'X,Y(exclusive=false)');

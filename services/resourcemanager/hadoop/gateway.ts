@@ -1,5 +1,7 @@
 // Hadoop's RPC on the ResourceManager: one port for clients, AppMasters and admins. It is loaded only if it is on.
 import type { Keyring } from '../../../lib/auth/keyring.ts';
+import { ClientProtocolDefinition } from '../../../lib/hadoop/messages.ts';
+import { protocolOf } from '../../../lib/hadoop/protocols.ts';
 import { HadoopServer } from '../../../lib/hadoop/server.ts';
 import type { Log } from '../../../lib/log.ts';
 import type { Operations } from '../../../lib/rpc/operations.ts';
@@ -8,8 +10,6 @@ import { applicationMethods } from './applications.ts';
 import { attemptMethods } from './attempts.ts';
 import { clusterMethods } from './cluster.ts';
 import { servicesOf } from './services.ts';
-import { ClientProtocolDefinition } from '../../../lib/hadoop/messages.ts';
-import { protocolOf } from '../../../lib/hadoop/protocols.ts';
 
 interface Surroundings {
   operations: Operations;
