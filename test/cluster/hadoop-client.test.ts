@@ -148,5 +148,5 @@ test('a ResourceManager started by hand serves claimed names only if told to tru
     '-Dheddle.hadoop.enabled=true',
     ...FREE_PORT_FLAGS,
   );
-  expect([status, stderr]).toEqual([1, expect.stringContaining('needs heddle.security.trust-user-name=true')]);
+  expect([status, stderr]).toEqual([255, expect.stringContaining('needs heddle.security.trust-user-name=true')]);
 });
