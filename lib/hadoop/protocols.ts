@@ -19,7 +19,7 @@ const KNOWN = {
 export type Definition = Service & { name: keyof typeof KNOWN };
 
 /** A response with any of its fields left out. */
-type Answer<M extends Method> = NonNullable<Parameters<M['responseType']['create']>[0]>;
+type Answer<M> = M extends { responseType: { create(base?: infer Base): unknown } } ? NonNullable<Base> : never;
 
 /** `closed` is aborted when the caller's connection ends. The handler reaches the core only through operations. */
 type Handler<Request, Response> = (
