@@ -36,7 +36,7 @@ const exitStatusOf = async ({ containerId }) =>
 
 test("LOCAL_STORAGE_TYPE=SSD puts the executors' scratch space on SSD", async () => {
   const shuffle = job.shuffle();
-  for (const { scratch } of await shuffle.reaches(2)) expect(scratch).toMatch(/\/ssd1\/local\//);
+  for (const { scratch } of await shuffle.reaches(2)) expect(scratch).toEqual([expect.stringContaining('/ssd1/local/')]);
   await shuffle.expectRightAnswer();
 });
 

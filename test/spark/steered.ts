@@ -30,7 +30,7 @@ export async function startSteered(spark, flags, environment) {
           ids().map(async (containerId) => {
             const [pid, scratch] = read('executors', containerId).split('\n');
             const { node } = await spark.cluster.client.applications.getContainer({ containerId });
-            return { containerId, node, scratch, pid: Number(pid) };
+            return { containerId, node, scratch: scratch.slice(1, -1).split(', '), pid: Number(pid) };
           }),
         );
       },

@@ -1,6 +1,7 @@
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.Arrays;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.apache.spark.SparkConf;
@@ -43,7 +44,7 @@ public class Steered {
   private static void waitAtGate(Path folder) throws Exception {
     String container = System.getenv("CONTAINER_ID");
     var scratch = SparkEnv.get().blockManager().diskBlockManager().localDirs();
-    publish(folder, "executors/" + container, ProcessHandle.current().pid() + "\n" + scratch[0]);
+    publish(folder, "executors/" + container, ProcessHandle.current().pid() + "\n" + Arrays.toString(scratch));
     while (!Files.exists(folder.resolve("gate"))) Thread.sleep(50);
     Path bad = folder.resolve("bad-node");
     if (Files.exists(bad) && Files.readString(bad).equals(System.getenv("NM_HOST"))) {
