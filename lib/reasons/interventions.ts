@@ -19,6 +19,20 @@ export const interventionReasons = {
     key: 'yarn.am.liveness-monitor.expiry-interval-ms',
     retryable: true,
   }),
+  MASTER_NOT_POLLING: (f: { node: string; masterExpiryMs: number }) => ({
+    message: `Its AppMaster on ${f.node} has stopped calling allocate; its log may say why. The attempt fails after ${f.masterExpiryMs / 1000} s of silence.`,
+    key: 'yarn.am.liveness-monitor.expiry-interval-ms',
+    retryable: true,
+  }),
+  MASTER_NOT_REGISTERED: (f: { attemptId: string }) => ({
+    message: `The AppMaster of ${f.attemptId} has not registered since this ResourceManager started. Register, then call again.`,
+  }),
+  MASTER_REGISTERED_TWICE: (f: { attemptId: string }) => ({
+    message: `Application Master is already registered : ${f.attemptId}. An attempt has one AppMaster, which registers once.`,
+  }),
+  BAD_RESPONSE_ID: (f: { attemptId: string; given: number; expected: number }) => ({
+    message: `${f.attemptId} called allocate with response id ${f.given}, but the last reply had ${f.expected}. Send each reply's id with the next call.`,
+  }),
   MASTER_LEFT_UNFINISHED: (f: { hasRegistered: boolean }) => ({
     message: `The AppMaster exited with 0 but never ${f.hasRegistered ? 'said how its job ended' : 'registered with the ResourceManager'}, which fails its attempt. To run a plain command, use \`heddle shell\`.`,
   }),

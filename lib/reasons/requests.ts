@@ -31,7 +31,7 @@ export const requestReasons = {
     retryable: f.mayReturn,
   }),
   /** `isLast` if the application ends with it. */
-  ATTEMPT_OVER: (f: { attemptId: string; isLast?: boolean }) => ({
+  ATTEMPT_OVER: (f: { attemptId: string; isLast?: boolean; hasFinished?: boolean }) => ({
     message: `The attempt ${f.attemptId} is over, so its AppMaster must stop.`,
   }),
   NODE_EXCLUDED: (f: { node: string }) => ({

@@ -4,6 +4,7 @@ import type { Principal } from '../../../lib/auth/tokens.ts';
 import { formatApplicationId, parseApplicationId } from '../../../lib/ids.ts';
 import type { NewApplicationResult } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
+import type { QueueConfig } from '../../../lib/queues/queue-config.ts';
 import { combine, NOTHING, type Resource } from '../../../lib/resources.ts';
 import { records } from '../store/records.ts';
 import { maximumAllocationOf } from './queue-reports.ts';
@@ -23,7 +24,8 @@ export function issueId(state: State, { user }: Principal): NewApplicationResult
   state.outbox.write(records.issuedIds.put({ applicationId, user }, applicationId));
   const [oldest = ''] = state.issuedIds.keys();
   if (state.issuedIds.size > MOST_UNUSED_IDS) withdraw(state, oldest);
-  return { applicationId, maximumCapability: maximumCapability(state) };
+  const leaves = [...state.scheduler.queues.values()].flatMap(({ config }) => (config.children.length === 0 ? config : []));
+  return { applicationId, maximumCapability: maximumCapability(state, leaves) };
 }
 
 /** Uses up an id that was issued to the caller. */
@@ -41,11 +43,10 @@ function withdraw(state: State, applicationId: string): void {
   state.outbox.write(records.issuedIds.delete(applicationId));
 }
 
-/** What the roomiest queue allows, but no more than the largest node has. */
-function maximumCapability({ scheduler, largestNode }: State): Resource {
-  const leaves = [...scheduler.queues.values()].filter(({ config }) => config.children.length === 0);
-  const allowed = leaves
-    .map(({ config }) => maximumAllocationOf(config, largestNode))
+/** What the roomiest of these queues allows, but no more than the largest node has. */
+export function maximumCapability({ largestNode }: State, queues: readonly QueueConfig[]): Resource {
+  const allowed = queues
+    .map((config) => maximumAllocationOf(config, largestNode))
     .reduce((most, size) => combine(most, size, Math.max), NOTHING);
   return combine(allowed, largestNode, (most, largest) => (largest > 0 ? Math.min(most, largest) : most));
 }

@@ -114,6 +114,7 @@ function enter(state: State, { record, submission, containers, events }: StoredA
     nextEventIndex: (events.at(-1)?.index ?? -1) + 1,
     forgottenCount: 0,
     nodeTokens: new Map(),
+    holdings: undefined,
     lastContainerSequence: 0,
     masterHeardAwakeMs: state.awake.now,
     isMasterConnected: false,

@@ -21,6 +21,7 @@ import { records } from '../store/records.ts';
 import { weighEnding } from './blame.ts';
 import { boundAttempts } from './bounds.ts';
 import { aborted, closeContainer, type Ending } from './containers.ts';
+import { dropHoldings } from './hadoop-masters.ts';
 import { offer } from './offer.ts';
 import {
   type Application,
@@ -29,12 +30,15 @@ import {
   currentAttempt,
   hasLaunched,
   isFinished,
+  masterToken,
   type State,
 } from './state.ts';
 import { usableNodes } from './usable-nodes.ts';
 
 /** How long an AppMaster has to exit by itself once it has finished its job. */
-export const MASTER_EXIT_GRACE_MS = 10_000;
+const MASTER_EXIT_GRACE_MS = 10_000;
+// Hadoop's AppMasters delete their staging directories only then, and are used to minutes.
+const HADOOP_EXIT_GRACE_MS = 120_000;
 // A node on which an AppMaster ran before it died may be sound, and the job's own tasks may fill all the others.
 const CRASH_AVOIDED_MS = 5000;
 // Attempts that the cluster ended are free, so their number needs a bound of its own.
@@ -116,7 +120,7 @@ export function launchMaster(state: State, container: Container, grant: Grant): 
   application.masterHeardAwakeMs = state.awake.now;
   const spec = LaunchSpec.create(submission.masterSpec);
   Object.assign(spec.literalEnvironment, {
-    HEDDLE_TOKEN: state.keys.issue({ user: record.user, groups: [], role: 'master', subject: attempt.id }),
+    HEDDLE_TOKEN: masterToken(state, application),
     APP_SUBMIT_TIME_ENV: String(record.startedMs),
     APPLICATION_WEB_PROXY_BASE: `/proxy/${record.id}`,
   });
@@ -176,6 +180,7 @@ export function failAttempt(state: State, application: Application, diagnostics:
     if (!submission.keepContainers) stopContainer(state, container, OF_FAILED_ATTEMPT);
     else if (state.unstarted.has(container)) revoke(state, container);
   }
+  if (!submission.keepContainers) dropHoldings(state, application);
   record.blacklistedNodes = [];
   if (tenant) {
     state.scheduler.clearAsks(tenant);
@@ -227,10 +232,12 @@ function end(
   state.unfinished.delete(application);
   state.outbox.log('info', { application: record.id, status: outcome.status }, 'an application ended');
   if (tenant) state.scheduler.endTenant(tenant);
+  dropHoldings(state, application);
   save(state, application);
+  const graceMs = application.session?.isHadoop ? HADOOP_EXIT_GRACE_MS : MASTER_EXIT_GRACE_MS;
   for (const container of [...application.live]) {
     const exitsByItself = how === 'FINISHED' && container.report.id === attempt.masterContainerId;
-    if (exitsByItself) state.leavingMasters.set(container, state.awake.now);
+    if (exitsByItself) state.leavingMasters.set(container, { sinceAwakeMs: state.awake.now, graceMs });
     else stopContainer(state, container, aborted('Container of a completed application'));
   }
   retireIfDone(state, application);

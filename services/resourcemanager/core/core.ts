@@ -5,12 +5,13 @@ import { Scheduler } from '../scheduler/scheduler.ts';
 import { FORMAT_VERSION, records } from '../store/records.ts';
 import type { Snapshot } from '../store/snapshot.ts';
 import { recover } from './applications.ts';
-import { askForMaster, endFor, launchMaster, MASTER_EXIT_GRACE_MS, prune, stopContainer } from './attempts.ts';
+import { askForMaster, endFor, launchMaster, prune, stopContainer } from './attempts.ts';
 import { AwakeClock } from './awake-clock.ts';
 import { noteProbe, reviewBlame } from './blame.ts';
 import { aborted, grantContainer } from './containers.ts';
 import { releaseLeavingNodes } from './decommission.ts';
 import { Outbox } from './effects.ts';
+import { hold, recoverHoldings } from './hadoop-masters.ts';
 import { NO_HOST_LISTS } from './host-lists.ts';
 import { FIRST_KEYS, keyringOf } from './keys.ts';
 import { configureScheduler } from './labels.ts';
@@ -77,6 +78,7 @@ export function startCore(surroundings: Surroundings, snapshot: Snapshot): State
   configureScheduler(state, settings.scheduler);
   for (const node of snapshot.nodes) recoverNode(state, node);
   for (const application of snapshot.applications) recover(state, application);
+  recoverHoldings(state, snapshot.holdings);
   prune(state);
   return state;
 }
@@ -102,6 +104,7 @@ export function schedule(state: State, mostSteps: number): boolean {
       ask.granted++;
       meters.taskWait.observe(ask.ages.grant(grantedMs));
     }
+    if (application.session?.isHadoop) hold(state, application, grant);
     tellMaster(state, application, { $case: 'grant', value: grant });
   }
   sendViews(state);
@@ -120,8 +123,8 @@ export function tick(state: State): void {
     if (!awake.hasPassed(container.grantedAwakeMs, settings.grantExpiryMs)) break;
     stopContainer(state, container, aborted('Container expired since it was unused'));
   }
-  for (const [container, since] of state.leavingMasters) {
-    if (!awake.hasPassed(since, MASTER_EXIT_GRACE_MS)) break;
+  for (const [container, { sinceAwakeMs, graceMs }] of state.leavingMasters) {
+    if (!awake.hasPassed(sinceAwakeMs, graceMs)) continue;
     stopContainer(state, container, {
       exitStatus: ExitStatus.KILLED_AFTER_APP_COMPLETION,
       diagnostics: 'Container of a completed application',

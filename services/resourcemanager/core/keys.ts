@@ -5,6 +5,7 @@ import { KeyChange, type KeyRecord } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { records } from '../store/records.ts';
 import { endFor } from './attempts.ts';
+import { renewToken } from './hadoop-masters.ts';
 import { expel } from './nodes.ts';
 import { type ClusterNode, hasLaunched, isInService, type State } from './state.ts';
 import { enrol, forget, isGood, requireNewestKey } from './tokens.ts';
@@ -39,6 +40,7 @@ export function rotateKey(state: State, caller: Principal, random: (bytes: numbe
     state.nodeBearers.set(name, claims);
     sendKeys(state, node, enrol(state, caller, claims).token);
   }
+  for (const application of state.unfinished) renewToken(state, application);
   // The token files are written anew, so their bearers need no record.
   const token = caller.id === undefined ? '' : enrol(state, caller, { ...caller, id: caller.id }).token;
   const { applications, nodes, tokens } = dependents(state);

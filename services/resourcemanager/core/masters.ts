@@ -16,16 +16,19 @@ import { MOST_UNACKNOWLEDGED } from '../../../lib/stream/session.ts';
 import type { Tenant } from '../scheduler/model.ts';
 import { checkAsk, compileAsk } from '../scheduler/wants.ts';
 import { eventKey, records } from '../store/records.ts';
+import { maximumCapability } from './application-ids.ts';
 import { endByMaster, revoke, save, stopContainer } from './attempts.ts';
 import { blame } from './blame.ts';
 import { boundedBlacklist, boundedEndpoint, boundedEvent, boundedOutcome } from './bounds.ts';
 import { aborted, passOnNote } from './containers.ts';
+import { forgetHolding, holdingsOf, onHadoopNodes, tellOfInherited } from './hadoop-masters.ts';
 import { labelOf } from './label-choice.ts';
 import { AskAges } from './meters.ts';
 import { expectContainer } from './reconcile.ts';
 import {
   type Application,
   awaitsHistory,
+  type Container,
   currentAttempt,
   isFinished,
   type MasterSession,
@@ -56,10 +59,11 @@ function applicationOf(state: State, attemptId: string): Application {
 
 export function onMasterSession(state: State, attemptId: string): void {
   const application = applicationOf(state, attemptId);
-  if (isFinished(application) || !application.tenant) throw new HeddleError({ code: 'ATTEMPT_OVER', attemptId });
+  if (isFinished(application) || !application.tenant)
+    throw new HeddleError({ code: 'ATTEMPT_OVER', attemptId, hasFinished: application.record.state === 'FINISHED' });
   state.scheduler.clearAsks(application.tenant);
   application.isMasterConnected = true;
-  application.session = { attemptId, opening: [], asks: new Map(), namedNodes: new Map(), lastView: undefined };
+  application.session = { attemptId, isHadoop: false, opening: [], asks: new Map(), namedNodes: new Map(), lastView: undefined };
 }
 
 export function onMasterConnection(state: State, attemptId: string, connected: boolean): void {
@@ -72,6 +76,8 @@ export function onMasterConnection(state: State, attemptId: string, connected: b
 export function onMasterMessages(state: State, attemptId: string, messages: readonly FromMaster[]): void {
   const application = applicationOf(state, attemptId);
   application.masterHeardAwakeMs = state.awake.now;
+  // Each poll is answered with the headroom of the moment.
+  if (application.session?.isHadoop) state.viewsDue.add(application);
   for (const message of messages) {
     const { session, tenant } = application;
     if (!session || !tenant || isFinished(application)) return;
@@ -91,19 +97,20 @@ class Master {
     private readonly tenant: Tenant,
   ) {}
 
-  register(opening: readonly FromMaster[], { wantsHistory, endpoint }: MasterSynced): void {
+  register(opening: readonly FromMaster[], { wantsHistory, endpoint, isHadoop }: MasterSynced): void {
     const { state, application } = this;
     const { record, submission } = application;
     // Its history is on nodes that have yet to report. It will try again.
     if (wantsHistory && awaitsHistory(state, application)) throw new HeddleError(recoveryWait(state));
-    this.session.opening = undefined;
+    Object.assign(this.session, { opening: undefined, isHadoop });
     this.noteRunning();
     if (endpoint) currentAttempt(application).endpoint = boundedEndpoint(endpoint);
     record.state = 'RUNNING';
     this.setBlacklist([]);
 
-    const held = opening.flatMap((message) => (message.$case === 'holds' ? [message.value] : []));
+    const held = isHadoop ? holdingsOf(application) : opening.flatMap((message) => (message.$case === 'holds' ? [message.value] : []));
     this.settleContainers(held, wantsHistory);
+    if (isHadoop) tellOfInherited(state, application);
     if (wantsHistory) {
       for (const value of application.finished.values())
         if (!value.isAppMaster) tellMaster(state, application, { $case: 'pastContainer', value });
@@ -113,12 +120,15 @@ class Master {
       ...submission.job,
       configuration: { ...state.settings.jobDefaults, ...submission.job.configuration },
     };
+    const maximumAllocation = maximumCapability(state, [this.tenant.queue.config]);
     const taskToken = state.keys.issue({ user: record.user, groups: [], role: 'task', subject: record.id });
     tellMaster(state, application, {
       $case: 'registered',
-      value: { user: record.user, queue: record.queue, job, taskToken },
+      value: { user: record.user, queue: record.queue, job, taskToken, maximumAllocation },
     });
     for (const container of held) this.confirmHeld(container);
+    // Nobody knows which of these reached a Hadoop AppMaster.
+    for (const container of isHadoop ? application.live : []) this.takeBackIfUnstarted(container);
     for (const container of application.live) passOnNote(state, container);
     this.tellOfUnusableNodes();
     for (const message of opening) {
@@ -143,10 +153,16 @@ class Master {
       }
       case 'revoke': {
         const container = state.containers.get(message.value);
-        if (container?.application === application && !container.report.isAppMaster && state.unstarted.has(container))
-          revoke(state, container);
+        if (container?.application === application) this.takeBackIfUnstarted(container);
         return;
       }
+      case 'heard':
+        forgetHolding(state, application, message.value);
+        return;
+      case 'endpoint':
+        currentAttempt(application).endpoint = boundedEndpoint(message.value);
+        save(state, application);
+        return;
       case 'blacklist':
         state.meters.listings += message.value.additions.filter((name) => !this.tenant.blacklist.has(name)).length;
         this.onBlacklist(message.value);
@@ -166,6 +182,10 @@ class Master {
       case 'synced':
         return;
     }
+  }
+
+  private takeBackIfUnstarted(container: Container): void {
+    if (!container.report.isAppMaster && this.state.unstarted.has(container)) revoke(this.state, container);
   }
 
   /** An AppMaster that could not even start on one node, and has on another, is work that succeeded elsewhere. */
@@ -238,6 +258,7 @@ class Master {
         granted: known?.granted ?? 0,
         ages: known?.ages ?? new AskAges(),
       };
+      if (this.session.isHadoop) known.want.needs.push(onHadoopNodes(state));
       asks.set(ask.id, known);
     }
     const { namedNodes } = this.session;

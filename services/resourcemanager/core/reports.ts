@@ -17,6 +17,7 @@ import { diagnose } from '../scheduler/diagnosis.ts';
 import type { Tenant } from '../scheduler/model.ts';
 import { Scans } from '../scheduler/scans.ts';
 import { addUsage } from './containers.ts';
+import { pollingSilence } from './hadoop-masters.ts';
 import { labelOf } from './label-choice.ts';
 import { attributesOf, nodeWarnings, partitionOf, usedOn } from './offer.ts';
 import { isPendingIn } from './queue-reports.ts';
@@ -166,6 +167,7 @@ function causesOf(state: State, application: Application, scans: Scans): Cause[]
       masterExpiryMs: state.settings.masterExpiryMs,
     });
   }
+  if (!silent.has(node)) silences.push(...pollingSilence(state, application));
   // Heddle's own AppMaster registers within moments.
   if (progress === 'LAUNCHED' && !application.submission.job)
     silences.push({ code: 'MASTER_UNREGISTERED', node, masterExpiryMs: state.settings.masterExpiryMs });

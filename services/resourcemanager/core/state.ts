@@ -88,8 +88,8 @@ export interface State {
   /** Live ones only. */
   containers: Map<string, Container>;
   unstarted: Set<Container>;
-  /** AppMasters that have finished their job, and since when they have had to exit. */
-  leavingMasters: Map<Container, number>;
+  /** AppMasters that have finished their job, since when, and how long they have to exit. */
+  leavingMasters: Map<Container, { sinceAwakeMs: number; graceMs: number }>;
   /** Containers that are marked for preemption, and since when. */
   warned: Map<Container, number>;
   lastPreemptionAwakeMs: number;
@@ -137,6 +137,8 @@ export interface Application {
   nextEventIndex: number;
   /** The nodes that hold its files, with its token for each, or '' where a new one is due. */
   nodeTokens: Map<string, string>;
+  /** Container id to node, for a Hadoop AppMaster: see hadoop-masters.ts. */
+  holdings: Map<string, string> | undefined;
   lastContainerSequence: number;
   masterHeardAwakeMs: number;
   isMasterConnected: boolean;
@@ -145,6 +147,8 @@ export interface Application {
 
 export interface MasterSession {
   attemptId: string;
+  /** Its AppMaster speaks Hadoop's RPC, through the gateway. */
+  isHadoop: boolean;
   /** What it has said before `synced`; undefined afterwards. */
   opening: FromMaster[] | undefined;
   /** By ask id: how it was last worded and compiled, and its grants in this session. */
@@ -171,6 +175,9 @@ export interface Container {
 export const isFinished = ({ record }: Application): boolean => record.finishedMs > 0;
 
 export const currentAttempt = ({ record }: Application): AttemptReport => record.attempts.at(-1) as AttemptReport;
+
+export const masterToken = ({ keys }: State, application: Application): string =>
+  keys.issue({ user: application.record.user, groups: [], role: 'master', subject: currentAttempt(application).id });
 
 export const hasLaunched = ({ record }: Application): boolean =>
   record.attempts.some(({ masterContainerId }) => masterContainerId !== '');

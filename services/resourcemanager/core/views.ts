@@ -1,10 +1,12 @@
 // What an AppMaster is told about the cluster, after any other news.
-import type { AskReach, ClusterView, Resource } from '../../../lib/protocol/messages.ts';
+import { compileExpression } from '../../../lib/expressions/compile.ts';
+import { Ask, type AskReach, type ClusterView, type Resource } from '../../../lib/protocol/messages.ts';
 import { sameData } from '../../../lib/same-data.ts';
 import { headroomOf } from '../scheduler/limits.ts';
 import type { Tenant } from '../scheduler/model.ts';
 import { accountOf } from '../scheduler/partitions.ts';
 import { reachOf } from '../scheduler/reach.ts';
+import { labelOf } from './label-choice.ts';
 import { type Application, isRecovering, type MasterSession, type State, tellMaster } from './state.ts';
 import { usableNodes } from './usable-nodes.ts';
 
@@ -18,7 +20,7 @@ export function sendViews(state: State): void {
   for (const application of due) {
     const { session, tenant } = application;
     if (!session || session.opening || tenant?.state !== 'active') continue;
-    const view = viewOf(state, session, tenant);
+    const view = viewOf(state, application, session, tenant);
     if (sameData(view, session.lastView)) continue;
     session.lastView = view;
     state.outbox.add({ kind: 'toMaster', attemptId: session.attemptId, message: { $case: 'view', value: view } });
@@ -39,16 +41,18 @@ function sendNames(state: State, application: Application): void {
   }
 }
 
-function viewOf(state: State, session: MasterSession, tenant: Tenant): ClusterView {
+function viewOf(state: State, { submission }: Application, session: MasterSession, tenant: Tenant): ClusterView {
   const { scheduler } = state;
   const headroom = new Map<string, Resource>();
-  for (const { want } of session.asks.values()) {
-    for (const { label } of want.targets) {
-      if (headroom.has(label)) continue;
-      const partition = scheduler.partition(label);
-      headroom.set(label, headroomOf(scheduler.rules, partition, accountOf(partition, tenant.queue), tenant.user));
-    }
-  }
+  const measure = ({ label }: { label: string }) => {
+    if (headroom.has(label)) return;
+    const partition = scheduler.partition(label);
+    headroom.set(label, headroomOf(scheduler.rules, partition, accountOf(partition, tenant.queue), tenant.user));
+  };
+  for (const { want } of session.asks.values()) want.targets.forEach(measure);
+  // Hadoop's AppMasters read the headroom before they ask.
+  if (session.isHadoop && session.asks.size === 0)
+    compileExpression(labelOf(Ask.create(), submission, tenant.queue.config).expression).forEach(measure);
   let nodeCount = 0;
   for (const count of state.runningNodes.values()) nodeCount += count;
   const { defaultLabelExpression } = tenant.queue.config;

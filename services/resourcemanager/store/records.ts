@@ -4,6 +4,7 @@ import {
   ApplicationRecord,
   ClusterRecord,
   ContainerReport,
+  HeldContainer,
   IssuedIdRecord,
   JobEvent,
   KeyringRecord,
@@ -97,6 +98,8 @@ export const records = {
   issuedIds: table('issued-id', IssuedIdRecord),
   /** By application id, then container id. Finished ones only: nodes report the rest. */
   containers: table('container', ContainerReport),
+  /** By application id, then container id. Those of a Hadoop AppMaster, until it has heard of their end. */
+  holdings: table('holding', HeldContainer),
   /** By application id, then `eventKey`. */
   events: table('event', JobEvent),
 };

@@ -3,6 +3,7 @@ import type {
   ApplicationRecord,
   ClusterRecord,
   ContainerReport,
+  HeldContainer,
   IssuedIdRecord,
   JobEvent,
   KeyRecord,
@@ -41,6 +42,7 @@ export interface Snapshot {
   issuedIds: IssuedIdRecord[];
   /** Oldest first. A finished one's history stays in the store. */
   applications: StoredApplication[];
+  holdings: HeldContainer[];
 }
 
 export function* historyOf(applicationId: string): Reading<History> {
@@ -87,6 +89,7 @@ function* decodeSnapshot(path: string): Reading<Snapshot> {
     nodeSettings: yield* records.nodeSettings.under(),
     issuedIds: (yield* records.issuedIds.under()).sort((a, b) => byAge(a.applicationId, b.applicationId)),
     applications: applications.sort((a, b) => byAge(a.record.id, b.record.id)),
+    holdings: yield* records.holdings.under(),
   };
 }
 
