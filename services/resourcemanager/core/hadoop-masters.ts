@@ -33,9 +33,11 @@ export function dropHoldings(state: State, application: Application): void {
 
 export function recoverHoldings(state: State, stored: readonly HeldContainer[]): void {
   for (const held of stored) {
-    const { applicationId } = parseContainerId(held.containerId);
+    const { applicationId, attempt } = parseContainerId(held.containerId);
     const application = state.applications.get(applicationId);
-    if (application && !isFinished(application)) remember(application, held);
+    // Recovery itself may have ended the attempt.
+    const isKept = application?.submission.keepContainers || attempt === application?.record.attempts.length;
+    if (application && isKept && !isFinished(application)) remember(application, held);
     else state.outbox.write(records.holdings.delete(applicationId, held.containerId));
   }
 }
