@@ -29,6 +29,9 @@ export const MOST_OPEN_CALLS = 16;
 export const MOST_MASTER_STREAMS = 4;
 
 export const MOST_TASKS = 100_000;
+/** Containers in one ask. */
+export const MOST_ASKED = 1_000_000;
+export const MOST_BLACKLISTED = 100_000;
 export const MOST_QUEUE_DEPTH = 32;
 export const MOST_EXPRESSION_CHARACTERS = 2000;
 export const MOST_EXPRESSION_DEPTH = 32;

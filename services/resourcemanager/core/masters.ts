@@ -1,7 +1,7 @@
 // The ResourceManager's side of the Allocate stream.
 import { parseApplicationId, parseAttemptId, parseContainerId } from '../../../lib/ids.ts';
 import { endedByCluster } from '../../../lib/protocol/exit-status.ts';
-import { MOST_EVENTS } from '../../../lib/protocol/limits.ts';
+import { MOST_ASKED, MOST_BLACKLISTED, MOST_EVENTS } from '../../../lib/protocol/limits.ts';
 import type {
   Ask,
   BlacklistChange,
@@ -37,9 +37,7 @@ import {
   tellMaster,
 } from './state.ts';
 
-const MOST_ASKED = 1_000_000;
 const MOST_ASK_IDS = 100_000;
-const MOST_BLACKLISTED = 100_000;
 
 const RELEASED = aborted('Container released by application');
 
