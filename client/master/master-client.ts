@@ -131,7 +131,10 @@ export class MasterClient {
     }
     for (const event of this.events.slice(-MOST_EVENTS)) stream.send({ $case: 'event', value: event });
     if (this.progress) stream.send({ $case: 'progress', value: this.progress });
-    stream.send({ $case: 'synced', value: { wantsHistory: this.inheritance !== undefined, endpoint: this.endpoint, isHadoop: false } });
+    stream.send({
+      $case: 'synced',
+      value: { wantsHistory: this.inheritance !== undefined, endpoint: this.endpoint, isHadoop: false },
+    });
     if (this.outcome) stream.send({ $case: 'finish', value: this.outcome });
   }
 

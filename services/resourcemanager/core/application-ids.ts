@@ -3,8 +3,8 @@ import { requireOwner } from '../../../lib/auth/access.ts';
 import type { Principal } from '../../../lib/auth/tokens.ts';
 import { formatApplicationId, parseApplicationId } from '../../../lib/ids.ts';
 import type { NewApplicationResult } from '../../../lib/protocol/messages.ts';
-import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import type { QueueConfig } from '../../../lib/queues/queue-config.ts';
+import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { combine, NOTHING, type Resource } from '../../../lib/resources.ts';
 import { records } from '../store/records.ts';
 import { maximumAllocationOf } from './queue-reports.ts';
@@ -24,7 +24,9 @@ export function issueId(state: State, { user }: Principal): NewApplicationResult
   state.outbox.write(records.issuedIds.put({ applicationId, user }, applicationId));
   const [oldest = ''] = state.issuedIds.keys();
   if (state.issuedIds.size > MOST_UNUSED_IDS) withdraw(state, oldest);
-  const leaves = [...state.scheduler.queues.values()].flatMap(({ config }) => (config.children.length === 0 ? config : []));
+  const leaves = [...state.scheduler.queues.values()].flatMap(({ config }) =>
+    config.children.length === 0 ? config : [],
+  );
   return { applicationId, maximumCapability: maximumCapability(state, leaves) };
 }
 

@@ -61,7 +61,14 @@ export function onMasterSession(state: State, attemptId: string): void {
     throw new HeddleError({ code: 'ATTEMPT_OVER', attemptId, hasFinished: application.record.state === 'FINISHED' });
   state.scheduler.clearAsks(application.tenant);
   application.isMasterConnected = true;
-  application.session = { attemptId, isHadoop: false, opening: [], asks: new Map(), namedNodes: new Map(), lastView: undefined };
+  application.session = {
+    attemptId,
+    isHadoop: false,
+    opening: [],
+    asks: new Map(),
+    namedNodes: new Map(),
+    lastView: undefined,
+  };
 }
 
 export function onMasterConnection(state: State, attemptId: string, connected: boolean): void {
@@ -106,7 +113,9 @@ class Master {
     record.state = 'RUNNING';
     this.setBlacklist([]);
 
-    const held = isHadoop ? holdingsOf(application) : opening.flatMap((message) => (message.$case === 'holds' ? [message.value] : []));
+    const held = isHadoop
+      ? holdingsOf(application)
+      : opening.flatMap((message) => (message.$case === 'holds' ? [message.value] : []));
     this.settleContainers(held, wantsHistory);
     if (isHadoop) tellOfInherited(state, application);
     if (wantsHistory) {
