@@ -33,10 +33,13 @@ type JavaClass = keyof typeof PACKAGES;
 const CODES: Partial<Record<JavaClass, readonly ReasonCode[]>> = {
   ApplicationNotFoundException: ['UNKNOWN_APPLICATION'],
   ApplicationAttemptNotFoundException: ['UNKNOWN_ATTEMPT', 'ATTEMPT_OVER'],
+  ApplicationMasterNotRegisteredException: ['MASTER_NOT_REGISTERED'],
+  InvalidApplicationMasterRequestException: ['MASTER_REGISTERED_TWICE', 'BAD_RESPONSE_ID'],
   ContainerNotFoundException: ['UNKNOWN_CONTAINER'],
   InvalidLabelResourceRequestException: [
     'UNKNOWN_LABEL',
     'NO_LABEL_ACCESS',
+    'ZERO_CEILING',
     'EXPRESSION_SYNTAX',
     'EXPRESSION_TOO_COMPLEX',
     'EXPRESSION_NEVER_MATCHES',

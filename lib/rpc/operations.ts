@@ -38,6 +38,7 @@ export class Operations {
   admins = (): Acl => NOBODY;
   readonly streams = new OpenStreams();
   private readonly served = new Map<Service, Record<string, unknown>>();
+  private readonly withdrawalListeners: (() => void)[] = [];
 
   constructor(
     readonly services: readonly Service[],
@@ -59,6 +60,12 @@ export class Operations {
     this.served.clear();
     this.streams.clear();
     this.admins = () => NOBODY;
+    for (const listener of this.withdrawalListeners) listener();
+  }
+
+  /** For a front end that keeps a stream open across its connections. */
+  whenWithdrawn(listener: () => void): void {
+    this.withdrawalListeners.push(listener);
   }
 
   /** The only way to a handler, so that no front end can skip the access table. */
