@@ -37,12 +37,15 @@ interface Place {
 
 export async function protectionOf(configuration: Configuration, place: Place, nowMs: number): Promise<Protection> {
   const [certificateFile, keyFile] = [configuration.get(keys.certificateFile), configuration.get(keys.keyFile)];
-  if (certificateFile && keyFile) return { identity: ownIdentity(resolve(certificateFile), keyFile, nowMs) };
+  // It counts beside an identity too, for Hadoop's port, which has no TLS.
+  const allowsPlaintext = configuration.get(keys.allowsPlaintext);
+  if (certificateFile && keyFile)
+    return { allowsPlaintext, identity: ownIdentity(resolve(certificateFile), keyFile, nowMs) };
   if (certificateFile || keyFile) {
     throw new HeddleError({ code: 'TLS_PAIR_INCOMPLETE', key: (keyFile ? keys.certificateFile : keys.keyFile).name });
   }
-  if (configuration.get(keys.isEnabled)) return { identity: await generatedIdentity(place, nowMs) };
-  return { allowsPlaintext: configuration.get(keys.allowsPlaintext) };
+  if (configuration.get(keys.isEnabled)) return { allowsPlaintext, identity: await generatedIdentity(place, nowMs) };
+  return { allowsPlaintext };
 }
 
 function ownIdentity(certificateFile: string, keyFile: string, nowMs: number): Identity {

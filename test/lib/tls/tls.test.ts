@@ -174,3 +174,9 @@ test('a pin that was cut short is an error, never a plain connection', () => {
   expect(parseTargets(` a:1#${OTHER_PIN} , [::1]:2#ca,b:3`)).toBe(`a:1#${OTHER_PIN},[::1]:2#ca,b:3`);
   for (const bad of ['a:1#', `a:1#${OTHER_PIN.slice(1)}`, `a#${OTHER_PIN}`]) expect(parseTargets(bad)).toBeUndefined();
 });
+
+test('the consent to plaintext holds beside TLS, for the port that has none', async () => {
+  const configuration = Configuration.of({ 'heddle.tls.enabled': 'true', 'heddle.security.allow-plaintext': 'true' });
+  const protection = await protectionOf(configuration, { directory: join(root, 'both'), hosts: [] }, Date.now());
+  expect(protection).toMatchObject({ allowsPlaintext: true, identity: { pin: expect.any(String) } });
+});
