@@ -3,6 +3,7 @@ import { BUILT_IN, type Configuration } from '../../lib/config/configuration.ts'
 import { type Key, key, text, untrimmed } from '../../lib/config/key.ts';
 import { ALL_KEYS } from '../../lib/config/keys/all.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
+import { hadoopKeys } from '../../lib/config/keys/hadoop.ts';
 import { jobKeys } from '../../lib/config/keys/job.ts';
 import {
   healthScriptKeys,
@@ -123,7 +124,7 @@ function checkValues(reader: Reader, alreadyRead: ReadonlySet<string>): void {
 
 /** Without a host, the addresses that are not set have no default. Hadoop refuses that too. */
 function keysToCheck(reader: Reader, id: string): Key<unknown>[] {
-  const keys = keysOfManager(id);
+  const keys = keysOfManager(id, reader.get(hadoopKeys.isEnabled));
   const [host, ...addresses] = keys.map((each) => reader.configuration.has(each));
   if (host || addresses.every(Boolean)) return keys;
   reader.report('error', { code: 'MANAGER_WITHOUT_HOST', id }, clusterKeys.managerIds.name);

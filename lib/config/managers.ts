@@ -6,6 +6,7 @@ import { withPin } from '../tls/target.ts';
 import type { Configuration } from './configuration.ts';
 import { address, type Key, key, text } from './key.ts';
 import { clusterKeys } from './keys/cluster.ts';
+import { hadoopKeys } from './keys/hadoop.ts';
 import { resourceManagerKeys } from './keys/resourcemanager.ts';
 import { tlsKeys } from './keys/tls.ts';
 
@@ -16,9 +17,10 @@ export function ofManager({ name, fallback = '', about }: Key<Address>, id: stri
 }
 
 /** Every key that says where this ResourceManager is. */
-export function keysOfManager(id: string): Key<unknown>[] {
+export function keysOfManager(id: string, servesHadoop: boolean): Key<unknown>[] {
   const { name, about } = clusterKeys.resourceManagerHost;
   const addresses = [clusterKeys.resourceManagerAddress, resourceManagerKeys.webAddress];
+  if (servesHadoop) addresses.push(hadoopKeys.resourceManagerAddress);
   return [key(`${name}.${id}`, text, { about }), ...addresses.map((each) => ofManager(each, id))];
 }
 

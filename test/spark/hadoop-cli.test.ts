@@ -11,6 +11,7 @@ const queues = (a) =>
     'yarn.scheduler.capacity.root.a.capacity': a,
     'yarn.scheduler.capacity.root.b.capacity': 100 - a,
     'yarn.cluster.max-application-priority': 9,
+    'yarn.resourcemanager.am.max-attempts': 5,
   });
 
 let cluster: TestCluster;
@@ -91,7 +92,7 @@ test('queue shows what rmadmin has refreshed', async () => {
   await rmadmin('-refreshNodes', '-g', '5', '-client');
 });
 
-test('application lists, shows, moves, raises and kills a job, and shows its attempts and containers', async () => {
+test('application lists, shows, moves, raises and kills a job, and acts on its attempts and containers', async () => {
   const { id } = await cluster.client.applications.submit({
     name: 'nap',
     type: 'TEST',
@@ -109,11 +110,18 @@ test('application lists, shows, moves, raises and kills a job, and shows its att
   const status = await application('application', '-status', id);
   expect(status).toContain('Queue : root.b');
   expect(status).toContain('Application Priority : 7');
-  expect(status).toContain(`Tracking-URL : ${cluster.file.web}/proxy/${id}/`);
+  expect(status).toContain('has not registered');
 
-  expect(await application('applicationattempt', '-list', id)).toContain(attempt.masterContainerId);
+  expect(await application('applicationattempt', '-list', id)).toContain(
+`${attempt.masterContainerId}\t${cluster.file.web}/proxy/${id}/`);
   expect(await application('container', '-list', attempt.id)).toContain(await addressOf(attempt.node));
   expect(await application('container', '-status', attempt.masterContainerId)).toContain('State : RUNNING');
+
+  await application('container', '-signal', attempt.masterContainerId, 'FORCEFUL_SHUTDOWN');
+  await expect.poll(async () => (await report()).attempts.length).toBe(2);
+  expect(await application('applicationattempt', '-status', attempt.id)).toContain('State : FAILED');
+  await application('applicationattempt', '-fail', (await report()).attempts[1].id);
+  await expect.poll(async () => (await report()).attempts.length).toBe(3);
 
   await application('application', '-kill', id);
   expect((await report()).state).toBe('KILLED');

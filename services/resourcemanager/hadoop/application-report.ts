@@ -9,12 +9,12 @@ import { sumOf, totalOf } from '../http/rest/totals.ts';
 const NONE = 'N/A';
 const LOG_AGGREGATION_DISABLED = 1;
 
-/** The tracking link is the application's page, which links on to the AppMaster's own. */
+/** The command-line classes print the original link, so an application without one gets its page there too. */
 export const whereToFind = (web: string, applicationId: string, endpoint: MasterEndpoint | undefined) => ({
   host: endpoint?.host || NONE,
   rpcPort: endpoint?.rpcPort ?? -1,
   trackingUrl: trackingUrlOf(web, applicationId),
-  originalTrackingUrl: endpoint?.trackingUrl || NONE,
+  originalTrackingUrl: endpoint?.trackingUrl || trackingUrlOf(web, applicationId),
 });
 
 const secondsOf = (memory: number, vcores: number): Hadoop.LongPair[] => [
