@@ -113,7 +113,8 @@ test('application lists, shows, moves, raises and kills a job, and acts on its a
   expect(status).toContain('has not registered');
 
   expect(await application('applicationattempt', '-list', id)).toContain(
-`${attempt.masterContainerId}\t${cluster.file.web}/proxy/${id}/`);
+    `${attempt.masterContainerId}\t${cluster.file.web}/proxy/${id}/`,
+  );
   expect(await application('container', '-list', attempt.id)).toContain(await addressOf(attempt.node));
   expect(await application('container', '-status', attempt.masterContainerId)).toContain('State : RUNNING');
 
