@@ -99,6 +99,21 @@ test.each([
   await expect(submit(await as('ada'), fields)).rejects.toMatchObject(refusal(name, message));
 });
 
+test('submitted credentials reach the AppMaster, and no reply', async () => {
+  const tokens = Buffer.from('HDTS\0\0\x01\x01k\x06hidden');
+  const command = ['grep -ac hidden container_tokens >&2; echo $APPLICATION_WEB_PROXY_BASE >&2; exit 3'];
+  const submitted = await submit(await as('ada'), {
+    resource: SIZE,
+    maxAppAttempts: 1,
+    amContainerSpec: { tokens, command },
+  });
+  const id = { applicationId: fromHadoopApplicationId(submitted) };
+  await expect
+    .poll(async () => (await heddle.applications.getApplication(id)).diagnostics)
+    .toContain(`1\n/proxy/${id.applicationId}`);
+  expect((await heddle.applications.getSubmission(id)).masterSpec.hadoop.credentials).toHaveLength(0);
+});
+
 test("the account that ran `up` and the folder's admins administer, and a host stands for its node", async () => {
   const nodeLabels = [{ name: 'Z' }];
   const eve = await as('eve', AdminProtocolDefinition);
