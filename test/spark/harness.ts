@@ -3,7 +3,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFailed } from 'vitest';
+import { expect, onTestFailed, vi } from 'vitest';
 import { startTestCluster } from '../cluster/harness.ts';
 import { javaHome, sparkHome } from './install.ts';
 
@@ -82,16 +82,13 @@ export async function startSparkCluster({ major = 4, settings, ...options } = {}
     const submitted = () => /Submitted application (application_\w+)/.exec(output)?.[1];
 
     /** Polls for a truthy value, but gives up as soon as spark-submit has ended. */
-    async function until(read) {
-      let value: unknown;
-      await expect
-        .poll(async () => {
-          value = await read();
-          return value || hasEnded;
-        })
-        .toBeTruthy();
-      if (!value) throw new Error(`spark-submit ended early:\n${output.slice(-4000)}`);
-      return value;
+    function until(read) {
+      const valueOrEnd = () => {
+        const value = read();
+        if (!value && hasEnded) throw new Error(`spark-submit ended early:\n${output.slice(-4000)}`);
+        return value;
+      };
+      return vi.waitUntil(valueOrEnd, { timeout: 120_000, interval: 100 });
     }
 
     /** Resolves to its output. */
