@@ -20,8 +20,8 @@ const SETTINGS = {
 let spark: SparkCluster;
 let job: SteeredJob;
 beforeAll(async () => {
-  // The scheduler takes the roomiest node, which is `big` unless that is excluded.
-  const nodes = 'nodes: [{ name: big, memory: 16384 }, { name: n, count: 3, memory: 4096 }]';
+  // The scheduler takes the roomiest node, which is `big` unless that is excluded. Each of the others fits one executor.
+  const nodes = 'nodes: [{ name: big, memory: 16384 }, { name: n, count: 3, memory: 1024 }]';
   spark = await startSparkCluster({ files: { 'cluster.yaml': nodes } });
   job = await startSteered(spark, ['--deploy-mode', 'client', ...conf(SETTINGS)], { HADOOP_USER_NAME: 'alice' });
 });
