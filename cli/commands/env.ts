@@ -16,6 +16,8 @@ export async function run(args: string[]): Promise<undefined> {
   const connection = findConnection({ HEDDLE_HOME: home }, configuration);
   const { address } = connection;
   const web = webInHome(address, configuration) ?? { sites: configuredSites(address, configuration) };
-  const more = readClusterFile(home)?.hadoop ? { HADOOP_CONF_DIR: hadoopFolderIn(home) } : undefined;
+  // Spark's driver would otherwise listen on the network, where its UI turns away even this machine's browser.
+  const forSpark = { HADOOP_CONF_DIR: hadoopFolderIn(home), SPARK_LOCAL_IP: process.env.SPARK_LOCAL_IP || '127.0.0.1' };
+  const more = readClusterFile(home)?.hadoop ? forSpark : undefined;
   printExports(connection, web, flags.json, more);
 }

@@ -101,16 +101,14 @@ test.each([
 
 test('submitted credentials reach the AppMaster, and no reply', async () => {
   const tokens = Buffer.from('HDTS\0\0\x01\x01k\x06hidden');
-  const command = ['grep -ac hidden container_tokens >&2; echo $APPLICATION_WEB_PROXY_BASE >&2; exit 3'];
+  const command = ['grep -ac hidden container_tokens >&2; echo base=$APPLICATION_WEB_PROXY_BASE. >&2; exit 3'];
   const submitted = await submit(await as('ada'), {
     resource: SIZE,
     maxAppAttempts: 1,
     amContainerSpec: { tokens, command },
   });
   const id = { applicationId: fromHadoopApplicationId(submitted) };
-  await expect
-    .poll(async () => (await heddle.applications.getApplication(id)).diagnostics)
-    .toContain(`1\n/proxy/${id.applicationId}`);
+  await expect.poll(async () => (await heddle.applications.getApplication(id)).diagnostics).toContain('1\nbase=.');
   expect((await heddle.applications.getSubmission(id)).masterSpec.hadoop.credentials).toHaveLength(0);
 });
 

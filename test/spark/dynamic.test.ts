@@ -1,6 +1,6 @@
 // One application of alice's, in client mode, with dynamic allocation.
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
-import { conf, expectPi, type SparkCluster, startSparkCluster } from './harness.ts';
+import { conf, expectPi, expectWorkingUi, type SparkCluster, startSparkCluster } from './harness.ts';
 import { type SteeredJob, startSteered } from './steered.ts';
 
 const SETTINGS = {
@@ -38,6 +38,8 @@ test('dynamic allocation grows and shrinks, and keeps off a node that is exclude
   await liveExecutors().toBe(1);
 });
 
+test("the tracking link leads to the driver's UI in client mode too", () => expectWorkingUi(spark, job.id));
+
 test("bob's job runs while alice's does", async () => {
   const flags = ['--deploy-mode', 'client', '--num-executors', '1', '--class', 'Pi', spark.jar, '10'];
   const shuffle = job.shuffle();
@@ -51,14 +53,13 @@ test("bob's job runs while alice's does", async () => {
 
 test('a node that Spark excludes for failing tasks reaches the scheduler under its name', async () => {
   const failing = job.shuffle();
-  const [bad, good] = (await failing.reaches(2)).map(({ node }) => node);
-  expect(bad).not.toBe(good);
+  const [bad] = await failing.reaches(2);
   failing.failOn(bad);
   await failing.expectRightAnswer();
 
   const next = job.shuffle();
-  expect((await next.reaches(2)).map(({ node }) => node)).not.toContain(bad);
-  await expect.poll(async () => (await spark.report(job.id)).blacklistedNodes.sort()).toEqual(['big', bad]);
+  expect((await next.reaches(2)).map(({ node }) => node)).not.toContain(bad.node);
+  await expect.poll(async () => (await spark.report(job.id)).blacklistedNodes.sort()).toEqual(['big', bad.node]);
   await next.expectRightAnswer();
   expect(await job.finish()).toMatchObject({ finalStatus: 'SUCCEEDED' });
 });

@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { hadoopXml } from '../cluster/harness.ts';
 import { heldJobs } from '../cluster/held-jobs.ts';
-import { conf, type SparkCluster, startSparkCluster } from './harness.ts';
+import { conf, expectWorkingUi, type SparkCluster, startSparkCluster } from './harness.ts';
 import { type SteeredJob, startSteered } from './steered.ts';
 
 // Room for four containers. Spark takes three, which is one more than its queue's guarantee.
@@ -36,7 +36,8 @@ const exitStatusOf = async ({ containerId }) =>
 
 test("LOCAL_STORAGE_TYPE=SSD puts the executors' scratch space on SSD", async () => {
   const shuffle = job.shuffle();
-  for (const { scratch } of await shuffle.reaches(2)) expect(scratch).toEqual([expect.stringContaining('/ssd1/local/')]);
+  for (const { scratch } of await shuffle.reaches(2))
+    expect(scratch).toEqual([expect.stringContaining('/ssd1/local/')]);
   await shuffle.expectRightAnswer();
 });
 
@@ -52,7 +53,7 @@ test('the job shows in the list, the logs, explain and the dashboard, with a lin
   expect(await (await fetch(`${cluster.file.web}/ws/v1/heddle/apps/${job.id}`, { headers })).text()).toContain(
     trackingUrl,
   );
-  expect(await (await fetch(trackingUrl)).text()).toMatch(/<title>sums - Spark Jobs/);
+  await expectWorkingUi(spark, job.id);
 });
 
 test('a killed executor is replaced, and the answer is right', async () => {

@@ -156,3 +156,16 @@ export async function expectSuccessOnY(spark, id) {
     expect(container).toMatchObject({ partition: 'Y', node: expect.stringMatching(/^n[34]$/), borrowed: false });
   }
 }
+
+/** Follows a running job's tracking link, and the links on that page. */
+export async function expectWorkingUi(spark, id) {
+  const { trackingUrl } = (await spark.report(id)).endpoint;
+  const follow = (path) => fetch(new URL(path, trackingUrl));
+  const page = await (await follow('/')).text();
+  expect(page).toMatch(/<title>.* - Spark Jobs/);
+  expect((await follow(/href="([^"]*\.css)"/.exec(page)[1])).headers.get('content-type')).toContain('text/css');
+  const executors = await (await follow(`/api/v1/applications/${id}/allexecutors`)).json();
+  const { executorLogs } = executors.find((executor) => executor.id !== 'driver');
+  const headers = { authorization: `Bearer ${spark.cluster.file.token}` };
+  expect(await (await fetch(executorLogs.stderr, { headers })).text()).toContain('Executor');
+}

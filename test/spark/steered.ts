@@ -34,7 +34,7 @@ export async function startSteered(spark, flags, environment) {
           }),
         );
       },
-      failOn: (node) => writeFileSync(join(folder, 'bad-node'), node),
+      failOn: ({ containerId }) => writeFileSync(join(folder, 'bad'), containerId),
       async expectRightAnswer() {
         writeFileSync(join(folder, 'gate'), '');
         await submission.until(() => existsSync(join(folder, 'answer')));

@@ -22,6 +22,16 @@ afterAll(async () => {
 const open = (path, options) => visit(browser, cluster, path, options);
 const link = (scope, name) => scope.getByRole('link', { name, exact: typeof name === 'string' });
 
+/** Opens an application's page on a feed of our own making. */
+async function replay(page, id, body) {
+  await page.locator('[data-drawn]').waitFor();
+  await page.route(/\/live\?.*app=/, (route) => route.fulfill({ body }), { times: 1 });
+  await page.evaluate((path) => {
+    history.pushState(null, '', path);
+    dispatchEvent(new PopStateEvent('popstate'));
+  }, `/cluster/app/${id}`);
+}
+
 test('an unused cluster says how to run a job, and a wrong address says what is wrong', async () => {
   const page = await open('/cluster/apps');
   await page.getByText('Nothing has run here yet').waitFor();
@@ -217,13 +227,25 @@ test('a job of 100,000 tasks is drawn whole, in few elements', async () => {
     return `event: app\ndata: ${JSON.stringify({ application, containers, events: [] })}\n\n`;
   });
   const page = await open('/cluster', { isSignedIn: false });
-  await page.locator('[data-drawn]').waitFor();
-  await page.route(/\/live\?.*app=/, (route) => route.fulfill({ body: updates.join('') }), { times: 1 });
-  await page.evaluate((path) => {
-    history.pushState(null, '', path);
-    dispatchEvent(new PopStateEvent('popstate'));
-  }, `/cluster/app/${id}`);
+  await replay(page, id, updates.join(''));
   await page.getByText('1–10 of 100,000').waitFor();
   await page.getByRole('img', { name: '25,000 attempts on n0, 100 failed' }).waitFor();
   expect(await page.locator('main *').count()).toBeLessThan(500);
+});
+
+test("an AppMaster's tracking URL is a link only if it is a web address", async () => {
+  const id = 'application_1_0001';
+  for (const [trackingUrl, hrefs] of [
+    ['http://127.0.0.1:4040', ['http://127.0.0.1:4040']],
+    ['driver.example:4040/jobs', ['http://driver.example:4040/jobs']],
+    ['javascript:alert(1)', []],
+  ]) {
+    const application = ApplicationReport.create({ id, state: 'FINISHED', endpoint: { trackingUrl } });
+    const body = `event: app\ndata: ${JSON.stringify({ application, containers: [], events: [] })}\n\n`;
+    const page = await open('/cluster', { isSignedIn: false });
+    await replay(page, id, body);
+    await page.getByText(trackingUrl).waitFor();
+    const links = await link(page, trackingUrl).all();
+    expect(await Promise.all(links.map((each) => each.getAttribute('href')))).toEqual(hrefs);
+  }
 });

@@ -38,8 +38,20 @@ function KillButton({ application: { id, name, mayModify, liveContainers } }: { 
   );
 }
 
+/** The address is the AppMaster's own text, so only a web address becomes a link. Hadoop's may lack the scheme. */
+function TrackingLink({ url }: { url: string }) {
+  const href = /^[\w.-]+:\d+(\/|$)/.test(url) ? `http://${url}` : url;
+  if (!/^https?:\/\//i.test(href)) return <bdi>{url}</bdi>;
+  return (
+    <a href={href} target="_blank" rel="noreferrer">
+      {url}
+    </a>
+  );
+}
+
 function Overview({ application }: { application: ApplicationReport }) {
   const { id, user, queue, progress, startedMs, finishedMs, diagnostics, reasons, blacklistedNodes } = application;
+  const trackingUrl = application.endpoint?.trackingUrl;
   const isOver = hasEnded(application);
   const now = useNow(!isOver);
   const hasSucceeded = application.finalStatus === 'SUCCEEDED';
@@ -61,6 +73,7 @@ function Overview({ application }: { application: ApplicationReport }) {
           User: user,
           Submitted: moment(startedMs),
           Time: duration((finishedMs || now) - startedMs),
+          'Tracking link': trackingUrl && <TrackingLink url={trackingUrl} />,
           Tags: application.tags.join(', '),
           Id: id,
         }}

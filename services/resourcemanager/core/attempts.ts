@@ -122,7 +122,8 @@ export function launchMaster(state: State, container: Container, grant: Grant): 
   Object.assign(spec.literalEnvironment, {
     HEDDLE_TOKEN: masterToken(state, application),
     APP_SUBMIT_TIME_ENV: String(record.startedMs),
-    APPLICATION_WEB_PROXY_BASE: `/proxy/${record.id}`,
+    // Spark starts each of its UI's links with this, and browsers reach that UI through no proxy.
+    APPLICATION_WEB_PROXY_BASE: spec.hadoop ? '' : `/proxy/${record.id}`,
   });
   container.start = { grant, spec };
   save(state, application);

@@ -11,8 +11,8 @@ import scala.Tuple2;
 
 /**
  * Runs one shuffle for each folder 0, 1, 2... that appears under its argument, until a file `stop` does. In a round's
- * folder, each reducer describes its executor in `executors/`, then waits for the file `gate`. Reducers fail on the
- * node that the file `bad-node` names. The sums go to `answer`.
+ * folder, each reducer describes its executor in `executors/`, then waits for the file `gate`. Reducers fail in the
+ * container that the file `bad` names. The sums go to `answer`.
  */
 public class Steered {
   private static final int PARTITIONS = 6;
@@ -46,9 +46,9 @@ public class Steered {
     var scratch = SparkEnv.get().blockManager().diskBlockManager().localDirs();
     publish(folder, "executors/" + container, ProcessHandle.current().pid() + "\n" + Arrays.toString(scratch));
     while (!Files.exists(folder.resolve("gate"))) Thread.sleep(50);
-    Path bad = folder.resolve("bad-node");
-    if (Files.exists(bad) && Files.readString(bad).equals(System.getenv("NM_HOST"))) {
-      throw new IllegalStateException("This node is bad");
+    Path bad = folder.resolve("bad");
+    if (Files.exists(bad) && Files.readString(bad).equals(container)) {
+      throw new IllegalStateException("This executor is bad");
     }
   }
 
