@@ -17,6 +17,7 @@ import { canonicalId, claimId, nextId } from './application-ids.ts';
 import { askForMaster, endFor, masterAskOf, masterWant, requestKey, save, startAttempt } from './attempts.ts';
 import { addUsage, nodeTokenFor } from './containers.ts';
 import { labelOf, masterLabelOf } from './label-choice.ts';
+import { noteIfLingering } from './lingering.ts';
 import { expectContainer } from './reconcile.ts';
 import { type Right, requireQueue, requireRight } from './rights.ts';
 import { type Application, currentAttempt, isFinished, type State } from './state.ts';
@@ -153,6 +154,7 @@ function schedule(state: State, application: Application, queue: QueueConfig): v
 /** Takes up an application where the store left it. Its running containers come back with their nodes. */
 export function recover(state: State, stored: StoredApplication): void {
   const application = enter(state, stored);
+  noteIfLingering(state, application);
   if (isFinished(application)) return;
   const { record } = application;
   // The record is not saved at every container's end, so its sums are behind.

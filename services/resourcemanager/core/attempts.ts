@@ -38,7 +38,7 @@ import { usableNodes } from './usable-nodes.ts';
 /** How long an AppMaster has to exit by itself once it has finished its job. */
 const MASTER_EXIT_GRACE_MS = 10_000;
 // Hadoop's AppMasters delete their staging directories only then, and are used to minutes.
-const HADOOP_EXIT_GRACE_MS = 120_000;
+export const HADOOP_EXIT_GRACE_MS = 120_000;
 // A node on which an AppMaster ran before it died may be sound, and the job's own tasks may fill all the others.
 const CRASH_AVOIDED_MS = 5000;
 // Attempts that the cluster ended are free, so their number needs a bound of its own.

@@ -15,6 +15,7 @@ import { hold, recoverHoldings } from './hadoop-masters.ts';
 import { NO_HOST_LISTS } from './host-lists.ts';
 import { FIRST_KEYS, keyringOf } from './keys.ts';
 import { configureScheduler } from './labels.ts';
+import { expireLingering } from './lingering.ts';
 import { Meters } from './meters.ts';
 import { expireNodes, recoverNode } from './nodes.ts';
 import { preempt } from './preemption.ts';
@@ -65,6 +66,7 @@ export function startCore(surroundings: Surroundings, snapshot: Snapshot): State
     containers: new Map(),
     unstarted: new Set(),
     leavingMasters: new Map(),
+    lingering: new Set(),
     warned: new Map(),
     lastPreemptionAwakeMs: 0,
     viewsDue: new Set(),
@@ -130,6 +132,7 @@ export function tick(state: State): void {
       diagnostics: 'Container of a completed application',
     });
   }
+  expireLingering(state);
   for (const application of state.unfinished) {
     // Which nodes are usable also depends on where AppMasters are, which no one event announces.
     if (application.session?.namedNodes.size) state.namesDue.add(application);

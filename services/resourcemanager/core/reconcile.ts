@@ -14,6 +14,7 @@ import {
   nodeTokenFor,
   recordFinished,
 } from './containers.ts';
+import { lingersOn, stillLingers } from './lingering.ts';
 import { type Application, type ClusterNode, currentAttempt, isFinished, type State, tellMaster } from './state.ts';
 
 const NEVER_STARTED = aborted(NEVER_STARTED_DIAGNOSTICS);
@@ -68,6 +69,7 @@ function onStranger(state: State, node: ClusterNode, status: ContainerStatus, gr
   const { containerId } = grant;
   const { applicationId, epoch } = parseContainerId(containerId);
   const application = state.applications.get(applicationId);
+  if (application && stillLingers(state, application, status)) return;
   const isNews = application && epoch < state.epoch && !application.finished.has(containerId);
   const facts = { ...factsOfGrant(grant), node: grant.node, grantedMs: status.startedMs };
   if (status.state === 'COMPLETE') {
@@ -112,6 +114,6 @@ export function settleNode(
   for (const id of applicationIds) {
     const application = state.applications.get(id);
     if (application && !state.retired.has(application)) nodeTokenFor(application, node);
-    else state.outbox.toNode(name, { $case: 'finishApplication', value: id });
+    else if (!application || !lingersOn(state, application, name)) state.outbox.toNode(name, { $case: 'finishApplication', value: id });
   }
 }

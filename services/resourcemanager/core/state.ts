@@ -90,6 +90,8 @@ export interface State {
   unstarted: Set<Container>;
   /** AppMasters that have finished their job, since when, and how long they have to exit. */
   leavingMasters: Map<Container, { sinceAwakeMs: number; graceMs: number }>;
+  /** Those that finished just before the restart, and whose AppMasters may still be cleaning up. */
+  lingering: Set<Application>;
   /** Containers that are marked for preemption, and since when. */
   warned: Map<Container, number>;
   lastPreemptionAwakeMs: number;
