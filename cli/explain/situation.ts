@@ -60,6 +60,7 @@ export function labelLines(application: ApplicationReport): string[] {
 
 /** Whose label it is, and the key that sets theirs alone. */
 function kindOf({ isAppMaster, priority }: LabelChoice, { type }: ApplicationReport): { title: string; key?: string } {
+  if (isAppMaster && type === 'SPARK') return { title: 'AppMaster', key: 'spark.yarn.am.nodeLabelExpression' };
   if (isAppMaster) return { title: 'AppMaster', key: jobKeys.masterLabelExpression.name };
   if (type !== 'MAPREDUCE') return { title: 'Tasks' };
   if (priority === PRIORITIES.m) return { title: 'Maps', key: mapKeys.labelExpression.name };

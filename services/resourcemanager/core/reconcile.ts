@@ -114,6 +114,7 @@ export function settleNode(
   for (const id of applicationIds) {
     const application = state.applications.get(id);
     if (application && !state.retired.has(application)) nodeTokenFor(application, node);
-    else if (!application || !lingersOn(state, application, name)) state.outbox.toNode(name, { $case: 'finishApplication', value: id });
+    else if (!application || !lingersOn(state, application, name))
+      state.outbox.toNode(name, { $case: 'finishApplication', value: id });
   }
 }
