@@ -1,6 +1,6 @@
 import { hasEnded } from '../../client/client.ts';
 import type { ApplicationReport, JobEvent } from '../../lib/protocol/messages.ts';
-import { counted, quoted } from '../../lib/reasons/wording.ts';
+import { counted, listed, quoted } from '../../lib/reasons/wording.ts';
 import { applicationNamed } from '../application-names.ts';
 import { parse } from '../arguments.ts';
 import { containersIn } from '../containers.ts';
@@ -43,6 +43,9 @@ function explanation(
   if (Object.keys(holdings).length > 0)
     head.push(`Containers, the AppMaster's included: ${describeHoldings(holdings)}.`);
   if (preemptedContainers > 0) head.push(`Preemption has taken ${counted(preemptedContainers, 'container')} from it.`);
+  // Heddle's own AppMaster tells of its listings in the timeline. Others send no events.
+  if (application.blacklistedNodes.length > 0 && application.progress?.total === 0)
+    head.push(`Its AppMaster has excluded ${listed(application.blacklistedNodes)}.`);
   const sections = [
     head,
     ...reasons.map(reasonLines),

@@ -75,6 +75,7 @@ test("a Hadoop AppMaster keeps its containers across the ResourceManager's resta
     liveContainers: 2,
     blacklistedNodes: ['n1'],
   });
+  expect(await sandbox.succeed('explain', id)).toContain('Its AppMaster has excluded n1.');
   const finish = { finalApplicationStatus: 'APP_SUCCEEDED' };
   expect(await master.finishApplicationMaster(finish)).toEqual({ isUnregistered: true });
 });
