@@ -2,7 +2,7 @@
 // the `*` row has its count and label, and rows that name a host or a rack say where it would like to run.
 import type { ResourceRequest } from '../../../../lib/hadoop/messages.ts';
 import { fromHadoopResource } from '../../../../lib/hadoop/records.ts';
-import { MOST_ASKED } from '../../../../lib/protocol/limits.ts';
+import { MOST_ASKED, MOST_EXPRESSION_CHARACTERS } from '../../../../lib/protocol/limits.ts';
 import { Ask } from '../../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../../lib/reasons/reasons.ts';
 import { amountsOf, type Resource } from '../../../../lib/resources.ts';
@@ -11,6 +11,7 @@ import type { Hosts } from './hosts.ts';
 const ANYWHERE = '*';
 const MOST_ROWS = 100_000;
 const MOST_PLACE_CHARACTERS = 1000;
+const MOST_KEY_CHARACTERS = 1000;
 
 interface Group {
   askId: number;
@@ -22,7 +23,7 @@ interface Group {
   /** The grants for this ask id that have been dealt with. */
   grantsSeen: number;
   /** Only those with a count. */
-  rows: Map<string, ResourceRequest>;
+  rows: Map<string, Pick<ResourceRequest, 'nodeLabelExpression' | 'relaxLocality'>>;
 }
 
 const isRack = (place: string) => place.startsWith('/');
@@ -42,10 +43,10 @@ export class AskTable {
     this.check(rows);
     const changed = new Set<Group>();
     for (const row of rows) {
-      const { resourceName: place = ANYWHERE, numContainers: count = 0 } = row;
+      const { resourceName: place = ANYWHERE, numContainers: count = 0, nodeLabelExpression, relaxLocality } = row;
       const [key, group] = this.groupOf(row);
       this.rowCount -= group.rows.size;
-      if (count > 0) group.rows.set(place, row);
+      if (count > 0) group.rows.set(place, { nodeLabelExpression, relaxLocality });
       else group.rows.delete(place);
       this.rowCount += group.rows.size;
       if (place === ANYWHERE) group.wanted = count;
@@ -86,17 +87,25 @@ export class AskTable {
   }
 
   private check(rows: readonly ResourceRequest[]): void {
-    if (rows.length > MOST_ROWS || this.rowCount + rows.filter((row) => this.isNew(row)).length > MOST_ROWS)
-      throw badAsk(`it has over ${MOST_ROWS} resource requests open`);
-    for (const { numContainers: count = 0, resourceName: place = '' } of rows) {
+    const tooMany = () => badAsk(`it has over ${MOST_ROWS} resource requests open`);
+    if (rows.length > MOST_ROWS) throw tooMany();
+    const newKeys = new Set<string>();
+    let { rowCount } = this;
+    for (const row of rows) {
+      const { numContainers: count = 0, resourceName: place = ANYWHERE, nodeLabelExpression: label = '' } = row;
+      const { key } = identify(row);
       if (count < 0 || count > MOST_ASKED)
         throw badAsk(`it asks for ${count} containers, and a count is from 0 to ${MOST_ASKED}`);
       if (place.length > MOST_PLACE_CHARACTERS) throw badAsk(`it names a host of ${place.length} characters`);
+      if (label.length > MOST_EXPRESSION_CHARACTERS)
+        throw badAsk(`its label expression has over ${MOST_EXPRESSION_CHARACTERS} characters`);
+      if (key.length > MOST_KEY_CHARACTERS) throw badAsk('it names too many resource types, or too long a one');
+      const group = this.byKey.get(key);
+      if (!group) newKeys.add(key);
+      if (count > 0 && !group?.rows.has(place)) rowCount++;
     }
-  }
-
-  private isNew(row: ResourceRequest): boolean {
-    return Boolean(row.numContainers) && !this.byKey.get(identify(row).key)?.rows.has(row.resourceName ?? ANYWHERE);
+    // A group with no rows stays until a sweep, which a call that the core refuses never reaches.
+    if (Math.max(rowCount, this.byKey.size + newKeys.size) > MOST_ROWS) throw tooMany();
   }
 
   private groupOf(row: ResourceRequest): [string, Group] {

@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { resource } from '../../../../lib/resources.ts';
 import { rotateKey } from '../../../../services/resourcemanager/core/keys.ts';
+import { AskTable } from '../../../../services/resourcemanager/hadoop/master/asks.ts';
+import { Hosts } from '../../../../services/resourcemanager/hadoop/master/hosts.ts';
 import { records } from '../../../../services/resourcemanager/store/records.ts';
 import { readNow } from '../../../../services/resourcemanager/store/store.ts';
 import { HadoopCluster, idOf, row } from './simulated-master.ts';
@@ -132,6 +134,19 @@ describe('asks', () => {
     await fails(master.allocate({ ask: [label('Y'), huge] }), 'InvalidResourceRequestException', '999');
     expect(hostsOf(await master.allocate({ ask: [label('Y')] }))).toEqual(['127.0.0.2']);
     expect(hostsOf(await master.allocate())).toEqual([]);
+  });
+
+  test('are bounded in size and number, even those that the core never judges', () => {
+    const table = new AskTable();
+    const change = (rows) => () => table.change(rows, new Hosts([]));
+    const long = 'x'.repeat(3000);
+    expect(change([{ resourceName: 'n1', numContainers: 1, nodeLabelExpression: long }])).toThrow('label expression');
+    expect(change([row(0, { capability: { resourceValueMap: [{ key: long, value: 1 }] } })])).toThrow('resource types');
+    const withdrawn = (id) => ({ allocationRequestId: String(id), numContainers: 0 });
+    change(Array.from({ length: 100_000 }, (_, id) => withdrawn(id)))();
+    expect(change([withdrawn(-5)])).toThrow('requests open');
+    table.sweep();
+    expect(change([withdrawn(-5)])()).toHaveLength(1);
   });
 
   test('stay off nodes that Hadoop could not reach', async () => {
