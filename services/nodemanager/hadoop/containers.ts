@@ -13,14 +13,17 @@ export function containerProtocol(operations: Operations): Protocol {
   return protocolOf(yarn.ContainerProtocolDefinition, {
     async startContainers({ startContainerRequest }, caller) {
       const node = operations.stub(NodeManagerDefinition, caller);
-      const starts = startContainerRequest.map(({ containerToken, containerLaunchContext: context }) => {
+      // A token that names no container fails the whole call, so none may have started by then.
+      const wanted = startContainerRequest.map(({ containerToken, containerLaunchContext: context }) => {
         const grant = grantOf(containerToken);
-        const id = toHadoopContainerId(grant.containerId);
-        return answerFor(id, async () => {
+        return { grant, context, id: toHadoopContainerId(grant.containerId) };
+      });
+      const starts = wanted.map(({ grant, context, id }) =>
+        answerFor(id, async () => {
           requireAccepted(await node.startContainers({ containers: [{ grant, spec: launchSpecOf(context) }] }));
           return id;
-        });
-      });
+        }),
+      );
       const [succeededRequests, failedRequests] = await sorted(starts);
       return { succeededRequests, failedRequests };
     },

@@ -94,6 +94,15 @@ test('a container is started once, watched and stopped, by its own application a
     .toMatchObject([{ state: 'C_COMPLETE', exitStatus: -105, diagnostics: '' }]);
 });
 
+test('a start that fails as a whole has started nothing', async () => {
+  const { node, start } = await connect(await runningRig(ON));
+  const good = requestOf({});
+  await expect(start(good, { request: {} })).rejects.toMatchObject({
+    message: expect.stringContaining('token is missing'),
+  });
+  expect(await node.getContainerStatuses({ containerId: [good.hadoopId] })).toMatchObject({ status: [] });
+});
+
 test('a node listens only when asked to, and keeps its port across a restart', async () => {
   const rig = await runningRig();
   expect(rig.description.hadoopAddress).toBeUndefined();
