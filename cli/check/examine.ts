@@ -59,6 +59,7 @@ export function examine(folder: string | undefined, overrides: Record<string, st
   const unused = written.filter((name) => !isUsed(name) && !variables.has(name));
   const ignoredKeys = sortUnusedKeys(reader, unused, scheduler.queuePaths).map((name) => placeOf(configuration, name));
   warnOfOtherScheduler(reader);
+  warnOfUntrustedNames(reader);
   // The queues may well be in a file that could not be read.
   const isWhole = !loaded.problems.some(isError);
   const ofQueues = scheduler.problems.filter(({ code }) => isWhole || code !== 'NO_QUEUES');
@@ -150,4 +151,10 @@ function warnOfOtherScheduler(reader: Reader): void {
   const value = reader.get(source);
   if (value && !value.endsWith('.CapacityScheduler'))
     reader.report('warning', { code: 'OTHER_SCHEDULER', key: source.name, value });
+}
+
+/** Only a ResourceManager refuses this. The folder may be a node's, or for `up`, which adds the trust. */
+function warnOfUntrustedNames(reader: Reader): void {
+  if (reader.get(hadoopKeys.isEnabled) && !reader.get(resourceManagerKeys.trustUserName))
+    reader.report('warning', { code: 'HADOOP_NEEDS_TRUST' }, hadoopKeys.isEnabled.name);
 }

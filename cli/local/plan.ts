@@ -112,7 +112,7 @@ export function planCluster(home: string, folder: string | undefined, settings: 
   return {
     directory,
     stateDirectory,
-    warnings: problems.map(formatProblem),
+    warnings: problems.filter(({ code }) => code !== 'HADOOP_NEEDS_TRUST').map(formatProblem),
     hadoop: servesHadoop ? { resourceTypes: resourceTypesOf(nodes, configuration) } : undefined,
     resourceManager: {
       ...common,

@@ -172,3 +172,10 @@ test('a ResourceManager with no host is an error, for Hadoop too', () => {
   expect(stdout + stderr).toMatch(/"rm2" has no host/);
   expect(stdout + stderr).toMatch(/Hadoop 3.4 would refuse it/);
 });
+
+test("Hadoop's RPC without trust in names is pointed out", () => {
+  const problemsWith = (more) =>
+    examine(folderWith({ 'yarn-site.xml': xmlOf({ 'heddle.hadoop.enabled': true, ...more }) })).problems;
+  expect(problemsWith({})).toMatchObject([{ code: 'HADOOP_NEEDS_TRUST', severity: 'warning', line: 2 }]);
+  expect(problemsWith({ 'heddle.security.trust-user-name': true })).toEqual([]);
+});

@@ -1,8 +1,9 @@
 // `up --hadoop`, and Hadoop's client and admin protocols, without Java.
 import { userInfo } from 'node:os';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { planCluster } from '../../cli/local/plan.ts';
 import { HeddleClient } from '../../client/client.ts';
-import { FREE_PORT_FLAGS } from '../../client/start-cluster.ts';
+import { FREE_PORT_FLAGS, startCluster } from '../../client/start-cluster.ts';
 import { loadConfiguration } from '../../lib/config/load.ts';
 import { AdminProtocolDefinition, ClientProtocolDefinition } from '../../lib/hadoop/messages.ts';
 import { fromHadoopApplicationId } from '../../lib/hadoop/records.ts';
@@ -162,4 +163,21 @@ test('a ResourceManager started by hand serves claimed names only if told to tru
     ...FREE_PORT_FLAGS,
   );
   expect([status, stderr]).toEqual([255, expect.stringContaining('needs heddle.security.trust-user-name=true')]);
+});
+
+test('`up` does not warn of the trust that it adds itself', () => {
+  expect(planCluster(sandbox.home, undefined, { 'heddle.hadoop.enabled': 'true' }).warnings).toEqual([]);
+});
+
+test("startCluster's environment leads Hadoop's clients to its own cluster", async () => {
+  const cluster = await startCluster({ hadoop: true });
+  onTestFinished(() => cluster.stop());
+  const address = loadConfiguration({ folder: cluster.environment.HADOOP_CONF_DIR }).text(
+    'yarn.resourcemanager.address',
+  );
+  expect(address).toBe(cluster.hadoop);
+  const connection = await connectIpc(address, { user: 'ada' });
+  onTestFinished(() => connection.close());
+  const { nodeReports } = await connection.stub(ClientProtocolDefinition).getClusterNodes({});
+  expect(nodeReports.map(({ nodeId }) => nodeId.port > 0)).toEqual([true, true]);
 });
