@@ -27,7 +27,12 @@ function newCore(retention = { localMs: 0, logsMs: 5000 }) {
 }
 
 const start = (core, given, nowMs = 100) => [
-  ...core.startForMaster(given, masterOf(APP), { node: 'n1', keys: new Keyring([{ id: 0, key: KEY }]), epoch: EPOCH }, nowMs),
+  ...core.startForMaster(
+    given,
+    masterOf(APP),
+    { node: 'n1', keys: new Keyring([{ id: 0, key: KEY }]), epoch: EPOCH },
+    nowMs,
+  ),
   ...core.launch(idOf(given), nowMs),
 ];
 const idOf = ({ grant }) => grant.containerId;
