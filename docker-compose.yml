@@ -21,7 +21,8 @@ x-daemon: &daemon
         exec 3<>/dev/tcp/127.0.0.1/$${HEALTH_PORT:-8042} &&
         printf 'GET /health HTTP/1.0\r\n\r\n' >&3 &&
         grep -q '^HTTP/1.1 200' <&3
-    interval: 2s
+    # Docker spends more on each check than an idle daemon uses between them.
+    interval: 5s
     timeout: 5s
     retries: 5
     start_period: 60s
