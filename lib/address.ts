@@ -6,6 +6,8 @@ export interface Address {
 /** Reads `host:port` or `[v6]:port`. */
 export function parseAddress(text: string): Address | undefined {
   const [, v6, name, port] = /^(?:\[([\da-f:.]+)\]|([\w.-]+)):(\d{1,5})$/i.exec(text.trim()) ?? [];
+  // An IPv6 address has at least two colons.
+  if (v6 !== undefined && bracketed(v6) === v6) return undefined;
   const host = v6 ?? name;
   return host === undefined || Number(port) > 65535 ? undefined : { host, port: Number(port) };
 }
