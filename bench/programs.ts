@@ -1,9 +1,6 @@
 import { execFile } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { EXECUTABLE } from '../client/start-cluster.ts';
-
-export const LABELS_EXAMPLE = fileURLToPath(new URL('../examples/labels', import.meta.url));
 
 /** Resolves to its stdout, and rejects if it fails. */
 export async function node(args: readonly string[], environment = process.env): Promise<string> {
