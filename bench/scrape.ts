@@ -3,6 +3,7 @@ type Labels = Record<string, string>;
 /** One reading of a daemon's /metrics. */
 export class Scrape {
   readonly series: { name: string; labels: Labels; value: number }[];
+  readonly takenMs = performance.now();
 
   static async of(web: string, token?: string): Promise<Scrape> {
     const response = await fetch(`${web}/metrics`, { headers: token ? { authorization: `Bearer ${token}` } : {} });

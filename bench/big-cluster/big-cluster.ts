@@ -8,7 +8,7 @@ import { EXECUTABLE } from '../../client/start-cluster.ts';
 import { adminTokenFile, nodeTokenFile } from '../../lib/system/credentials.ts';
 import { Daemon, freePorts, until } from '../ha/daemon.ts';
 import { Scrape } from '../scrape.ts';
-import { type Plan, type Samples, type Shape, settingsFor } from './shape.ts';
+import { type Plan, type Samples, type Shape, type Stage, settingsFor } from './shape.ts';
 
 const LONGEST_LIFE_MS = 15 * 60_000;
 
@@ -21,7 +21,11 @@ export interface BigCluster extends Samples {
 }
 
 /** Builds the cluster, lends it to `use`, and removes it. It ends by itself within a quarter of an hour. */
-export async function withBigCluster<Result>(shape: Shape, use: (cluster: BigCluster) => Promise<Result>) {
+export async function withBigCluster<Result>(
+  shape: Shape,
+  use: (cluster: BigCluster) => Promise<Result>,
+  atStage?: (stage: Stage, scrape: BigCluster['scrape']) => Promise<void>,
+) {
   const home = mkdtempSync(join(tmpdir(), 'heddle-big-'));
   const [address = '', webAddress = ''] = (await freePorts(2)).map((port) => `127.0.0.1:${port}`);
   const web = `http://${webAddress}`;
@@ -31,7 +35,7 @@ export async function withBigCluster<Result>(shape: Shape, use: (cluster: BigClu
     'yarn.resourcemanager.webapp.address': webAddress,
   };
   const flags = Object.entries(settings).flatMap(([key, value]) => ['-D', `${key}=${value}`]);
-  const env = { PATH: process.env.PATH, HEDDLE_HOME: home };
+  const env = { PATH: process.env.PATH, HEDDLE_HOME: home, NODE_OPTIONS: process.env.NODE_OPTIONS };
   const manager = new Daemon(process.execPath, [EXECUTABLE, 'resourcemanager', ...flags], { cwd: home, env });
   let crowd: ChildProcess | undefined;
   const remove = () => {
@@ -51,9 +55,13 @@ export async function withBigCluster<Result>(shape: Shape, use: (cluster: BigClu
     const plan: Plan = { address, adminToken: token, nodeToken: tokenIn(nodeTokenFile), shape };
     crowd = fork(new URL('crowd.ts', import.meta.url), [JSON.stringify(plan)]);
     const died = once(crowd, 'exit').then(() => Promise.reject(new Error('The simulated nodes have gone.')));
-    const [samples] = await Promise.race([once(crowd, 'message'), died]);
-    const cluster = { ...(samples as Samples), address, web, token, scrape: () => Scrape.of(web, token) };
-    return await Promise.race([use(cluster), died]);
+    const scrape = () => Scrape.of(web, token);
+    for (;;) {
+      const [news] = (await Promise.race([once(crowd, 'message'), died])) as [Stage | Samples];
+      if (typeof news !== 'string') return await Promise.race([use({ ...news, address, web, token, scrape }), died]);
+      await atStage?.(news, scrape);
+      crowd.send('go on');
+    }
   } finally {
     clearTimeout(limit);
     process.off('exit', remove).off('SIGINT', abandon).off('SIGTERM', abandon);

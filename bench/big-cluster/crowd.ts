@@ -1,15 +1,15 @@
 // The process that plays every node and AppMaster. Their streams are real gRPC; their containers are only timers.
 // Usage: crowd.ts PLAN, as JSON. It leaves when the process that forked it does.
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import pLimit from 'p-limit';
 import { HeddleClient, patiently } from '../../client/client.ts';
 import { MasterClient } from '../../client/master/master-client.ts';
-import type { Cancel } from '../../lib/clock.ts';
+import { type Cancel, coalesced } from '../../lib/clock.ts';
 import { formatAttemptId, parseContainerId } from '../../lib/ids.ts';
 import {
   AllocatorDefinition,
   Ask,
-  type ContainerStart,
   type Grant,
   JobOutcome,
   LaunchSpec,
@@ -18,10 +18,10 @@ import {
   Submission,
 } from '../../lib/protocol/messages.ts';
 import { resource } from '../../lib/resources.ts';
-import { RpcChannel } from '../../lib/rpc/client.ts';
 import { systemClock as clock } from '../../lib/system/clock.ts';
-import { SimulatedNode } from '../../sim/node.ts';
-import { BACKLOG_QUEUE, LABELS, type Plan, QUEUES, type Samples } from './shape.ts';
+import { lightDial } from './light-dial.ts';
+import { LightNode, type Run } from './light-node.ts';
+import { BACKLOG_QUEUE, LABELS, type Plan, QUEUES, type Samples, type Stage } from './shape.ts';
 
 /** An application's kind is its AppMaster's command. */
 type Kind = 'killed' | 'finished' | 'holding' | 'churning';
@@ -32,10 +32,7 @@ const SUBMISSIONS_AT_ONCE = 100;
 
 const { address, adminToken, nodeToken, shape }: Plan = JSON.parse(process.argv[2] ?? '');
 const client = new HeddleClient({ address, token: adminToken });
-const nodes = new Map<string, SimulatedNode>();
-const channels = Array.from({ length: shape.connections }, () => new RpcChannel('ResourceManager', address));
-const channelFor = (index: number) => channels[index % channels.length] as RpcChannel;
-let mastersStarted = 0;
+const nodes = new Map<string, LightNode>();
 
 /** Resolves once the node is registered. */
 function addNode(index: number): Promise<void> {
@@ -52,41 +49,33 @@ function addNode(index: number): Promise<void> {
     localDirectories: disks('local'),
     logDirectories: disks('logs'),
   });
-  const { heartbeat } = channelFor(index).stub(ResourceTrackerDefinition, nodeToken);
-  return new Promise((registered) => {
-    const dial: typeof heartbeat = (listener) =>
-      heartbeat({
-        frame(frame) {
-          listener.frame(frame);
-          if (frame.messages[0]?.body?.$case === 'registered') registered();
-        },
-        drained: () => listener.drained(),
-        closed: (reason) => listener.closed(reason),
-      });
-    nodes.set(name, new SimulatedNode({ description, clock, dial, run, keepsRecords: false }));
-  });
+  const dial = lightDial(address, ResourceTrackerDefinition, ResourceTrackerDefinition.methods.heartbeat, nodeToken);
+  return new Promise((registered) => nodes.set(name, new LightNode(description, dial, run, registered)));
 }
 
-function run({ grant, spec }: ContainerStart, exit: (code: number) => void): Cancel {
-  if (grant?.isAppMaster && spec) return runMaster(grant, spec, exit);
-  return spec?.command === 'churning' ? clock.after(shape.taskMs, () => exit(0)) : () => {};
-}
+const run: Run = (grant, spec, exit) => {
+  if (grant.isAppMaster) return runMaster(grant, spec, exit);
+  // Tasks of one length would end together, and so be cheaper to serve.
+  return spec.command === 'churning' ? clock.after(shape.taskMs * (0.5 + Math.random()), () => exit(0)) : () => {};
+};
 
 function runMaster({ containerId }: Grant, spec: LaunchSpec, exit: (code: number) => void): Cancel {
   const kind = spec.command as Kind;
   const task = LaunchSpec.create({ command: kind });
-  const dial = channelFor(mastersStarted++).stub(AllocatorDefinition, spec.literalEnvironment.HEDDLE_TOKEN).allocate;
+  const token = spec.literalEnvironment.HEDDLE_TOKEN ?? '';
+  const dial = lightDial(address, AllocatorDefinition, AllocatorDefinition.methods.allocate, token);
   let wanted = shape.tasksEach;
   const ask = () => master.ask(Ask.create({ id: 0, count: wanted, resource: SIZE }));
+  const askSoon = coalesced(clock, ask);
   const master = new MasterClient(formatAttemptId(parseContainerId(containerId)), dial, clock, {
     registered: () => (kind === 'finished' ? master.finish(JobOutcome.create({ status: 'SUCCEEDED' })) : ask()),
     news({ $case, value }) {
       if ($case === 'grant') {
         wanted--;
-        nodes.get(value.node)?.startContainers({ containers: [{ grant: value, spec: task }] }, value.nodeToken);
+        nodes.get(value.node)?.start(value, task);
       } else if ($case === 'completion') {
         wanted++;
-        ask();
+        askSoon();
       }
     },
     interrupted() {},
@@ -123,13 +112,23 @@ async function growTo(count: number): Promise<void> {
   }
 }
 
+/** Waits for the word to go on, so that what each stage costs can be measured. */
+async function reach(stage: Stage): Promise<void> {
+  process.send?.(stage);
+  await once(process, 'message');
+}
+
 process.once('disconnect', () => process.exit());
 await submit(shape.killed, 'killed');
 // The history and the backlog are made on a few nodes, before the rest add their heartbeats.
 await growTo(Math.min(shape.nodes, NODES_JOINING_AT_ONCE));
+await reach('first nodes');
 await submit(shape.finished, 'finished');
+await reach('history');
 await submit(shape.waiting, 'holding', BACKLOG_QUEUE);
 await growTo(shape.nodes);
+await reach('all nodes');
 await submit(shape.holding, 'holding');
+await reach('holding');
 const [application = ''] = await submit(shape.churning, 'churning');
 process.send?.({ application, node: [...nodes.keys()].at(-1) ?? '' } satisfies Samples);

@@ -2,18 +2,15 @@
 import { setTimeout } from 'node:timers/promises';
 import { print, say } from '../../cli/output.ts';
 import { withBigCluster } from './big-cluster.ts';
-import { SHAPE } from './shape.ts';
+import { SHAPE, shrunk } from './shape.ts';
 
 const [seconds = 60, scale = 1] = process.argv.slice(2).map(Number);
 if (!(seconds > 0 && seconds <= 600 && scale > 0)) {
   say('Give the seconds to hold it, at most 600, and then its scale, such as 0.1 for 500 nodes.');
   process.exit(2);
 }
-const shape = { ...SHAPE };
-for (const part of ['nodes', 'finished', 'killed', 'waiting', 'holding', 'churning'] as const)
-  shape[part] = Math.ceil(shape[part] * scale);
 
-await withBigCluster(shape, async ({ address, web, token, node, application, scrape }) => {
+await withBigCluster(shrunk(SHAPE, scale), async ({ address, web, token, node, application, scrape }) => {
   print(
     `${web}/cluster#token=${token}`,
     `HEDDLE_RM=${address} HEDDLE_TOKEN=${token}`,

@@ -2,8 +2,6 @@
 
 export const SHAPE = {
   nodes: 5000,
-  /** The streams of all nodes and AppMasters are spread over this many TCP connections. */
-  connections: 100,
   heartbeatMs: 1000,
   /** Applications that have run to their end. */
   finished: 1000,
@@ -16,6 +14,7 @@ export const SHAPE = {
   /** Those that ask for a new task as each one ends. */
   churning: 25,
   tasksEach: 80,
+  /** On average. */
   taskMs: 100,
 };
 
@@ -33,10 +32,21 @@ export interface Plan {
   shape: Shape;
 }
 
+/** What the crowd has just added. The churning applications come last. */
+export type Stage = 'first nodes' | 'history' | 'all nodes' | 'holding';
+
 /** One node, and one churning application, to look at. */
 export interface Samples {
   node: string;
   application: string;
+}
+
+/** The same cluster, with fewer nodes and applications. */
+export function shrunk(shape: Shape, scale: number): Shape {
+  const smaller = { ...shape };
+  for (const part of ['nodes', 'finished', 'killed', 'waiting', 'holding', 'churning'] as const)
+    smaller[part] = Math.ceil(shape[part] * scale);
+  return smaller;
 }
 
 export function settingsFor({ finished, killed, heartbeatMs }: Shape): Record<string, string | number> {
