@@ -1,18 +1,17 @@
 // Joins the generated service definitions to grpc-js.
 
 import type { ChannelOptions, MethodDefinition } from '@grpc/grpc-js';
+import { type Codec, decode, encode, toBuffer } from '../protocol/codec.ts';
 import { MOST_MESSAGE_BYTES } from '../protocol/limits.ts';
 
-interface Codec<Message> {
-  encode(message: Message): { finish(): Uint8Array };
-  decode(bytes: Uint8Array): Message;
+interface MessageType<Message> extends Codec<Message> {
   create(base?: never): Message;
 }
 
 export interface Method {
   name: string;
-  requestType: Codec<unknown>;
-  responseType: Codec<unknown>;
+  requestType: MessageType<unknown>;
+  responseType: MessageType<unknown>;
   requestStream: boolean;
   responseStream: boolean;
 }
@@ -27,6 +26,8 @@ export type RequestOf<M extends Method> = ReturnType<M['requestType']['decode']>
 export type ResponseOf<M extends Method> = ReturnType<M['responseType']['decode']>;
 export type BodyOf<F> = F extends { messages: { body?: infer Body }[] } ? NonNullable<Body> : never;
 
+export { toBuffer };
+
 export const REASON_TRAILER = 'heddle-reason-bin';
 
 export const TRANSPORT_OPTIONS: ChannelOptions = {
@@ -38,18 +39,14 @@ export const TRANSPORT_OPTIONS: ChannelOptions = {
   'grpc.enable_channelz': 0,
 };
 
-export function toBuffer(bytes: Uint8Array): Buffer {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-}
-
 export function grpcMethod(service: Service, method: Method): MethodDefinition<unknown, unknown> {
   return {
     path: `/${service.fullName}/${method.name}`,
     requestStream: method.requestStream,
     responseStream: method.responseStream,
-    requestSerialize: (message) => toBuffer(method.requestType.encode(message).finish()),
-    requestDeserialize: (bytes) => method.requestType.decode(bytes),
-    responseSerialize: (message) => toBuffer(method.responseType.encode(message).finish()),
-    responseDeserialize: (bytes) => method.responseType.decode(bytes),
+    requestSerialize: (message) => toBuffer(encode(method.requestType, message)),
+    requestDeserialize: (bytes) => decode(method.requestType, bytes),
+    responseSerialize: (message) => toBuffer(encode(method.responseType, message)),
+    responseDeserialize: (bytes) => decode(method.responseType, bytes),
   };
 }

@@ -1,5 +1,5 @@
 // What is stored under which key. Values are the messages of proto/, so adding a field needs no migration.
-import { BinaryWriter } from '@bufbuild/protobuf/wire';
+import { type Codec, decode, encode } from '../../../lib/protocol/codec.ts';
 import {
   ApplicationRecord,
   ClusterRecord,
@@ -18,23 +18,6 @@ import type { Reading, Write } from './store.ts';
 
 /** Raise it only for a change that an older release would misread, and migrate from every earlier one. */
 export const FORMAT_VERSION = 1;
-
-interface Codec<Value> {
-  encode(value: Value, writer: BinaryWriter): BinaryWriter;
-  decode(bytes: Uint8Array): Value;
-}
-
-// A new writer grows its buffer several times for each record, so one is kept.
-let idleWriter: BinaryWriter | undefined;
-
-function encode<Value>(codec: Codec<Value>, value: Value): Uint8Array {
-  const writer = idleWriter ?? new BinaryWriter();
-  // If encoding throws, what it had written must not begin the next record.
-  idleWriter = undefined;
-  const bytes = codec.encode(value, writer).finish();
-  idleWriter = writer;
-  return bytes;
-}
 
 /** For a value that will never change. It is encoded when the store reads it, so a store that keeps nothing pays nothing. */
 class FinalPut<Value> {
@@ -75,10 +58,10 @@ function table<Value>(name: string, codec: Codec<Value>) {
     deleteUnder: (...path: string[]): Write => ({ kind: 'deleteAll', prefix: keyOf(path) }),
     /** The whole table in one read, by `keyOf`. */
     *byKey(): Reading<Map<string, Value>> {
-      return new Map((yield keyOf([])).map(({ key, value }) => [key, codec.decode(value)]));
+      return new Map((yield keyOf([])).map(({ key, value }) => [key, decode(codec, value)]));
     },
     *under(...path: string[]): Reading<Value[]> {
-      return (yield keyOf(path)).map(({ value }) => codec.decode(value));
+      return (yield keyOf(path)).map(({ value }) => decode(codec, value));
     },
   };
 }
