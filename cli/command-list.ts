@@ -55,3 +55,15 @@ const ALIASES = new Map([
 export function commandNamed(word: string): string | undefined {
   return Object.hasOwn(COMMANDS, word) ? word : ALIASES.get(word);
 }
+
+export const asksForHelp = (word: string): boolean => /^(--?h(elp)?|help)$/.test(word);
+
+/** The file in commands/ that a command line is for, and its arguments. `help` takes what no other does. */
+export function invocationOf([word, ...args]: string[]): { name: string; args: string[] } {
+  if (word === undefined || asksForHelp(word)) {
+    const topic = args.find((arg) => !asksForHelp(arg));
+    return topic === undefined ? { name: 'help', args: [] } : invocationOf([topic, '--help']);
+  }
+  const name = commandNamed(word);
+  return name ? { name, args } : { name: 'help', args: [word] };
+}

@@ -8,11 +8,17 @@ import { runAttempt } from './attempt.ts';
 import { fetchSegments } from './fetch-segments.ts';
 import { lacks, log, Task } from './task.ts';
 
-try {
+async function main(): Promise<void> {
   const plan = existsSync(PLAN_FILE) ? MapReducePlan.decode(readFileSync(PLAN_FILE)) : lacks(PLAN_FILE);
   await runAttempt(new Task(plan, process.env as Record<string, string>, process.cwd()), fetchSegments);
-  process.exit(0);
-} catch (error) {
-  log(`${error instanceof HeddleError ? `Error: ${error.message}` : inspect(error)}\n`);
-  process.exit(1);
 }
+
+// Stands if the event loop runs dry before the attempt has ended.
+process.exitCode = 1;
+main().then(
+  () => process.exit(0),
+  (error) => {
+    log(`${error instanceof HeddleError ? `Error: ${error.message}` : inspect(error)}\n`);
+    process.exit(1);
+  },
+);

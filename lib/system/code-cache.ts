@@ -1,0 +1,88 @@
+// Keeps the bytecode that V8 compiled for a script, so that the next process need not parse and compile it again.
+import { isAscii } from 'node:buffer';
+import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Script } from 'node:vm';
+import { crc32 } from 'node:zlib';
+
+const CHECKSUM_BYTES = 4;
+const KEEP_MS = 7 * 86_400_000;
+const RIGHTS_OF_OTHERS = 0o077;
+
+export interface CacheSlot {
+  /** Ignored unless it is this user's alone, since bytecode is run unchecked. */
+  directory: string;
+  /** Each use of a script has its own bytecode, which holds only the functions that it called. */
+  use: string;
+}
+
+export interface Compiled {
+  script: Script;
+  /** Stores what has been compiled so far. Unset if the cache served. It never fails. */
+  save?: () => void;
+}
+
+export function compile(filename: string, slot: CacheSlot | undefined): Compiled {
+  const source = readFileSync(filename);
+  // Latin-1 needs no decoding, and stays outside the heap.
+  const text = source.toString(isAscii(source) ? 'latin1' : 'utf8');
+  if (!slot) return { script: new Script(text, { filename }) };
+
+  // V8 refuses the bytecode of another version, or of other flags.
+  const setting = [filename, process.version, process.arch, process.env.NODE_OPTIONS, ...process.execArgv];
+  const path = join(slot.directory, `${slot.use}-${crc32(setting.join('\0')).toString(16)}`);
+  // V8 compares only the source's length, and crashes on damaged bytecode.
+  const checksumOf = (bytecode: Buffer) => crc32(bytecode, sourceChecksum);
+  const sourceChecksum = crc32(source);
+
+  const cachedData = quietly(() => {
+    if (!isPrivate(slot.directory)) return undefined;
+    const stored = readFileSync(path);
+    const bytecode = stored.subarray(0, -CHECKSUM_BYTES);
+    return stored.readUInt32LE(bytecode.length) === checksumOf(bytecode) ? bytecode : undefined;
+  });
+  const script = new Script(text, { filename, cachedData });
+  if (cachedData && !script.cachedDataRejected) return { script };
+
+  const save = () => {
+    mkdirSync(slot.directory, { recursive: true, mode: 0o700 });
+    if (!isPrivate(slot.directory)) return;
+    removeOldFiles(slot.directory);
+    const bytecode = script.createCachedData();
+    const checksum = Buffer.alloc(CHECKSUM_BYTES);
+    checksum.writeUInt32LE(checksumOf(bytecode));
+    replaceFile(path, Buffer.concat([bytecode, checksum]));
+  };
+  return { script, save: () => quietly(save) };
+}
+
+function isPrivate(directory: string): boolean {
+  const stats = lstatSync(directory);
+  return stats.isDirectory() && stats.uid === process.geteuid?.() && (stats.mode & RIGHTS_OF_OTHERS) === 0;
+}
+
+function removeOldFiles(directory: string): void {
+  for (const name of readdirSync(directory)) {
+    const path = join(directory, name);
+    quietly(() => lstatSync(path).mtimeMs < Date.now() - KEEP_MS && rmSync(path));
+  }
+}
+
+function replaceFile(path: string, content: Buffer): void {
+  const draft = `${path}.${process.pid}`;
+  try {
+    writeFileSync(draft, content, { mode: 0o600 });
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+/** Without its cache a program is slower, and no worse. */
+function quietly<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
