@@ -1,0 +1,45 @@
+import { execFileSync } from 'node:child_process';
+import { EXECUTABLE, FREE_PORT_FLAGS } from '../../client/start-cluster.ts';
+import { clusterFolder, NODES } from '../layout.ts';
+import { type Benchmark, bestOf, describe, judge, millisecondsOf, scaled, takeTurns, typical } from '../measure.ts';
+import { installHadoop } from '../peers/hadoop/install.ts';
+import { startMiniCluster } from '../peers/hadoop/mini-cluster.ts';
+import { DEFAULTS, type SetUp, TUNED } from '../peers/hadoop/set-ups.ts';
+import { heddle } from '../programs.ts';
+import { withScratch } from '../scratch.ts';
+
+const ROUNDS = 5;
+
+const timeHeddle = () =>
+  withScratch(async (scratch) => {
+    const env = { ...process.env, HEDDLE_HOME: scratch.folder('heddle') };
+    const folder = clusterFolder(scratch);
+    // A detached cluster would outlive a Ctrl-C, and an exit waits for nothing asynchronous.
+    scratch.atEnd(() => execFileSync(process.execPath, [EXECUTABLE, 'down'], { env, stdio: 'ignore' }));
+    return millisecondsOf(() => heddle(['up', folder, '--detach', ...FREE_PORT_FLAGS], env));
+  });
+
+const timeHadoop = (setUp: SetUp) =>
+  withScratch(async (scratch) => {
+    const installation = await installHadoop(setUp);
+    return millisecondsOf(() => startMiniCluster(setUp, installation, scratch));
+  });
+
+export const benchmark: Benchmark = {
+  about: `from no process and no state to a cluster with ${NODES} nodes registered`,
+  async run(options) {
+    const setUps = options.peers ? [TUNED, DEFAULTS] : [];
+    const [ours, ...hadoop] = await takeTurns(
+      [
+        { name: 'Heddle', round: timeHeddle },
+        ...setUps.map((setUp) => ({ name: setUp.name, round: () => timeHadoop(setUp) })),
+      ],
+      // The warm-up fills the file cache.
+      { rounds: scaled(ROUNDS, options), warmUps: 1 },
+    );
+    return [
+      ...describe([ours, ...hadoop], 'ms'),
+      judge(bestOf(hadoop, 'lowest') / typical(ours), "as fast as Hadoop's mini cluster", { atLeast: 3 }),
+    ];
+  },
+};

@@ -1,0 +1,59 @@
+// Talks to the small program that runs a peer's cluster: a line of words in, a line of milliseconds out.
+import { spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import { Missing } from '../measure.ts';
+import type { Scratch } from '../scratch.ts';
+
+/**
+ * Both peers listen on every interface, and Hadoop runs whatever anyone sends it. In namespaces of their own they have
+ * only a loopback, and no process of theirs outlives the driver. The shell stays to reap orphans.
+ */
+const ISOLATED = [
+  ...['--map-root-user', '--net', '--uts', '--pid', '--mount-proc', '--fork', '--kill-child'],
+  ...['sh', '-c', 'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && hostname localhost && "$@"; exit', 'sh'],
+];
+const KEPT_CHARACTERS = 1500;
+
+export interface Driver {
+  /** Resolves to the milliseconds that the request took. */
+  time(...words: (string | number)[]): Promise<number>;
+  stop(): Promise<void>;
+}
+
+/** Resolves once the driver has printed its first line. If it ends unasked, the peer is missing. */
+export async function startDriver(
+  command: readonly string[],
+  { cwd, env, scratch }: { cwd: string; env?: NodeJS.ProcessEnv; scratch: Scratch },
+): Promise<Driver> {
+  const driver = spawn('unshare', [...ISOLATED, ...command], { cwd, env });
+  let complaints = '';
+  const complain = (text: string) => {
+    complaints = (complaints + text).slice(-KEPT_CHARACTERS);
+  };
+  driver.stderr.setEncoding('utf8').on('data', complain);
+  driver.on('error', ({ message }) => complain(`${message}. A peer needs Linux, with user namespaces.`));
+  // A driver that has died says so by its missing answer.
+  driver.stdin.on('error', () => {});
+  const closed = new Promise<void>((resolve) => driver.once('close', () => resolve()));
+  const stop = () => {
+    driver.kill('SIGKILL');
+    return closed;
+  };
+  scratch.atEnd(stop);
+
+  const lines = createInterface(driver.stdout)[Symbol.asyncIterator]();
+  async function answer(): Promise<string> {
+    const line = await Promise.race([lines.next(), closed]);
+    if (line && !line.done) return line.value;
+    await closed;
+    throw new Missing(complaints.trim() || `${command[0]} ended without a word.`);
+  }
+  await answer();
+  return {
+    async time(...words) {
+      driver.stdin.write(`${words.join('\t')}\n`);
+      return Number(await answer());
+    },
+    stop,
+  };
+}
