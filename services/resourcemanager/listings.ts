@@ -1,46 +1,60 @@
-// Reports on many applications, made a slice at a time so that the ResourceManager goes on with its work in between.
+// Reports on many applications or nodes, made a slice at a time so that the ResourceManager goes on in between.
 import { setImmediate } from 'node:timers/promises';
-import pLimit, { type LimitFunction } from 'p-limit';
 import type { Principal } from '../../lib/auth/tokens.ts';
-import type { ApplicationReport } from '../../lib/protocol/messages.ts';
+import type { ApplicationReport, NodeReport } from '../../lib/protocol/messages.ts';
+import { SLICE_MS } from '../../lib/system/slices.ts';
 import { Disclosure } from './core/disclosure.ts';
-import { applicationReport, reasonsOf } from './core/reports.ts';
-import type { Application, State } from './core/state.ts';
+import { applicationReport, nodeReport, reasonsOf } from './core/reports.ts';
+import type { Application, ClusterNode, State } from './core/state.ts';
 import { Scans } from './scheduler/scans.ts';
 
-const SLICE_MS = 20;
-
+/** Each report is true of its own moment. */
 export class Listings {
-  /** A user's slices take turns, so many listings at once slow only that user's own. */
-  private readonly lanes = new Map<string, LimitFunction>();
+  /** Until when each user is busy. A user's slices take turns, so many listings at once slow only that user's own. */
+  private readonly lanes = new Map<string, Promise<void>>();
 
   constructor(private readonly call: <Result>(input: (state: State) => Result) => Promise<Result>) {}
 
-  /** Each report is true of its own moment. */
-  async reports(caller: Principal, applications: Application[], withoutReasons = false): Promise<ApplicationReport[]> {
-    const reports: ApplicationReport[] = [];
+  reports(caller: Principal, applications: Application[], withoutReasons = false): Promise<ApplicationReport[]> {
+    return this.map(caller, applications, (state) => {
+      const [shown, scans] = [new Disclosure(state, caller), new Scans()];
+      return (next) =>
+        shown.application(applicationReport(state, next, withoutReasons ? [] : reasonsOf(state, next, scans)));
+    });
+  }
+
+  nodes(caller: Principal, nodes: ClusterNode[]): Promise<NodeReport[]> {
+    return this.map(caller, nodes, (state) => (node) => nodeReport(state, node));
+  }
+
+  /** `reporter` is called anew for each slice, since what it finds holds only until the state changes. */
+  private async map<Item, Report>(
+    { user }: Principal,
+    items: readonly Item[],
+    reporter: (state: State) => (item: Item) => Report,
+  ): Promise<Report[]> {
+    const reports: Report[] = [];
     const addSlice = (state: State) => {
-      const [shown, scans, endMs] = [new Disclosure(state, caller), new Scans(), performance.now() + SLICE_MS];
-      for (let next = applications[reports.length]; next; next = applications[reports.length]) {
-        const reasons = withoutReasons ? [] : reasonsOf(state, next, scans);
-        reports.push(shown.application(applicationReport(state, next, reasons)));
+      const [reportOn, endMs] = [reporter(state), performance.now() + SLICE_MS];
+      for (let next = items[reports.length]; next; next = items[reports.length]) {
+        reports.push(reportOn(next));
         if (performance.now() > endMs) return;
       }
     };
-    while (reports.length < applications.length) await this.inTurn(caller.user, () => this.call(addSlice));
+    do await this.inTurn(user, () => this.call(addSlice));
+    while (reports.length < items.length);
     return reports;
   }
 
-  private async inTurn(user: string, slice: () => Promise<void>): Promise<void> {
-    const lane = this.lanes.get(user) ?? pLimit(1);
+  /** The slice of a user who has no other runs before this returns. */
+  private inTurn(user: string, slice: () => Promise<void>): Promise<void> {
+    const done = this.lanes.get(user)?.then(slice) ?? slice();
+    const rest = async () => {
+      await setImmediate();
+      if (this.lanes.get(user) === lane) this.lanes.delete(user);
+    };
+    const lane = done.then(rest, rest);
     this.lanes.set(user, lane);
-    await lane(async () => {
-      try {
-        await setImmediate();
-        await slice();
-      } finally {
-        if (lane.pendingCount === 0) this.lanes.delete(user);
-      }
-    });
+    return done;
   }
 }

@@ -4,6 +4,7 @@ import { gzip } from 'node:zlib';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import type { Log } from '../../log.ts';
 import { HeddleError } from '../../reasons/reasons.ts';
+import { inSlices } from '../../system/slices.ts';
 import { refusalOf } from '../status.ts';
 import { type Dialect, type Fields, toJson, toXml } from './wire.ts';
 
@@ -25,10 +26,13 @@ export async function answer(
 ): Promise<FastifyReply> {
   const { accept, 'accept-encoding': encodings } = reply.request.headers;
   const isXml = qualityOf(accept, 'application/xml') > qualityOf(accept, 'application/json');
-  const text = isXml ? toXml(root, fields) : toJson(root, fields, dialect);
+  const parts: Buffer[] = [];
+  const pieces = isXml ? toXml(root, fields) : toJson(root, fields, dialect);
+  await inSlices(pieces, (piece) => parts.push(Buffer.from(piece)));
+  const body = Buffer.concat(parts);
   reply.type(`application/${isXml ? 'xml' : 'json'};charset=utf-8`).header('vary', 'Accept, Accept-Encoding');
-  if (qualityOf(encodings, 'gzip') > 0) return reply.header('content-encoding', 'gzip').send(await compress(text));
-  return reply.send(Buffer.from(text));
+  if (qualityOf(encodings, 'gzip') > 0) return reply.header('content-encoding', 'gzip').send(await compress(body));
+  return reply.send(body);
 }
 
 const WEBAPP = 'org.apache.hadoop.yarn.webapp';

@@ -17,7 +17,11 @@ class Repeated {
   constructor(readonly items: readonly Item[]) {}
 }
 
-type Item = string | number | bigint | boolean | Float | Fields;
+/** An item of a long list. It is made only when its turn comes to be written, and other work may run before that. */
+type Deferred = () => Fields;
+
+type Scalar = string | number | bigint | boolean | Float;
+type Item = Scalar | Fields | Deferred;
 
 /** A field that is undefined, or an empty list, is left out. A plain number is an integer. */
 export interface Fields {
@@ -28,6 +32,9 @@ export const float = (value: number): Item => new Float(value);
 
 /** A list that JSON carries by repeating its key. */
 export const repeated = (items: readonly Item[]): Repeated => new Repeated(items);
+
+export const deferred = <Each>(list: readonly Each[], fieldsOf: (each: Each) => Fields): Deferred[] =>
+  list.map((each) => () => fieldsOf(each));
 
 /** The name of a field that is `type` in JSON, and an attribute in XML. */
 export const SUBTYPE = 'xsi:type';
@@ -40,24 +47,62 @@ export type Dialect = 'wrapped' | 'bare' | 'strings';
 
 const isFields = (item: Item): item is Fields => typeof item === 'object' && !(item instanceof Float);
 const isList = (value: Fields[string]): value is readonly Item[] => Array.isArray(value);
-const textOf = (item: Exclude<Item, Fields>) => String(typeof item === 'number' ? Math.round(item) : item);
+const textOf = (item: Scalar) => String(typeof item === 'number' ? Math.round(item) : item);
 
-export function toJson(root: string, fields: Fields, dialect: Dialect): string {
-  const asStrings = dialect === 'strings';
-  const write = (item: Item): string => {
-    if (!isFields(item)) return asStrings || typeof item === 'string' ? JSON.stringify(textOf(item)) : textOf(item);
-    const members: string[] = [];
-    for (const [name, value] of Object.entries(item)) {
-      if (value === undefined) continue;
-      const key = `"${name === SUBTYPE ? 'type' : name}":`;
-      if (value instanceof Repeated) members.push(...value.items.map((each) => key + write(each)));
-      else if (!isList(value)) members.push(key + write(value));
-      else if (value.length > (asStrings ? 1 : 0)) members.push(`${key}[${value.map(write).join()}]`);
-      else members.push(...value.map((only) => key + write(only)));
+/** Text with gaps, which are filled one by one as it is read. */
+class Draft {
+  text = '';
+  private readonly gaps: { before: string; fill: () => Iterable<string> }[] = [];
+
+  leaveGap(fill: () => Iterable<string>): void {
+    this.gaps.push({ before: this.text, fill });
+    this.text = '';
+  }
+
+  *pieces(): Iterable<string> {
+    for (const { before, fill } of this.gaps) {
+      yield before;
+      yield* fill();
     }
-    return `{${members.join()}}`;
+    yield this.text;
+  }
+}
+
+/** In pieces, of which none holds more than one deferred item. */
+export function toJson(root: string, fields: Fields, dialect: Dialect): Iterable<string> {
+  const asStrings = dialect === 'strings';
+  const draft = new Draft();
+  const write = (item: Item): void => {
+    if (typeof item === 'function') draft.leaveGap(() => toJson('', item(), asStrings ? 'strings' : 'bare'));
+    else if (isFields(item)) writeFields(item);
+    else draft.text += asStrings || typeof item === 'string' ? JSON.stringify(textOf(item)) : textOf(item);
   };
-  return write(dialect === 'wrapped' ? { [root]: fields } : fields);
+  const writeList = (items: readonly Item[]): void => {
+    for (const [place, item] of items.entries()) {
+      draft.text += place === 0 ? '[' : ',';
+      write(item);
+    }
+    draft.text += ']';
+  };
+  const writeFields = (members: Fields): void => {
+    let lead = '{';
+    const writeMember = (name: string, value: Item | readonly Item[]) => {
+      draft.text += `${lead}"${name === SUBTYPE ? 'type' : name}":`;
+      lead = ',';
+      if (isList(value)) writeList(value);
+      else write(value);
+    };
+    for (const name in members) {
+      const value = members[name];
+      if (value === undefined) continue;
+      if (value instanceof Repeated) for (const item of value.items) writeMember(name, item);
+      else if (!isList(value) || value.length > (asStrings ? 1 : 0)) writeMember(name, value);
+      else for (const only of value) writeMember(name, only);
+    }
+    draft.text += lead === '{' ? '{}' : '}';
+  };
+  writeFields(dialect === 'wrapped' ? { [root]: fields } : fields);
+  return draft.pieces();
 }
 
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '\r': '&#13;' };
@@ -66,16 +111,25 @@ const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;
 const escaped = (text: string) =>
   text.replace(/[&<>]|[^\t\n\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu, (found) => ENTITIES[found] ?? '\ufffd');
 
-function element(name: string, value: Fields[string]): string {
-  if (value === undefined) return '';
-  if (value instanceof Repeated) return element(name, value.items);
-  if (isList(value)) return value.map((item) => element(name, item)).join('');
-  if (!isFields(value)) return `<${name}>${escaped(textOf(value))}</${name}>`;
-  const { [SUBTYPE]: subtype, ...children } = value;
-  const attributes = subtype ? ` xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" ${SUBTYPE}="${subtype}"` : '';
-  const content = Object.entries(children).map(([child, each]) => element(child, each));
-  return `<${name}${attributes}>${content.join('')}</${name}>`;
+function element(draft: Draft, name: string, value: Fields[string]): Draft {
+  if (value === undefined) return draft;
+  if (value instanceof Repeated) element(draft, name, value.items);
+  else if (isList(value)) for (const item of value) element(draft, name, item);
+  else if (typeof value === 'function') draft.leaveGap(() => element(new Draft(), name, value()).pieces());
+  else if (!isFields(value)) draft.text += `<${name}>${escaped(textOf(value))}</${name}>`;
+  else {
+    const subtype = value[SUBTYPE];
+    const attributes = subtype ? ` xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" ${SUBTYPE}="${subtype}"` : '';
+    draft.text += `<${name}${attributes}>`;
+    for (const child in value) if (child !== SUBTYPE) element(draft, child, value[child]);
+    draft.text += `</${name}>`;
+  }
+  return draft;
 }
 
-export const toXml = (root: string, fields: Fields): string =>
-  `<?xml version="1.0" encoding="UTF-8" standalone="yes"?>${element(root, fields)}`;
+/** In pieces, as `toJson` gives them. */
+export function toXml(root: string, fields: Fields): Iterable<string> {
+  const draft = new Draft();
+  draft.text = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>';
+  return element(draft, root, fields).pieces();
+}

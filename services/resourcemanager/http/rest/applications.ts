@@ -1,6 +1,6 @@
 // Reading applications.
 import type { FastifyRequest } from 'fastify';
-import type { Fields } from '../../../../lib/http/hadoop/wire.ts';
+import { deferred, type Fields } from '../../../../lib/http/hadoop/wire.ts';
 import { choiceOf, firstOf, integerOf, listOf } from '../../../../lib/http/query.ts';
 import {
   type ApplicationReport,
@@ -73,7 +73,7 @@ async function listApplications(call: Call): Promise<Fields> {
     .slice(0, limit)
     .filter((each) => each.finalStatus === (finalStatus ?? each.finalStatus));
   const explained = await withDiagnostics(call, chosen);
-  return { app: explained.map((each) => ({ ...applicationInfo(each, surroundings), ...deselection })) };
+  return { app: deferred(explained, (each) => Object.assign(applicationInfo(each, surroundings), deselection)) };
 }
 
 /** Working out why an application waits is dear, so it is done only for those in the answer. */
@@ -82,7 +82,10 @@ async function withDiagnostics(call: Call, listed: ApplicationReport[]): Promise
   if (ids.length === 0) return listed;
   const { applications } = await call.applications.listApplications({ ids });
   const diagnosticsOf = new Map(applications.map(({ id, diagnostics }) => [id, diagnostics]));
-  return listed.map((each) => ({ ...each, diagnostics: diagnosticsOf.get(each.id) ?? each.diagnostics }));
+  return listed.map((each) => {
+    const diagnostics = diagnosticsOf.get(each.id);
+    return diagnostics === undefined ? each : { ...each, diagnostics };
+  });
 }
 
 async function statistics({ request, applications }: Call): Promise<Fields> {

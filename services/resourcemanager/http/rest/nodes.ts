@@ -1,6 +1,6 @@
 import { HADOOP_VERSION } from '../../../../lib/http/hadoop/build-info.ts';
 import { resourceInfo } from '../../../../lib/http/hadoop/resource.ts';
-import { type Fields, float } from '../../../../lib/http/hadoop/wire.ts';
+import { deferred, type Fields, float } from '../../../../lib/http/hadoop/wire.ts';
 import { choiceOf, listOf } from '../../../../lib/http/query.ts';
 import {
   type NodeAttribute,
@@ -93,9 +93,8 @@ export const nodeRoutes: Route[] = [
         choiceOf('node-state', state, Object.values(NodeState)),
       );
       const { all } = await Nodes.of(call);
-      return {
-        node: all.filter(({ state }) => states.length === 0 || states.includes(state)).map(await describer(call)),
-      };
+      const chosen = all.filter(({ state }) => states.length === 0 || states.includes(state));
+      return { node: deferred(chosen, await describer(call)) };
     },
   },
   {

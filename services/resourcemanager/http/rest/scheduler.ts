@@ -1,7 +1,7 @@
 // The queue tree, as Hadoop's capacity scheduler shows it. Percentages at a queue's top level are of the default
 // partition, and amounts and counts are of all partitions.
 import { resourceInfo } from '../../../../lib/http/hadoop/resource.ts';
-import { type Fields, float, SUBTYPE } from '../../../../lib/http/hadoop/wire.ts';
+import { deferred, type Fields, float, SUBTYPE } from '../../../../lib/http/hadoop/wire.ts';
 import { type QueueReport, QueueShare, type QueueUser } from '../../../../lib/protocol/messages.ts';
 import { MEMORY, minus, NOTHING, VCORES } from '../../../../lib/resources.ts';
 import type { Route } from './route.ts';
@@ -70,7 +70,7 @@ function commonInfo(queue: QueueReport, queues: QueueReport[], root: QueueReport
     queuePath: queue.path,
     maxParallelApps: queue.maxParallelApplications ?? UNLIMITED,
     isAbsoluteResource: false,
-    queues: queue.leaf ? undefined : { queue: children.map((child) => queueInfo(child, queues, root)) },
+    queues: queue.leaf ? undefined : { queue: deferred(children, (child) => queueInfo(child, queues, root)) },
     capacities: {
       queueCapacitiesByPartition: sharesOf(queue).map((share) => ({
         partitionName: share.partition,
@@ -142,7 +142,7 @@ function leafInfo(queue: QueueReport): Fields {
     maxApplications: queue.maxApplications,
     maxApplicationsPerUser: queue.maxApplicationsPerUser,
     userLimit: float(queue.minimumUserLimitPercent),
-    users: { user: queue.users.map(userInfo) },
+    users: { user: deferred(queue.users, userInfo) },
     userLimitFactor: float(queue.userLimitFactor),
     configuredMaxAMResourceLimit: float(home.mastersPercent / 100),
     AMResourceLimit: resourceInfo(home.mastersLimit),
