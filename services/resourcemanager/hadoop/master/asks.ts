@@ -7,6 +7,7 @@ import { Ask } from '../../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../../lib/reasons/reasons.ts';
 import { amountsOf, type Resource } from '../../../../lib/resources.ts';
 import type { Hosts } from './hosts.ts';
+import { inSteps, type Steps } from './steps.ts';
 
 const ANYWHERE = '*';
 const MOST_ROWS = 100_000;
@@ -26,6 +27,9 @@ interface Group {
   rows: Map<string, Pick<ResourceRequest, 'nodeLabelExpression' | 'relaxLocality'>>;
 }
 
+/** What makes rows one group. */
+type Identity = Pick<Group, 'priority' | 'requestId' | 'resource'> & { key: string };
+
 const isRack = (place: string) => place.startsWith('/');
 
 const badAsk = (detail: string) => new HeddleError({ code: 'BAD_REQUEST', detail });
@@ -39,12 +43,11 @@ export class AskTable {
   private rowCount = 0;
 
   /** Returns the asks that the rows change. If it throws, nothing has changed. */
-  change(rows: readonly ResourceRequest[], hosts: Hosts): Ask[] {
-    this.check(rows);
+  *change(rows: readonly ResourceRequest[], hosts: Hosts): Steps<Ask[]> {
     const changed = new Set<Group>();
-    for (const row of rows) {
+    yield* inSteps(yield* this.checked(rows), ([row, identity]) => {
       const { resourceName: place = ANYWHERE, numContainers: count = 0, nodeLabelExpression, relaxLocality } = row;
-      const [key, group] = this.groupOf(row);
+      const [{ key }, group] = [identity, this.groupOf(identity)];
       this.rowCount -= group.rows.size;
       if (count > 0) group.rows.set(place, { nodeLabelExpression, relaxLocality });
       else group.rows.delete(place);
@@ -53,8 +56,8 @@ export class AskTable {
       if (group.rows.size === 0) this.emptied.add(key);
       else this.emptied.delete(key);
       changed.add(group);
-    }
-    return [...changed].map((group) => askOf(group, hosts));
+    });
+    return yield* inSteps(changed, (group) => askOf(group, hosts));
   }
 
   /** Counts a grant. Returns its request's id, or undefined if the AppMaster has since asked for fewer. */
@@ -86,14 +89,15 @@ export class AskTable {
     this.emptied.clear();
   }
 
-  private check(rows: readonly ResourceRequest[]): void {
+  private *checked(rows: readonly ResourceRequest[]): Steps<(readonly [ResourceRequest, Identity])[]> {
     const tooMany = () => badAsk(`it has over ${MOST_ROWS} resource requests open`);
     if (rows.length > MOST_ROWS) throw tooMany();
     const newKeys = new Set<string>();
     let { rowCount } = this;
-    for (const row of rows) {
+    const identified = yield* inSteps(rows, (row) => {
       const { numContainers: count = 0, resourceName: place = ANYWHERE, nodeLabelExpression: label = '' } = row;
-      const { key } = identify(row);
+      const identity = identify(row);
+      const { key } = identity;
       if (count < 0 || count > MOST_ASKED)
         throw badAsk(`it asks for ${count} containers, and a count is from 0 to ${MOST_ASKED}`);
       if (place.length > MOST_PLACE_CHARACTERS) throw badAsk(`it names a host of ${place.length} characters`);
@@ -103,25 +107,26 @@ export class AskTable {
       const group = this.byKey.get(key);
       if (!group) newKeys.add(key);
       if (count > 0 && !group?.rows.has(place)) rowCount++;
-    }
+      return [row, identity] as const;
+    });
     // A group with no rows stays until a sweep, which a call that the core refuses never reaches.
     if (Math.max(rowCount, this.byKey.size + newKeys.size) > MOST_ROWS) throw tooMany();
+    return identified;
   }
 
-  private groupOf(row: ResourceRequest): [string, Group] {
-    const { key, ...identity } = identify(row);
+  private groupOf({ key, priority, requestId, resource }: Identity): Group {
     let group = this.byKey.get(key);
     if (!group) {
-      const id = this.spare.pop() ?? { askId: this.byAskId.size, grantsSeen: 0 };
-      group = { ...id, ...identity, wanted: 0, rows: new Map() };
+      const { askId, grantsSeen } = this.spare.pop() ?? { askId: this.byAskId.size, grantsSeen: 0 };
+      group = { askId, grantsSeen, priority, requestId, resource, wanted: 0, rows: new Map() };
       this.byKey.set(key, group);
       this.byAskId.set(group.askId, group);
     }
-    return [key, group];
+    return group;
   }
 }
 
-function identify({ priority: given, allocationRequestId: requestId = '-1', capability }: ResourceRequest) {
+function identify({ priority: given, allocationRequestId: requestId = '-1', capability }: ResourceRequest): Identity {
   const priority = given?.priority ?? 0;
   const resource = fromHadoopResource(capability);
   return { key: `${priority} ${requestId} ${amountsOf(resource).sort().join()}`, priority, requestId, resource };

@@ -1,5 +1,6 @@
 // One Hadoop AppMaster's calls, as an Allocate session. Each call has two halves: the first tells the core, and the
 // second, once the core has answered, makes the reply from the news that has gathered since the last one.
+import pLimit from 'p-limit';
 import { HadoopException } from '../../../../lib/hadoop/exceptions.ts';
 import type {
   AllocateRequest,
@@ -21,14 +22,17 @@ import {
   type ToMaster,
 } from '../../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../../lib/reasons/reasons.ts';
+import { batchesOf } from '../../../../lib/system/slices.ts';
 import { AskTable } from './asks.ts';
 import { Blacklist } from './blacklist.ts';
 import type { Hosts } from './hosts.ts';
 import { Link, type OpenAllocate } from './link.ts';
 import { type Allocated, allocateReply, NodeTokens, type Registered, registerReply } from './replies.ts';
+import type { Steps } from './steps.ts';
 
 // The rest wait for the next call, so that a reply fits a frame. A completion may carry 10,000 characters.
 const MOST_PER_REPLY = 2000;
+const MESSAGES_PER_STEP = 200;
 
 const STATUSES = {
   APP_UNDEFINED: 'UNDEFINED',
@@ -42,6 +46,8 @@ const STATUSES = {
 const nextId = (responseId: number) => (responseId + 1) % 2 ** 31;
 
 export class HadoopAttempt {
+  /** Its calls are served one at a time. */
+  readonly inTurn = pLimit(1);
   private readonly link: Link;
   private readonly asks = new AskTable();
   private readonly blacklist = new Blacklist();
@@ -103,7 +109,8 @@ export class HadoopAttempt {
     return registerReply(this.requireRegistered(), this.inherited, hosts);
   }
 
-  allocate(request: AllocateRequest, hosts: Hosts): void {
+  /** Nothing else may be called until its last step. */
+  *allocate(request: AllocateRequest, hosts: Hosts): Steps {
     if (!this.registration || this.isFinished) return;
     const { responseId = 0 } = request;
     if (responseId === this.last?.askedWith) {
@@ -115,7 +122,12 @@ export class HadoopAttempt {
       throw new HeddleError({ code: 'BAD_RESPONSE_ID', ...facts });
     }
     try {
-      this.link.send(this.messagesOf(request, hosts));
+      const [first = [], ...rest] = batchesOf(yield* this.messagesOf(request, hosts), MESSAGES_PER_STEP);
+      this.link.send(first);
+      for (const batch of rest) {
+        yield;
+        this.link.send(batch);
+      }
     } catch (error) {
       throw error instanceof HeddleError ? refused(error.reason) : error;
     }
@@ -168,7 +180,7 @@ export class HadoopAttempt {
     return { isUnregistered: this.isFinished || this.ending !== undefined };
   }
 
-  private messagesOf(request: AllocateRequest, hosts: Hosts): FromMaster[] {
+  private *messagesOf(request: AllocateRequest, hosts: Hosts): Steps<FromMaster[]> {
     const { progress = 0, trackingUrl, blacklistRequest } = request;
     if (request.updateRequests.length + request.schedulingRequests.length > 0) {
       const detail = "Heddle takes neither changes to a container's size nor placement constraints";
@@ -176,7 +188,7 @@ export class HadoopAttempt {
     }
     const releases = request.release.map(fromHadoopContainerId);
     if (blacklistRequest) this.blacklist.change(blacklistRequest);
-    const asks = this.asks.change(request.ask, hosts);
+    const asks = yield* this.asks.change(request.ask, hosts);
 
     const messages = this.blacklist.news(hosts);
     for (const value of this.last?.completed.splice(0) ?? []) messages.push({ $case: 'heard', value });

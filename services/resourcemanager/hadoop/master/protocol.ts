@@ -10,6 +10,7 @@ import {
   type ToMaster,
 } from '../../../../lib/protocol/messages.ts';
 import type { Duplex, Operations } from '../../../../lib/rpc/operations.ts';
+import { inSlices } from '../../../../lib/system/slices.ts';
 import { HadoopAttempt } from './attempt.ts';
 import { Hosts } from './hosts.ts';
 
@@ -19,7 +20,7 @@ const HOSTS_GOOD_MS = 2000;
 export class MasterGateway {
   readonly protocol: Protocol;
   private readonly attempts = new Map<string, HadoopAttempt>();
-  private known: { hosts: Hosts; atMs: number } | undefined;
+  private known: { hosts: Promise<Hosts>; atMs: number } | undefined;
 
   constructor(
     private readonly operations: Operations,
@@ -36,7 +37,7 @@ export class MasterGateway {
       allocate: (request, caller) =>
         this.exchange(
           caller,
-          (attempt, hosts) => attempt.allocate(request, hosts),
+          (attempt, hosts) => inSlices(attempt.allocate(request, hosts), () => this.allocateFor(caller)),
           (attempt, hosts) => attempt.allocated(request, hosts),
         ),
       finishApplicationMaster: (request, caller) =>
@@ -56,19 +57,23 @@ export class MasterGateway {
 
   private async exchange<Reply>(
     caller: Principal,
-    tell: (attempt: HadoopAttempt, hosts: Hosts) => void,
+    tell: (attempt: HadoopAttempt, hosts: Hosts) => void | Promise<void>,
     reply: (attempt: HadoopAttempt, hosts: Hosts) => Reply,
   ): Promise<Reply> {
-    // Asked at every call, since this is where the access table is applied.
-    const allocate = () =>
-      this.operations.handlerFor<Duplex<FromMaster, ToMaster>>(caller, AllocatorDefinition, 'allocate');
-    allocate();
+    this.allocateFor(caller);
     const before = await this.hosts([]);
-    const attempt = this.attemptOf(caller, allocate());
-    tell(attempt, before);
-    // It returns once all that the core has done is durable, and by then the core's answers have been passed on.
-    await this.cluster.getCluster({});
-    return reply(attempt, await this.hosts(attempt.namedNodes));
+    const attempt = this.attemptOf(caller, this.allocateFor(caller));
+    return attempt.inTurn(async () => {
+      await tell(attempt, before);
+      // It returns once all that the core has done is durable, and by then the core's answers have been passed on.
+      await this.cluster.getCluster({});
+      return reply(attempt, await this.hosts(attempt.namedNodes));
+    });
+  }
+
+  /** Asked at every call and step, since this is where the access table is applied and a term's end is noticed. */
+  private allocateFor(caller: Principal): Duplex<FromMaster, ToMaster> {
+    return this.operations.handlerFor(caller, AllocatorDefinition, 'allocate');
   }
 
   private attemptOf(caller: Principal, allocate: Duplex<FromMaster, ToMaster>): HadoopAttempt {
@@ -92,8 +97,9 @@ export class MasterGateway {
   private async hosts(needed: readonly string[]): Promise<Hosts> {
     const { known } = this;
     const isFresh = known && Math.abs(this.now() - known.atMs) < HOSTS_GOOD_MS;
-    if (isFresh && needed.every((name) => known.hosts.report(name))) return known.hosts;
-    const hosts = new Hosts((await this.cluster.listNodes({})).nodes);
+    const listed = isFresh ? await known.hosts.catch(() => undefined) : undefined;
+    if (listed && needed.every((name) => listed.report(name))) return listed;
+    const hosts = this.cluster.listNodes({}).then(({ nodes }) => new Hosts(nodes));
     this.known = { hosts, atMs: this.now() };
     return hosts;
   }

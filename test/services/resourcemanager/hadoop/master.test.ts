@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { resource } from '../../../../lib/resources.ts';
 import { rotateKey } from '../../../../services/resourcemanager/core/keys.ts';
 import { AskTable } from '../../../../services/resourcemanager/hadoop/master/asks.ts';
@@ -138,7 +138,10 @@ describe('asks', () => {
 
   test('are bounded in size and number, even those that the core never judges', () => {
     const table = new AskTable();
-    const change = (rows) => () => table.change(rows, new Hosts([]));
+    const change = (rows) => () => {
+      const steps = table.change(rows, new Hosts([]));
+      for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
+    };
     const long = 'x'.repeat(3000);
     expect(change([{ resourceName: 'n1', numContainers: 1, nodeLabelExpression: long }])).toThrow('label expression');
     expect(change([row(0, { capability: { resourceValueMap: [{ key: long, value: 1 }] } })])).toThrow('resource types');
@@ -147,6 +150,31 @@ describe('asks', () => {
     expect(change([withdrawn(-5)])).toThrow('requests open');
     table.sweep();
     expect(change([withdrawn(-5)])()).toHaveLength(1);
+  });
+
+  test('reach the core a few at a time when they are many, and a repeated call waits its turn', async () => {
+    const cluster = new HadoopCluster();
+    const { id, master } = await cluster.registered();
+    let nowMs = 0;
+    const clock = vi.spyOn(performance, 'now').mockImplementation(() => (nowMs += 10));
+    onTestFinished(() => clock.mockRestore());
+    const asked = vi.spyOn(
+      cluster.call(({ scheduler }) => scheduler),
+      'ask',
+    );
+    const ask = Array.from({ length: 1000 }, (_, index) => row(1, { allocationRequestId: String(index) }));
+    const replies = [];
+    void Promise.all([master.allocate({ ask }), master.allocate({ ask })]).then((both) => replies.push(...both));
+    const perTurn = [];
+    while (replies.length === 0) {
+      await new Promise(setImmediate);
+      perTurn.push(asked.mock.calls.length);
+      asked.mockClear();
+    }
+    expect(perTurn.filter(Boolean)).toEqual([200, 200, 200, 200, 200]);
+    expect(replies[1]).toEqual(replies[0]);
+    const { liveContainers, pendingContainers } = cluster.report(id);
+    expect(liveContainers - 1 + pendingContainers).toBe(1000);
   });
 
   test('stay off nodes that Hadoop could not reach', async () => {
