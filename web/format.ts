@@ -1,8 +1,12 @@
 import type { Resource } from '../lib/protocol/messages.ts';
 
-const rounded = (value: number) => value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 1 : 0 });
+// `toLocaleString` would make a new format for each number, which is slow.
+const WHOLE = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
+const TENTHS = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
 
-export const count = (value: number): string => value.toLocaleString('en');
+const rounded = (value: number) => (value < 100 ? TENTHS : WHOLE).format(value);
+
+export const count = (value: number): string => TENTHS.format(value);
 
 export const counted = (value: number, noun: string): string => `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
 

@@ -1,14 +1,27 @@
 import { loadavg } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
 import { API_PREFIX } from '../../lib/dashboard/api.ts';
+import { ITEMS_PER_UPDATE } from '../../services/resourcemanager/queries.ts';
 import { type BigCluster, withBigCluster } from '../big-cluster/big-cluster.ts';
 import { SHAPE } from '../big-cluster/shape.ts';
-import { type Benchmark, median, millisecondsOf, verdict } from '../measure.ts';
+import {
+  type Benchmark,
+  describe,
+  median,
+  millisecondsOf,
+  resultOf,
+  rounded,
+  scaled,
+  takeTurns,
+  typical,
+  verdict,
+} from '../measure.ts';
 
 // Rarer than the default, so that the time measured is the scheduler's and not that of idle nodes' beats.
 const HEARTBEAT_MS = 5000;
-const PAIRS = 4;
-const ROUND_MS = 12_000;
+const PAIRS = 5;
+// One beat of every node, so that each round has as many.
+const ROUND_MS = HEARTBEAT_MS;
 const DRAWINGS = 3;
 const MOST_LOST_PERCENT = 10;
 const MOST_DRAWING_MS = 2000;
@@ -24,8 +37,11 @@ const viewsOf = ({ node, application }: BigCluster) => [
 
 export const benchmark: Benchmark = {
   about: 'five open dashboards, and the time to draw each view, with 5,000 nodes and 10,000 applications',
-  run: () =>
-    withBigCluster({ ...SHAPE, heartbeatMs: HEARTBEAT_MS }, async (cluster) => {
+  run(options) {
+    const shape = { ...SHAPE, heartbeatMs: HEARTBEAT_MS };
+    for (const part of ['nodes', 'finished', 'killed', 'waiting', 'holding', 'churning'] as const)
+      shape[part] = scaled(shape[part], options);
+    return withBigCluster(shape, async (cluster) => {
       const lines = [...(await costToScheduler(cluster)), ...(await drawingTimes(cluster))];
       const end = await cluster.scrape();
       const running = end.sum('heddle_nodes', { state: 'RUNNING' });
@@ -34,61 +50,68 @@ export const benchmark: Benchmark = {
         ...lines,
         `at the end: ${running} nodes running, ${end.sum('heddle_containers')} containers, ${megabytes} MB, load average ${loadavg()[0]}`,
       ];
-    }),
+    });
+  },
 };
 
 async function costToScheduler(cluster: BigCluster): Promise<string[]> {
   const [alone, watched]: [Round[], Round[]] = [[], []];
-  const five = viewsOf(cluster).map(({ watch }) => watch);
-  // These are not counted. Code that is still being compiled would slow the first rounds, and flatter the rest.
-  for (const watches of [five, []]) await round(cluster, watches);
+  // Not counted. Code that is still being compiled would slow the first rounds, and flatter the rest.
+  await round(cluster, true);
   for (let pair = 0; pair < PAIRS; pair++) {
     // Which goes first alternates, so that a drift falls on both alike.
-    if (pair % 2 === 0) alone.push(await round(cluster, []));
-    watched.push(await round(cluster, five));
-    if (pair % 2 === 1) alone.push(await round(cluster, []));
+    if (pair % 2 === 0) alone.push(await round(cluster, false));
+    watched.push(await round(cluster, true));
+    if (pair % 2 === 1) alone.push(await round(cluster, false));
   }
-  const lost = 100 * (1 - rateOf(watched) / rateOf(alone));
-  const describe = (rounds: Round[]) => {
-    const rates = rounds.map((each) => Math.round(rateOf([each])));
-    const busy = (100_000 * total(rounds, 'cpuSeconds')) / total(rounds, 'wallMs');
-    return `${Math.round(rateOf(rounds))} containers per CPU second (${Math.min(...rates)} to ${Math.max(...rates)}), using ${Math.round(busy)}% of a core`;
-  };
+  const [without, withFive] = [alone.map(rateOf), watched.map(rateOf)];
+  // The median of pairs is not moved by the round in which a large heap is collected.
+  const losses = withFive.map((rate, pair) => 100 * (1 - rate / (without[pair] ?? Number.NaN)));
+  const lost = median(losses);
+  const busy = median(watched.map(({ cpuSeconds, wallMs }) => (1000 * cpuSeconds) / wallMs));
+  const kilobytesPerSecond = median(watched.map(({ bytes, wallMs }) => bytes / wallMs));
   // The feed saves time by sending less often, so the cost means little without this.
-  const periods = ['layout', 'queues', 'apps', 'app'].map((topic) => {
-    const count = watched.flatMap(({ topics }) => topics).filter((heard) => heard === topic).length;
-    return `${topic} ${count > 0 ? `${(total(watched, 'wallMs') / 1000 / count).toFixed(1)} s` : 'never'}`;
+  const counts = [['layout', 'tiles'], ['queues'], ['apps'], ['app']].map((names) => {
+    const heard = watched.map(({ events }) => events.filter((name) => names.includes(name)).length);
+    return `${names[0]} ${median(heard)}`;
   });
   return [
-    `no dashboard: ${describe(alone)}`,
-    `five dashboards: ${describe(watched)}, and sent ${Math.round(total(watched, 'bytes') / total(watched, 'wallMs'))} kB/s`,
-    `news came every: ${periods.join(', ')}`,
-    `${lost.toFixed(1)}% lost; the aim of under ${MOST_LOST_PERCENT}% is ${verdict(lost < MOST_LOST_PERCENT)}`,
+    ...describe(
+      [resultOf('no dashboard', without), resultOf('five dashboards', withFive)],
+      'containers per CPU second',
+    ),
+    ...describe([resultOf('lost in a pair', losses)], '%'),
+    `the ResourceManager used ${rounded(100 * busy)}% of a core, and sent the dashboards ${rounded(kilobytesPerSecond)} kB/s`,
+    `events in a round of ${ROUND_MS / 1000} s: ${counts.join(', ')}`,
+    `${lost.toFixed(1)}% lost; the target of under ${MOST_LOST_PERCENT}% is ${verdict(lost < MOST_LOST_PERCENT)}`,
   ];
 }
 
-type Round = Record<'containers' | 'cpuSeconds' | 'wallMs' | 'bytes', number> & Pick<Meter, 'topics'>;
-
 interface Meter {
   bytes: number;
-  /** Of each event that came. */
-  topics: string[];
+  /** The name of each that came. */
+  events: string[];
 }
 
-const total = (rounds: Round[], field: Exclude<keyof Round, 'topics'>) =>
-  rounds.reduce((sum, each) => sum + each[field], 0);
-const rateOf = (rounds: Round[]) => total(rounds, 'containers') / total(rounds, 'cpuSeconds');
+type Round = Meter & Record<'containers' | 'cpuSeconds' | 'wallMs', number>;
 
-/** Counting starts once every dashboard has its first picture: they are open, not opening. */
-async function round(cluster: BigCluster, watches: string[]): Promise<Round> {
+const rateOf = ({ containers, cpuSeconds }: Round) => containers / cpuSeconds;
+
+/**
+ * The application's past is read before counting starts, since an open dashboard never reads it again. The other
+ * views open after that: a round may be shorter than their period, and would otherwise hold none of their work.
+ */
+async function round(cluster: BigCluster, isWatched: boolean): Promise<Round> {
   const closing = new AbortController();
-  const meter: Meter = { bytes: 0, topics: [] };
+  const meter: Meter = { bytes: 0, events: [] };
+  const watches = isWatched ? viewsOf(cluster).map(({ watch }) => watch) : [];
+  const open = (watch: string) => subscribe(cluster, watch, meter, closing.signal);
   try {
-    await Promise.all(watches.map((watch) => subscribe(cluster, watch, meter, closing.signal)));
+    await Promise.all(watches.slice(-1).map(open));
     const before = await cluster.scrape();
     const startMs = performance.now();
-    Object.assign(meter, { bytes: 0, topics: [] });
-    await setTimeout(ROUND_MS);
+    Object.assign(meter, { bytes: 0, events: [] });
+    await Promise.all([setTimeout(ROUND_MS), ...watches.slice(0, -1).map(open)]);
     const after = await cluster.scrape();
     return {
       containers: after.since(before, 'heddle_containers_allocated_total'),
@@ -101,23 +124,25 @@ async function round(cluster: BigCluster, watches: string[]): Promise<Round> {
   }
 }
 
-/** Resolves once each topic has been heard, and reads on. A feed that ends early stops the benchmark. */
+/** Resolves once each topic is up to date, and reads on. A feed that ends early stops the benchmark. */
 async function subscribe({ web, token }: BigCluster, watch: string, meter: Meter, signal: AbortSignal) {
   const headers = { authorization: `Bearer ${token}` };
   const response = await fetch(`${web}${API_PREFIX}/live?watch=${watch}`, { headers, signal });
   if (!response.ok || !response.body) throw new Error(`The feed of ${watch} was refused: ${await response.text()}`);
-  const unheard = new Set(watch.replace(/&.*/, '').split(','));
+  const behind = new Set(watch.replace(/&.*/, '').split(','));
   const { body } = response;
-  await new Promise<void>((heard) => {
+  let unfinished = '';
+  await new Promise<void>((caughtUp) => {
     const write = (chunk: Uint8Array) => {
       meter.bytes += chunk.length;
-      for (const [, topic = ''] of Buffer.from(chunk)
-        .toString()
-        .matchAll(/^event: (\w+)$/gm)) {
-        meter.topics.push(topic);
-        unheard.delete(topic);
+      const events = (unfinished + Buffer.from(chunk).toString('latin1')).split('\n\n');
+      unfinished = events.pop() ?? '';
+      for (const event of events) {
+        const name = event.slice('event: '.length, event.indexOf('\n'));
+        meter.events.push(name);
+        if (behind.has(name) && !(name === 'app' && isBacklog(event))) behind.delete(name);
       }
-      if (unheard.size === 0) heard();
+      if (behind.size === 0) caughtUp();
     };
     void body
       .pipeTo(new WritableStream({ write }))
@@ -128,29 +153,29 @@ async function subscribe({ web, token }: BigCluster, watch: string, meter: Meter
   });
 }
 
+const isBacklog = (event: string) => JSON.parse(event.slice(event.indexOf('{'))).containers.length === ITEMS_PER_UPDATE;
+
 /** From asking for the page, with nothing cached, until it says that it has drawn its data. */
 async function drawingTimes(cluster: BigCluster): Promise<string[]> {
   const { launchChromium } = await import('../../test/web/browser.ts');
   const browser = await launchChromium();
   try {
-    const lines = [];
-    for (const { name, path } of viewsOf(cluster)) {
-      const timesMs = [];
-      while (timesMs.length < DRAWINGS) {
-        const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
-        timesMs.push(
-          await millisecondsOf(async () => {
-            await page.goto(`${cluster.web}${path}#token=${cluster.token}`, { waitUntil: 'commit' });
-            await page.waitForSelector('main [data-drawn]', { state: 'attached', timeout: 60_000 });
-          }),
-        );
-        await page.close();
-      }
-      const [typical, least, most] = [median(timesMs), Math.min(...timesMs), Math.max(...timesMs)].map(Math.round);
-      const isMet = median(timesMs) < MOST_DRAWING_MS;
-      lines.push(`${name}: drawn in ${typical} ms (${least} to ${most}); the aim of 2 s is ${verdict(isMet)}`);
-    }
-    return lines;
+    const draw = async (path: string) => {
+      const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+      const tookMs = await millisecondsOf(async () => {
+        await page.goto(`${cluster.web}${path}#token=${cluster.token}`, { waitUntil: 'commit' });
+        await page.waitForSelector('main [data-drawn]', { state: 'attached', timeout: 60_000 });
+      });
+      await page.close();
+      return tookMs;
+    };
+    const views = viewsOf(cluster).map(({ name, path }) => ({ name, round: () => draw(path) }));
+    const results = await takeTurns(views, { rounds: DRAWINGS });
+    const slowestMs = Math.max(...results.map(typical));
+    return [
+      ...describe(results, 'ms'),
+      `the slowest view draws in ${rounded(slowestMs)} ms; the target of under 2 s is ${verdict(slowestMs < MOST_DRAWING_MS)}`,
+    ];
   } finally {
     await browser.close();
   }

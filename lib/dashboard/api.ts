@@ -5,7 +5,9 @@ import type {
   ApplicationUpdate,
   ClusterLayout,
   ClusterSummary,
+  ContainerReport,
   NodeDetail,
+  NodeTile,
   QueueHistory,
   QueueList,
   Reason,
@@ -19,9 +21,25 @@ export const BEAT_MS = 5000;
 /** On a log's bytes: where in the file the first of them is. */
 export const LOG_OFFSET_HEADER = 'heddle-log-offset';
 
+/** What a timeline needs. A busy application sends thousands a second, so the rest is left to `GET /containers/ID`. */
+export type ContainerBrief = Pick<
+  ContainerReport,
+  | 'id'
+  | 'node'
+  | 'isAppMaster'
+  | 'tag'
+  | 'state'
+  | 'exitStatus'
+  | 'diagnostics'
+  | 'grantedMs'
+  | 'startedMs'
+  | 'finishedMs'
+>;
+
 /** What `GET /live?watch=…` can follow. Each is the name of an event, which replaces the last of that name. */
 export interface Topics {
   summary: ClusterSummary;
+  /** While its nodes and queues stay the same ones, `tiles` comes in its place. */
   layout: ClusterLayout;
   /** Takes `node`. */
   node: NodeDetail;
@@ -30,7 +48,7 @@ export interface Topics {
   /** Takes `q`, `states`, `finalStatuses`, `queue`, `user`, `waiting`, `offset` and `limit`. */
   apps: ApplicationPage;
   /** Takes `app`. Its containers (by id) and events (by index) add to those already sent on this stream. */
-  app: ApplicationUpdate;
+  app: Omit<ApplicationUpdate, 'containers'> & { containers: ContainerBrief[] };
 }
 
 export type Topic = keyof Topics;
@@ -38,8 +56,15 @@ export type Topic = keyof Topics;
 export interface LiveEvents extends Topics {
   /** The first event, and then one every BEAT_MS. It has the ResourceManager's time. */
   beat: { nowMs: number };
+  /** Those of the last `layout` that have changed since it, or since the last `tiles`. */
+  tiles: NodeTile[];
   /** A topic cannot be had just now. It is tried again if the reason is retryable; the others go on. */
   problem: { topic: Topic; error: Reason };
+}
+
+export function withTiles({ queues, nodes }: ClusterLayout, tiles: readonly NodeTile[]): ClusterLayout {
+  const changed = new Map(tiles.map((tile) => [tile.name, tile]));
+  return { queues, nodes: nodes.map((tile) => changed.get(tile.name) ?? tile) };
 }
 
 /** The body of every answer with a status of 400 or more. */

@@ -4,10 +4,11 @@ import { formatContainerId, parseContainerId } from '../../lib/ids.ts';
 import { MOST_EVENTS } from '../../lib/protocol/limits.ts';
 import type { ApplicationUpdate, ContainerReport, JobEvent, OutputUpdate } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
+import { batchesOf, inSlices } from '../../lib/system/slices.ts';
 import { findApplication } from './core/applications.ts';
 import { OutputCursor } from './core/outputs.ts';
 import { applicationReport } from './core/reports.ts';
-import type { State } from './core/state.ts';
+import { isFinished, type State } from './core/state.ts';
 import { Listings } from './listings.ts';
 import type { Runtime } from './runtime.ts';
 import { records } from './store/records.ts';
@@ -15,14 +16,27 @@ import { type History, historyOf } from './store/snapshot.ts';
 import { read, type Store } from './store/store.ts';
 
 export const ITEMS_PER_UPDATE = 200;
+// Past the first few updates, changes gather for a moment, since each update carries a whole report.
+const PROMPT_UPDATES = 10;
+const GATHER_MS = 50;
 // A reason can change with nothing happening to the application itself.
 const REASON_REFRESH_MS = 500;
+// Finding one may take a look at every node.
+const REASON_REFRESH_MS_PER_NODE = 0.5;
 // No event announces a node's change to an application's watchers.
 const NODE_REFRESH_MS = 500;
 
-function byAge(a: ContainerReport, b: ContainerReport): number {
-  const [first, second] = [parseContainerId(a.id), parseContainerId(b.id)];
-  return first.attempt - second.attempt || first.epoch - second.epoch || first.sequence - second.sequence;
+/** Each id is parsed once, since there may be 200,000. */
+async function oldestFirst(containers: readonly ContainerReport[]): Promise<ContainerReport[]> {
+  const aged: { attempt: number; epoch: number; sequence: number; container: ContainerReport }[] = [];
+  await inSlices(batchesOf(containers, ITEMS_PER_UPDATE), (batch) => {
+    for (const container of batch) {
+      const { attempt, epoch, sequence } = parseContainerId(container.id);
+      aged.push({ attempt, epoch, sequence, container });
+    }
+  });
+  aged.sort((a, b) => a.attempt - b.attempt || a.epoch - b.epoch || a.sequence - b.sequence);
+  return aged.map(({ container }) => container);
 }
 
 export class Queries {
@@ -65,9 +79,8 @@ export class Queries {
         inMemory: state.retired.has(application) ? undefined : { containers, events: [...events.values()] },
       };
     });
-    const history = inMemory ?? (await read(this.store, historyOf(id)));
-    history.containers.sort(byAge);
-    return history;
+    const { containers, events } = inMemory ?? (await read(this.store, historyOf(id)));
+    return { containers: await oldestFirst(containers), events };
   }
 
   async container(containerId: string): Promise<ContainerReport> {
@@ -87,17 +100,22 @@ export class Queries {
     let events: JobEvent[] = [];
     let changed = false;
     let wake = () => {};
+    let stopGathering = () => {};
     const stopWatching = this.runtime.watch(application.record.id, ({ container, event }) => {
       if (container) containers.set(container.id, container);
       if (event && events.push(event) > 2 * MOST_EVENTS) events = events.slice(-MOST_EVENTS);
       changed = true;
       wake();
+      if (isFinished(application)) stopGathering();
     });
-    const refresher = setInterval(() => wake(), REASON_REFRESH_MS);
+    const refresher = setInterval(
+      () => wake(),
+      Math.max(REASON_REFRESH_MS, REASON_REFRESH_MS_PER_NODE * state.nodes.size),
+    );
     try {
       let past: History | undefined = await this.history(applicationId);
       let lastReasons = '';
-      while (!cancelled.aborted) {
+      for (let round = 1; !cancelled.aborted; round++) {
         const hadNews = changed || past !== undefined;
         changed = false;
         const [report, isOver] = await this.call(
@@ -114,6 +132,11 @@ export class Queries {
           yield* inChunks({ application: report, ...news });
         if (isOver) return;
         lastReasons = report.diagnostics;
+        if (round >= PROMPT_UPDATES && !isFinished(application))
+          await new Promise<void>((resolve) => {
+            stopGathering = resolve;
+            setTimeout(resolve, GATHER_MS).unref();
+          });
         if (!changed)
           await new Promise<void>((resolve) => {
             wake = resolve;

@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { issueToken } from '../../lib/auth/tokens.ts';
+import { withTiles } from '../../lib/dashboard/api.ts';
 import { readSecret } from '../../lib/system/credentials.ts';
 import { startTestCluster, type TestCluster } from './harness.ts';
 
@@ -53,10 +54,14 @@ async function open(path, options) {
     () => Object.assign(stream, { ending: 'whole' }),
     () => Object.assign(stream, { ending: 'cut' }),
   );
-  const all = (name) =>
-    [...stream.text.matchAll(/event: (\w+)\ndata: (.*)\n\n/g)].flatMap(([, event, data]) =>
-      event === name ? [JSON.parse(data)] : [],
-    );
+  function all(name) {
+    const found = [];
+    for (const [, event, data] of stream.text.matchAll(/event: (\w+)\ndata: (.*)\n\n/g)) {
+      if (event === name) found.push(JSON.parse(data));
+      if (event === 'tiles' && name === 'layout') found.push(withTiles(found.at(-1), JSON.parse(data)));
+    }
+    return found;
+  }
   return Object.assign(stream, { all, last: (name) => all(name).at(-1) });
 }
 

@@ -1,5 +1,6 @@
 import { useMemo, useState } from 'preact/hooks';
-import type { ApplicationReport, ContainerReport, JobEvent } from '../../lib/protocol/messages.ts';
+import type { ContainerBrief } from '../../lib/dashboard/api.ts';
+import type { ApplicationReport, JobEvent } from '../../lib/protocol/messages.ts';
 import { describeEvent } from '../../lib/reasons/job-events.ts';
 import { here, useParameter } from '../data/address.ts';
 import { call } from '../data/api.ts';
@@ -82,7 +83,7 @@ function Overview({ application }: { application: ApplicationReport }) {
   );
 }
 
-function Attempts({ containers, chosen, type }: { containers: ContainerReport[]; chosen?: string; type: string }) {
+function Attempts({ containers, chosen, type }: { containers: ContainerBrief[]; chosen?: string; type: string }) {
   const only = useParameter('only');
   const matches = useMemo(
     () => (Object.hasOwn(OUTCOME_TONES, only) ? containers.filter((each) => outcomeOf(each) === only) : containers),
@@ -149,7 +150,7 @@ function Story({ events, type }: { events: readonly JobEvent[]; type: string }) 
 
 export function ApplicationView({ id }: { id: string }) {
   const [seen] = useState(() => ({
-    containers: new Map<string, ContainerReport>(),
+    containers: new Map<string, ContainerBrief>(),
     events: new Map<number, JobEvent>(),
   }));
   const { app, problem } = useLive(['app'], { app: id }, (update) => {

@@ -1,7 +1,7 @@
 // A job's containers as the attempts that people think of.
+import type { ContainerBrief } from '../../lib/dashboard/api.ts';
 import { parseTaskAttemptId } from '../../lib/ids.ts';
 import { ExitStatus, endedByCluster } from '../../lib/protocol/exit-status.ts';
-import type { ContainerReport } from '../../lib/protocol/messages.ts';
 import type { Tone } from '../parts/marks.tsx';
 
 export const OUTCOME_TONES = {
@@ -13,7 +13,7 @@ export const OUTCOME_TONES = {
 
 export type Outcome = keyof typeof OUTCOME_TONES;
 
-export function outcomeOf({ state, exitStatus }: ContainerReport): Outcome {
+export function outcomeOf({ state, exitStatus }: ContainerBrief): Outcome {
   if (state !== 'COMPLETE') return 'Running';
   if (exitStatus === ExitStatus.SUCCESS) return 'Succeeded';
   const isUnwanted =
@@ -21,7 +21,7 @@ export function outcomeOf({ state, exitStatus }: ContainerReport): Outcome {
   return isUnwanted || endedByCluster(exitStatus) ? 'Stopped' : 'Failed';
 }
 
-export function attemptName({ id, tag, isAppMaster }: ContainerReport, applicationType?: string): string {
+export function attemptName({ id, tag, isAppMaster }: ContainerBrief, applicationType?: string): string {
   if (isAppMaster) return 'AppMaster';
   const parts = parseTaskAttemptId(tag);
   if (!parts) return tag || `Container ${Number(id.slice(id.lastIndexOf('_') + 1))}`;
@@ -29,12 +29,12 @@ export function attemptName({ id, tag, isAppMaster }: ContainerReport, applicati
   return `${kind} ${parts.task}${parts.attempt > 0 ? `, attempt ${parts.attempt + 1}` : ''}`;
 }
 
-export const startOf = ({ startedMs, grantedMs, finishedMs }: ContainerReport): number =>
+export const startOf = ({ startedMs, grantedMs, finishedMs }: ContainerBrief): number =>
   startedMs || grantedMs || finishedMs;
 
 /** Spreads one node's attempts over as few lanes as keep them apart. Past `mostLanes`, they overlap. */
-export function inLanes(attempts: readonly ContainerReport[], mostLanes: number): ContainerReport[][] {
-  const lanes: { attempts: ContainerReport[]; freeMs: number }[] = [];
+export function inLanes(attempts: readonly ContainerBrief[], mostLanes: number): ContainerBrief[][] {
+  const lanes: { attempts: ContainerBrief[]; freeMs: number }[] = [];
   for (const [index, attempt] of attempts.toSorted((a, b) => startOf(a) - startOf(b)).entries()) {
     const startMs = startOf(attempt);
     let lane = lanes.find(({ freeMs }) => freeMs <= startMs);

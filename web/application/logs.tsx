@@ -1,5 +1,6 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { ApplicationReport, ContainerReport } from '../../lib/protocol/messages.ts';
+import type { ContainerBrief } from '../../lib/dashboard/api.ts';
+import type { ApplicationReport } from '../../lib/protocol/messages.ts';
 import { here, useParameter } from '../data/address.ts';
 import { messageOf, request } from '../data/api.ts';
 import { useMay } from '../data/session.ts';
@@ -21,7 +22,7 @@ async function download(container: string, file: string): Promise<void> {
   URL.revokeObjectURL(link.href);
 }
 
-function LogText({ container, file }: { container: ContainerReport; file: string }) {
+function LogText({ container, file }: { container: ContainerBrief; file: string }) {
   const isRunning = container.state !== 'COMPLETE';
   const { text, isCut, isWhole, problem } = useLog(container.id, file, isRunning);
   const [downloadProblem, setDownloadProblem] = useState<string>();
@@ -62,7 +63,7 @@ function LogText({ container, file }: { container: ContainerReport; file: string
   );
 }
 
-function ContainerLogs({ container, type }: { container: ContainerReport; type: string }) {
+function ContainerLogs({ container, type }: { container: ContainerBrief; type: string }) {
   const files = useLogFiles(container.id, container.state !== 'COMPLETE').map(({ name }) => name);
   const usual = container.isAppMaster && files.includes('syslog') ? 'syslog' : 'stdout';
   const file = useParameter('file') || (outcomeOf(container) === 'Failed' ? 'stderr' : usual);
@@ -87,7 +88,7 @@ export function Logs({
   container,
   application,
 }: {
-  container: ContainerReport | undefined;
+  container: ContainerBrief | undefined;
   application: ApplicationReport;
 }) {
   const mayRead = useMay('readLogs') && application.mayView === true;

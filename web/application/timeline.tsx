@@ -1,5 +1,6 @@
 import { useMemo } from 'preact/hooks';
-import type { ApplicationReport, ContainerReport, JobEvent } from '../../lib/protocol/messages.ts';
+import type { ContainerBrief } from '../../lib/dashboard/api.ts';
+import type { ApplicationReport, JobEvent } from '../../lib/protocol/messages.ts';
 import { go, here, useParameter } from '../data/address.ts';
 import { useNow } from '../data/live.ts';
 import { paint } from '../data/theme.ts';
@@ -24,13 +25,13 @@ interface Span {
 
 interface NodeStory {
   node: string;
-  attempts: ContainerReport[];
+  attempts: ContainerBrief[];
   failures: number;
   /** Listings and releases, in order. */
   marks: JobEvent[];
 }
 
-const fillOf = (attempt: ContainerReport) => {
+const fillOf = (attempt: ContainerBrief) => {
   const outcome = outcomeOf(attempt);
   return attempt.isAppMaster && outcome !== 'Failed' ? 'master' : OUTCOME_TONES[outcome];
 };
@@ -40,7 +41,7 @@ function Attempts({ story, span, type }: { story: NodeStory; span: Span; type: s
   const lanes = useMemo(() => inLanes(story.attempts, MOST_LANES), [story]);
   const pitch = lanes.length > 6 ? 6 : 11;
   const top = story.marks.length > 0 ? FLAG_HEIGHT : 0;
-  const extent = (attempt: ContainerReport, width: number) => {
+  const extent = (attempt: ContainerBrief, width: number) => {
     const at = (ms: number) => Math.round(((ms - span.fromMs) / (span.toMs - span.fromMs)) * width);
     const left = Math.min(at(startOf(attempt)), width - 2);
     return [left, Math.max(left + 2, at(attempt.finishedMs || span.toMs) - 1)] as const;
@@ -133,7 +134,7 @@ function Axis({ span }: { span: Span }) {
   );
 }
 
-function storiesOf(containers: readonly ContainerReport[], events: readonly JobEvent[]): NodeStory[] {
+function storiesOf(containers: readonly ContainerBrief[], events: readonly JobEvent[]): NodeStory[] {
   const attemptsOn = grouped(containers, ({ node }) => node);
   const marksOn = grouped(
     events.filter(({ kind }) => kind === 'NODE_LISTED' || kind === 'NODE_RELEASED'),
@@ -151,7 +152,7 @@ function storiesOf(containers: readonly ContainerReport[], events: readonly JobE
 
 interface TimelineProps {
   application: ApplicationReport;
-  containers: readonly ContainerReport[];
+  containers: readonly ContainerBrief[];
   events: readonly JobEvent[];
 }
 

@@ -1,6 +1,6 @@
 // The tab's one stream from the ResourceManager, which follows what the open view shows.
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { BEAT_MS, type LiveEvents, type Topic, type Topics } from '../../lib/dashboard/api.ts';
+import { BEAT_MS, type LiveEvents, type Topic, type Topics, withTiles } from '../../lib/dashboard/api.ts';
 import type { ClusterSummary, Reason } from '../../lib/protocol/messages.ts';
 import { chunksOf, messageOf, pause, Refused, request, token } from './api.ts';
 import { Cell, useCell } from './cell.ts';
@@ -44,13 +44,15 @@ async function readStream(query: string, signal: AbortSignal, take: (event: Live
   let watchdog = watch();
   const either = AbortSignal.any([signal, silence.signal]);
   try {
-    // Who the reader is may have changed with the token, or with a restart of the cluster.
+    // Who the reader is may have changed with the token, or with a restart of the cluster. Both are asked at once.
+    const opening = request(`/live?${query}`, { signal: either });
+    opening.catch(() => {});
     await identify(either);
     if (typeof identity.value !== 'object') return;
     const decoder = new TextDecoder();
     let name = '';
     let unfinished = '';
-    for await (const chunk of chunksOf(await request(`/live?${query}`, { signal: either }))) {
+    for await (const chunk of chunksOf(await opening)) {
       clearTimeout(watchdog);
       watchdog = watch();
       const lines = decoder.decode(chunk, { stream: true }).split('\n');
@@ -63,6 +65,7 @@ async function readStream(query: string, signal: AbortSignal, take: (event: Live
     }
   } finally {
     clearTimeout(watchdog);
+    silence.abort();
   }
 }
 
@@ -125,8 +128,9 @@ export function useLive(
 
   function take({ name, data }: LiveEvent): void {
     if (name === 'app') listener.current?.(data);
-    const { problem } = pace.latest;
-    draw({ problem: problem?.topic === name ? undefined : problem, [name]: data });
+    const { problem, layout } = pace.latest;
+    if (name !== 'tiles') draw({ problem: problem?.topic === name ? undefined : problem, [name]: data });
+    else if (layout) draw({ layout: withTiles(layout, data) });
   }
 
   function draw(changes: Live): void {

@@ -3,6 +3,7 @@
 import type { ClusterLayout, NodeDetail, NodeTile, QueueSlice, StorageUse } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { NOTHING, namedAmount } from '../../../lib/resources.ts';
+import { sameData } from '../../../lib/same-data.ts';
 import { DISK_RESOURCES } from '../../../lib/storage.ts';
 import type { Disclosure } from '../core/disclosure.ts';
 import { partitionOf } from '../core/offer.ts';
@@ -34,6 +35,14 @@ export function clusterLayout(state: State): ClusterLayout {
     };
   });
   return { queues: [...places.keys()], nodes };
+}
+
+/** Undefined unless both have the same nodes and queues. */
+export function changedTiles(before: ClusterLayout, { queues, nodes }: ClusterLayout): NodeTile[] | undefined {
+  const hasSameNodes =
+    nodes.length === before.nodes.length && nodes.every(({ name }, place) => name === before.nodes[place]?.name);
+  if (!hasSameNodes || !sameData(queues, before.queues)) return undefined;
+  return nodes.filter((tile, place) => !sameData(tile, before.nodes[place]));
 }
 
 function slicesOf({ containers }: ClusterNode, placeOf: (path: string) => number): QueueSlice[] {

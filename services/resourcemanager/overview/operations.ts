@@ -1,5 +1,6 @@
 import type { Cancel } from '../../../lib/clock.ts';
 import { OverviewDefinition } from '../../../lib/protocol/messages.ts';
+import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import type { Operations } from '../../../lib/rpc/operations.ts';
 import { systemClock } from '../../../lib/system/clock.ts';
 import { Disclosure } from '../core/disclosure.ts';
@@ -26,7 +27,10 @@ export function serveOverview(operations: Operations, queries: Queries): Cancel 
     getNodeDetail: ({ node }, caller) => call((state) => nodeDetail(state, node, new Disclosure(state, caller))),
     getQueueHistory: () => recorder.history(),
     async searchApplications(search, caller) {
-      const { page, matches } = await call((state) => searchApplications(state, search));
+      // Nothing is awaited before the reports, so that a live feed can tell what they cost.
+      const { state, stall } = queries.runtime;
+      if (stall) throw new HeddleError(stall);
+      const { page, matches } = searchApplications(state, search);
       const reports = await queries.listings.reports(caller, page);
       return { applications: reports.map((report) => ({ ...report, attempts: report.attempts.slice(-1) })), matches };
     },

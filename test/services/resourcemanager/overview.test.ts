@@ -1,5 +1,13 @@
-import { expect, onTestFinished, test } from 'vitest';
-import { ApplicationSearch, QueueList } from '../../../lib/protocol/messages.ts';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import {
+  ApplicationSearch,
+  ApplicationUpdate,
+  ContainerReport,
+  NodeTile,
+  QueueList,
+} from '../../../lib/protocol/messages.ts';
+import { applicationFeed } from '../../../services/resourcemanager/http/heddle/application-feed.ts';
+import { layoutSubject } from '../../../services/resourcemanager/http/heddle/live.ts';
 import { Snapshots } from '../../../services/resourcemanager/http/heddle/snapshots.ts';
 import { QueueRecorder } from '../../../services/resourcemanager/overview/queue-history.ts';
 import { searchApplications } from '../../../services/resourcemanager/overview/search.ts';
@@ -54,11 +62,61 @@ test('a dear snapshot is taken less often, and one that has not changed is not s
   const takenMs = [];
   const next = viewerOf(new Snapshots(), '', async () => {
     takenMs.push(performance.now());
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, takenMs.length === 1 ? 24 : 0);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, takenMs.length === 1 ? 10 : 0);
     return { nowMs: takenMs.length < 3 ? 0 : 1 };
   });
   expect([await next(), await next()]).toEqual([0, 1]);
   expect(takenMs[1] - takenMs[0]).toBeGreaterThan(790);
+});
+
+test('of 5,000 nodes only those that changed are sent again, unless the viewer or the nodes are new', async () => {
+  let nodes = Array.from({ length: 5000 }, (_, index) => NodeTile.create({ name: `n${index}` }));
+  // Time passes only when a snapshot is wanted, and none costs any.
+  let nowMs = 0;
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => nowMs);
+  onTestFinished(() => clock.mockRestore());
+  const snapshots = new Snapshots();
+  const subject = layoutSubject(async () => ({ queues: ['root.a'], nodes }));
+  const viewer = () => {
+    const events = snapshots.follow(subject, new AbortController().signal)[Symbol.asyncIterator]();
+    return async () => {
+      nowMs += 1000;
+      const [, name, json] = /event: (.*)\ndata: (.*)/.exec((await events.next()).value);
+      const data = JSON.parse(json);
+      return [name, (data.nodes ?? data).length];
+    };
+  };
+  const change = (place) => (nodes = nodes.with(place, { ...nodes[place], listings: 1 }));
+  const [quick, slow] = [viewer(), viewer()];
+  expect([await quick(), await slow()]).toEqual([
+    ['layout', 5000],
+    ['layout', 5000],
+  ]);
+  for (const place of [7, 8]) {
+    change(place);
+    expect(await quick()).toEqual(['tiles', 1]);
+  }
+  expect(await slow()).toEqual(['layout', 5000]);
+  nodes = nodes.slice(1);
+  expect(await quick()).toEqual(['layout', 4999]);
+});
+
+test('a busy application’s feed sends little for each container, and rests longer the more it sent', async () => {
+  const container = ContainerReport.create({
+    id: 'c'.repeat(38),
+    note: new Uint8Array(999),
+    logDirectory: '/d'.repeat(99),
+  });
+  async function* updates() {
+    for (const length of [1, 200, 50, 200, 200, 200, 1])
+      yield ApplicationUpdate.create({ containers: Array(length).fill(container) });
+  }
+  const restsMs = [];
+  let bytes = 0;
+  for await (const event of applicationFeed(updates(), undefined, async (ms) => void restsMs.push(ms)))
+    bytes += event.length;
+  expect(restsMs).toEqual([400, 1000, 2000]);
+  expect(bytes / 852).toBeLessThan(200);
 });
 
 test('a search finds a parent queue’s applications by its name as by its path', () => {

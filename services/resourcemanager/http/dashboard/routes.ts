@@ -70,18 +70,25 @@ export async function dashboardRoutes(app: FastifyInstance): Promise<void> {
 interface Asset {
   type: string;
   content: Buffer;
+  etag: string;
 }
+
+/** Those that were found. Reading one takes several turns of the event loop, and under load each turn is long. */
+const assets = new Map<string, Asset>();
 
 /** Only a name from the folder's own listing is ever opened, so no path leads out of it. */
 async function asset(name: string): Promise<Asset | undefined> {
+  if (assets.has(name)) return assets.get(name);
   const type = TYPES[extname(name)];
   const names = await readdir(PAGE_DIRECTORY, { recursive: true }).catch((): string[] => []);
-  return type && names.includes(name) ? { type, content: await readFile(join(PAGE_DIRECTORY, name)) } : undefined;
+  if (!type || !names.includes(name)) return undefined;
+  const content = await readFile(join(PAGE_DIRECTORY, name));
+  assets.set(name, { type, content, etag: `"${createHash('sha256').update(content).digest('base64url')}"` });
+  return assets.get(name);
 }
 
 /** A browser keeps its copy but asks each time, so an upgrade shows at once. */
-function sendAsset(request: FastifyRequest, reply: FastifyReply, { type, content }: Asset): FastifyReply {
-  const etag = `"${createHash('sha256').update(content).digest('base64url')}"`;
+function sendAsset(request: FastifyRequest, reply: FastifyReply, { type, content, etag }: Asset): FastifyReply {
   reply.headers({ etag, 'cache-control': 'no-cache' });
   return request.headers['if-none-match']?.includes(etag) ? reply.status(304).send() : reply.type(type).send(content);
 }

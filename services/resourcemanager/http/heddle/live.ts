@@ -5,18 +5,14 @@ import { authorize } from '../../../../lib/auth/access.ts';
 import type { Principal } from '../../../../lib/auth/tokens.ts';
 import { BEAT_MS, type Topic, type Topics } from '../../../../lib/dashboard/api.ts';
 import { applicationIdIn } from '../../../../lib/ids.ts';
-import {
-  ApplicationsDefinition,
-  ClusterDefinition,
-  type ContainerReport,
-  OverviewDefinition,
-} from '../../../../lib/protocol/messages.ts';
+import { ApplicationsDefinition, ClusterDefinition, OverviewDefinition } from '../../../../lib/protocol/messages.ts';
 import { HeddleError, reasonOf } from '../../../../lib/reasons/reasons.ts';
 import type { Operations } from '../../../../lib/rpc/operations.ts';
-import { ITEMS_PER_UPDATE } from '../../queries.ts';
+import { changedTiles } from '../../overview/layout.ts';
 import type { Site } from '../routes.ts';
+import { applicationFeed } from './application-feed.ts';
 import { liveQuery, readQuery, searchOf } from './inputs.ts';
-import { eventOf, pause, SHORTEST_PERIOD_MS, Snapshots } from './snapshots.ts';
+import { eventOf, pause, Snapshots, type Subject } from './snapshots.ts';
 import { StreamedReply } from './streaming.ts';
 
 const RETRY_MS = 1000;
@@ -33,9 +29,6 @@ const OPERATION_OF: Record<Topic, string> = {
 };
 
 type Source = (over: AbortSignal) => AsyncIterable<Buffer>;
-
-/** A note is for the AppMaster, and may be 32 KiB. */
-export const withoutNote = (container: ContainerReport): ContainerReport => ({ ...container, note: undefined });
 
 export function liveRoute(app: FastifyInstance, { operations, log }: Site): void {
   const snapshots = new Snapshots();
@@ -73,22 +66,32 @@ function sourcesFor(
   const search = searchOf(query);
   return {
     summary: shared('summary', () => overview.getSummary()),
-    layout: shared('layout', () => overview.getLayout()),
+    layout: (over) =>
+      snapshots.follow(
+        layoutSubject(() => overview.getLayout()),
+        over,
+      ),
     queues: shared('queues', () => operations.stub(ClusterDefinition, caller).listQueues()),
     history: shared('history', () => overview.getQueueHistory()),
     node: shared('node', () => overview.getNodeDetail({ node: query.node }), person, query.node),
     apps: shared('apps', () => overview.searchApplications(search), person, search),
     async *app(over) {
       const applicationId = applicationIdIn(query.app);
-      for await (const update of operations.stub(ApplicationsDefinition, caller).watch({ applicationId }, over)) {
-        const { containers, events } = update;
-        yield eventOf('app', { ...update, containers: containers.map(withoutNote) });
-        // Changes merge while this waits. A full update is part of a backlog, which goes at once.
-        if (Math.max(containers.length, events.length) < ITEMS_PER_UPDATE) await pause(SHORTEST_PERIOD_MS, over);
-      }
+      yield* applicationFeed(operations.stub(ApplicationsDefinition, caller).watch({ applicationId }, over), over);
     },
   };
 }
+
+/** The whole is 2 MB at 5,000 nodes. */
+export const layoutSubject = (read: () => Promise<Topics['layout']>): Subject<'layout'> => ({
+  name: 'layout',
+  variant: '',
+  read,
+  changes(before, after) {
+    const tiles = changedTiles(before, after);
+    return tiles && (tiles.length > 0 ? [eventOf('tiles', tiles)] : []);
+  },
+});
 
 async function beat(stream: StreamedReply): Promise<void> {
   while (!stream.over.aborted) {

@@ -10,18 +10,22 @@ import {
   AdminDefinition,
   ApplicationsDefinition,
   ClusterDefinition,
+  type ContainerReport,
   type FaultRequest,
   OverviewDefinition,
 } from '../../../../lib/protocol/messages.ts';
 import type { Site } from '../routes.ts';
 import { faultBody, killBody, parseBody, read, readQuery, searchOf, searchQuery } from './inputs.ts';
-import { liveRoute, withoutNote } from './live.ts';
+import { liveRoute } from './live.ts';
 import { logRoutes } from './logs.ts';
 import { shellJobIn } from './shell-job.ts';
 
 /** `id` is whatever the path names: an application, a container or a node. */
 type Request = FastifyRequest<{ Params: { id: string } }>;
 type Route = [method: string, url: string, operation: string, answer: (request: Request) => unknown];
+
+/** A note is for the AppMaster, and may be 32 KiB. */
+const withoutNote = (container: ContainerReport): ContainerReport => ({ ...container, note: undefined });
 
 export async function heddleRoutes(app: FastifyInstance, site: Site): Promise<void> {
   app.removeAllContentTypeParsers();

@@ -4,7 +4,7 @@ import type { LiveEvents } from '../../../../lib/dashboard/api.ts';
 
 export const SHORTEST_PERIOD_MS = 400;
 /** Of the ResourceManager's time, for all snapshots together. */
-const TIME_SHARE = 0.03;
+const TIME_SHARE = 0.012;
 
 export const eventOf = <Name extends keyof LiveEvents>(name: Name, data: LiveEvents[Name]): Buffer =>
   Buffer.from(`event: ${name}\ndata: ${JSON.stringify(data)}\n\n`);
@@ -18,34 +18,62 @@ export interface Subject<Name extends keyof LiveEvents> {
   variant: string;
   /** Its cost is taken to be the time until it returns its promise, which is when a handler does its work. */
   read(): Promise<LiveEvents[Name]>;
+  /** The events that bring a viewer from one reading to the next. Undefined if only the whole will do. */
+  changes?(before: LiveEvents[Name], after: LiveEvents[Name]): Buffer[] | undefined;
 }
 
-interface Feed {
+/** It keeps its number while nothing changes. */
+interface Snapshot<Data> {
+  number: number;
+  data: Data;
+  /** Where there are changes, it is written only for a viewer who is new or has fallen behind. */
+  whole?: Buffer;
+  /** From the number before. */
+  changes?: Buffer[];
+}
+
+function successorOf<Name extends keyof LiveEvents>(
+  last: Snapshot<LiveEvents[Name]> | undefined,
+  data: LiveEvents[Name],
+  subject: Subject<Name>,
+): Snapshot<LiveEvents[Name]> {
+  const number = (last?.number ?? 0) + 1;
+  const changes = last && subject.changes?.(last.data, data);
+  if (changes) return changes.length > 0 ? { number, data, changes } : last;
+  const whole = eventOf(subject.name, data);
+  return last?.whole?.equals(whole) ? last : { number, data, whole };
+}
+
+interface Feed<Data> {
   viewers: number;
   dueMs: number;
   lastCostMs: number;
   /** The square root of its usual cost. Sharing time by this keeps the mean age of snapshots least. */
   weight: number;
-  latest?: Promise<Buffer>;
-  /** The last that was taken. It keeps its identity while nothing changes. */
-  event?: Buffer;
+  latest?: Promise<Snapshot<Data>>;
+  last?: Snapshot<Data>;
 }
 
 export class Snapshots {
-  private readonly feeds = new Map<string, Feed>();
+  private readonly feeds = new Map<string, Feed<unknown>>();
 
   /** Yields at once, and then on each change. A slow viewer skips what it missed. */
   async *follow<Name extends keyof LiveEvents>(subject: Subject<Name>, over: AbortSignal): AsyncIterable<Buffer> {
     const key = `${subject.name} ${subject.variant}`;
-    const feed = this.feeds.get(key) ?? { viewers: 0, dueMs: 0, lastCostMs: Number.POSITIVE_INFINITY, weight: 0 };
+    const fresh = { viewers: 0, dueMs: 0, lastCostMs: Number.POSITIVE_INFINITY, weight: 0 };
+    const feed = (this.feeds.get(key) ?? fresh) as Feed<LiveEvents[Name]>;
     this.feeds.set(key, feed);
     feed.viewers++;
     try {
-      for (let sent: Buffer | undefined; !over.aborted; ) {
+      for (let sent = 0; !over.aborted; ) {
         if (performance.now() >= feed.dueMs) feed.latest = this.take(feed, subject);
-        const event = await feed.latest;
-        if (event && event !== sent) yield event;
-        sent = event;
+        const snapshot = await feed.latest;
+        if (snapshot?.changes && snapshot.number === sent + 1) yield* snapshot.changes;
+        else if (snapshot && snapshot.number !== sent) {
+          snapshot.whole ??= eventOf(subject.name, snapshot.data);
+          yield snapshot.whole;
+        }
+        sent = snapshot?.number ?? sent;
         await pause(Math.min(Math.max(feed.dueMs - performance.now(), 1), SHORTEST_PERIOD_MS), over);
       }
     } finally {
@@ -53,7 +81,7 @@ export class Snapshots {
     }
   }
 
-  private async take<Name extends keyof LiveEvents>(feed: Feed, { name, read }: Subject<Name>): Promise<Buffer> {
+  private async take<Name extends keyof LiveEvents>(feed: Feed<LiveEvents[Name]>, subject: Subject<Name>) {
     feed.dueMs = Number.POSITIVE_INFINITY;
     let costMs = 0;
     const timed = <Result>(work: () => Result): Result => {
@@ -63,12 +91,9 @@ export class Snapshots {
       return result;
     };
     try {
-      const data = await timed(read);
-      return timed(() => {
-        const event = eventOf(name, data);
-        if (!feed.event?.equals(event)) feed.event = event;
-        return feed.event;
-      });
+      const data = await timed(subject.read);
+      feed.last = timed(() => successorOf(feed.last, data, subject));
+      return feed.last;
     } finally {
       // One slow turn is more likely a garbage collection than the work itself.
       feed.weight = Math.sqrt(Math.min(costMs, feed.lastCostMs));
