@@ -1,5 +1,6 @@
 // gRPC's duplex calls, straight on HTTP/2. Thousands of grpc-js channels would cost more than the server that they test.
 import { connect } from 'node:http2';
+import { MOST_MESSAGE_BYTES } from '../../lib/protocol/limits.ts';
 import { Reason } from '../../lib/protocol/messages.ts';
 import { explain } from '../../lib/reasons/reasons.ts';
 import {
@@ -12,9 +13,9 @@ import {
   type Service,
   TRANSPORT_OPTIONS,
 } from '../../lib/rpc/definitions.ts';
+import { framed, MessageSplitter } from '../../lib/rpc/framing.ts';
 import type { Dial, Frame } from '../../lib/stream/wire.ts';
 
-const PREFIX_BYTES = 5;
 const WINDOW_BYTES = 2 ** 20;
 
 /** Each wire is a connection of its own, which pings as a daemon's does. */
@@ -27,7 +28,7 @@ export function lightDial<M extends Method>(address: string, service: Service, m
     const ping = () => session.destroyed || session.ping(() => {});
     const pings = setInterval(ping, TRANSPORT_OPTIONS['grpc.keepalive_time_ms']);
     let reason = explain({ code: 'STREAM_BROKEN', detail: 'connection lost' });
-    let unread: Buffer = Buffer.alloc(0);
+    const splitter = new MessageSplitter(MOST_MESSAGE_BYTES);
     let isOpen = true;
     const noteReason = ({ [REASON_TRAILER]: sent }: Record<string, unknown>) => {
       if (typeof sent === 'string') reason = Reason.decode(Buffer.from(sent, 'base64'));
@@ -36,13 +37,9 @@ export function lightDial<M extends Method>(address: string, service: Service, m
     call.on('response', noteReason).on('trailers', noteReason);
     call.on('error', () => {}).on('drain', () => isOpen && listener.drained());
     call.on('data', (chunk: Buffer) => {
-      unread = unread.length === 0 ? chunk : Buffer.concat([unread, chunk]);
-      while (isOpen && unread.length >= PREFIX_BYTES) {
-        const end = PREFIX_BYTES + unread.readUInt32BE(1);
-        if (end > unread.length) return;
-        listener.frame(responseDeserialize(unread.subarray(PREFIX_BYTES, end)) as Frame<BodyOf<ResponseOf<M>>>);
-        unread = unread.subarray(end);
-      }
+      splitter.push(chunk);
+      for (let bytes = splitter.next(); bytes && isOpen; bytes = splitter.next())
+        listener.frame(responseDeserialize(bytes) as Frame<BodyOf<ResponseOf<M>>>);
     });
     call.on('end', () => call.end());
     call.on('close', () => {
@@ -51,13 +48,7 @@ export function lightDial<M extends Method>(address: string, service: Service, m
       if (isOpen) listener.closed(reason);
     });
     return {
-      write(frame) {
-        const body = requestSerialize(frame);
-        const framed = Buffer.allocUnsafe(PREFIX_BYTES + body.length);
-        framed.writeUInt32BE(body.length, framed.writeUInt8(0));
-        framed.set(body, PREFIX_BYTES);
-        return call.write(framed);
-      },
+      write: (frame) => call.write(framed(requestSerialize(frame))),
       close() {
         isOpen = false;
         call.end();

@@ -39,9 +39,11 @@ export const TRANSPORT_OPTIONS: ChannelOptions = {
   'grpc.enable_channelz': 0,
 };
 
+export const pathOf = (service: Service, method: Method): string => `/${service.fullName}/${method.name}`;
+
 export function grpcMethod(service: Service, method: Method): MethodDefinition<unknown, unknown> {
   return {
-    path: `/${service.fullName}/${method.name}`,
+    path: pathOf(service, method),
     requestStream: method.requestStream,
     responseStream: method.responseStream,
     requestSerialize: (message) => toBuffer(encode(method.requestType, message)),

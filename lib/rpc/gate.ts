@@ -1,73 +1,32 @@
-// Decides on a gRPC call from its headers, before any of its request is read.
-import type { ServerHttp2Stream } from 'node:http2';
-import * as grpc from '@grpc/grpc-js';
-import { HeddleError } from '../reasons/reasons.ts';
-import type { Operations } from './operations.ts';
+// Lets a gRPC call's requests in, as far as its pass allows.
+import { explain } from '../reasons/reasons.ts';
 import type { Pass } from './quotas.ts';
+import type { ServerCall } from './server-call.ts';
+import { CallFailure, Status } from './status.ts';
 
-/** Time for a peer to take its refusal and end its own side. */
-const LINGER_MS = 1000;
+const notOneRequest = () => new CallFailure(Status.UNIMPLEMENTED, 'This method takes exactly one request');
 
-/** grpc-js has one size limit for a whole server, and never resets a stream. The tests of limits guard these names. */
-interface CallInternals {
-  maxReceiveMessageSize: number;
-  decoder: { maxReadMessageLength: number };
-  stream: ServerHttp2Stream;
-}
-
-export const tokenIn = (metadata: grpc.Metadata): string | undefined =>
-  metadata
-    .get('authorization')[0]
-    ?.toString()
-    .replace(/^bearer\s+/i, '');
-
-export function gate(
-  operations: Operations,
-  statusOf: (error: unknown) => Partial<grpc.StatusObject>,
-): grpc.ServerInterceptor {
-  const { quotas } = operations;
-  return ({ path, requestStream }, call) => {
-    const internals = call as unknown as CallInternals;
-    const refuse = (error: unknown) => call.sendStatus({ code: grpc.status.UNKNOWN, details: '', ...statusOf(error) });
-    let pass: Pass | undefined;
-    let lateness: NodeJS.Timeout | undefined;
-    let isWhole = false;
-    const admit = (metadata: grpc.Metadata): Pass => {
-      const ends = call.getConnectionInfo();
-      quotas.heard(ends);
-      if (path.startsWith('/grpc.')) return quotas.admitGuest(ends);
-      return quotas.admit(operations.authenticate(tokenIn(metadata)), ends, requestStream);
-    };
-    const listener: grpc.ServerListener = {
-      onReceiveMetadata(metadata, next) {
-        try {
-          pass = admit(metadata);
-        } catch (error) {
-          return refuse(error);
-        }
-        internals.maxReceiveMessageSize = pass.mostRequestBytes;
-        internals.decoder.maxReadMessageLength = pass.mostRequestBytes;
-        if (requestStream) return next(metadata);
-        const timeoutMs = quotas.requestTimeoutMs;
-        lateness = setTimeout(
-          () => refuse(new HeddleError({ code: 'REQUEST_TOO_SLOW', timeoutMs })),
-          timeoutMs,
-        ).unref();
-        pass.inTurn(() => next(metadata));
-      },
-      onReceiveHalfClose(next) {
-        isWhole = true;
-        clearTimeout(lateness);
-        pass?.arrived();
-        next();
-      },
-      // It follows every ending.
-      onCancel() {
-        clearTimeout(lateness);
-        pass?.end();
-        if (!isWhole && !internals.stream.closed) setTimeout(() => internals.stream.close(), LINGER_MS).unref();
-      },
-    };
-    return new grpc.ServerInterceptingCall(call, { start: (next) => next(listener) });
+/** For a method that takes one request. It waits unread for its turn, and must be here whole within `timeoutMs`. */
+export function readOne<Request>(
+  call: ServerCall<Request>,
+  pass: Pass,
+  timeoutMs: number,
+  arrived: (request: Request) => void,
+): void {
+  const lateness = setTimeout(() => call.end(explain({ code: 'REQUEST_TOO_SLOW', timeoutMs })), timeoutMs).unref();
+  call.whenOver(() => clearTimeout(lateness));
+  let only: Request | undefined;
+  const message = (request: Request) => {
+    if (only === undefined) only = request;
+    else call.end(notOneRequest());
   };
+  const end = () => {
+    const request = only;
+    only = undefined;
+    clearTimeout(lateness);
+    pass.arrived();
+    if (request === undefined) call.end(notOneRequest());
+    else arrived(request);
+  };
+  pass.inTurn(() => call.read(pass.mostRequestBytes, { message, end }));
 }

@@ -1,8 +1,9 @@
 // gRPC's standard health check. Like /health it is open to anyone, and says nothing of the cluster.
-import * as grpc from '@grpc/grpc-js';
 import { every } from '../clock.ts';
 import type { HealthCheckRequest, HealthCheckResponse } from '../protocol/generated/grpc/health/v1/health.ts';
 import { systemClock } from '../system/clock.ts';
+import type { ServerCall } from './server-call.ts';
+import { CallFailure, Status } from './status.ts';
 
 const WATCH_INTERVAL_MS = 250;
 
@@ -11,20 +12,21 @@ export function healthHandlers(services: readonly string[], isServing: () => boo
     if (service !== '' && !services.includes(service)) return 'SERVICE_UNKNOWN';
     return isServing() ? 'SERVING' : 'NOT_SERVING';
   };
-  const check: grpc.handleUnaryCall<HealthCheckRequest, HealthCheckResponse> = ({ request }, reply) => {
+  const check = (call: ServerCall, request: HealthCheckRequest) => {
     const status = statusOf(request);
-    if (status === 'SERVICE_UNKNOWN') reply({ code: grpc.status.NOT_FOUND, details: 'unknown service' });
-    else reply(null, { status });
+    if (status === 'SERVICE_UNKNOWN') return call.end(new CallFailure(Status.NOT_FOUND, 'unknown service'));
+    call.write({ status });
+    call.end();
   };
-  const watch: grpc.handleServerStreamingCall<HealthCheckRequest, HealthCheckResponse> = (call) => {
+  const watch = (call: ServerCall, request: HealthCheckRequest) => {
     let told: string | undefined;
     const tell = () => {
-      const status = statusOf(call.request);
+      const status = statusOf(request);
       if (status !== told) call.write({ status });
       told = status;
     };
     tell();
-    call.once('cancelled', every(systemClock, WATCH_INTERVAL_MS, tell));
+    call.whenOver(every(systemClock, WATCH_INTERVAL_MS, tell));
   };
   return { check, watch };
 }

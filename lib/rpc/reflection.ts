@@ -1,13 +1,13 @@
 // Answers gRPC reflection from the descriptors that the build makes of proto/, so callers see its comments too.
 import { createFileRegistry, type DescFile, fromJson, toBinary } from '@bufbuild/protobuf';
 import { FileDescriptorProtoSchema, FileDescriptorSetSchema } from '@bufbuild/protobuf/wkt';
-import { status } from '@grpc/grpc-js';
+import { toBuffer } from '../protocol/codec.ts';
 import descriptors from '../protocol/generated/descriptors.json' with { type: 'json' };
 import type {
   ServerReflectionRequest,
   ServerReflectionResponse,
 } from '../protocol/generated/grpc/reflection/v1/reflection.ts';
-import { toBuffer } from './definitions.ts';
+import { Status } from './status.ts';
 
 type Answer = ServerReflectionResponse['messageResponse'];
 
@@ -21,7 +21,7 @@ function answerTo({ messageRequest: asked }: ServerReflectionRequest, services: 
   if (asked?.$case === 'listServices')
     return { $case: 'listServicesResponse', value: { service: services.map((name) => ({ name })) } };
   const file = asked && (asked.$case === 'fileByFilename' ? registry.getFile(asked.value) : fileOf(asked.value));
-  if (!file) return { $case: 'errorResponse', value: { errorCode: status.NOT_FOUND, errorMessage: 'not found' } };
+  if (!file) return { $case: 'errorResponse', value: { errorCode: Status.NOT_FOUND, errorMessage: 'not found' } };
   const files = new Set([file]);
   for (const { dependencies } of files) for (const dependency of dependencies) files.add(dependency);
   const fileDescriptorProto = [...files].map(({ proto }) => toBuffer(toBinary(FileDescriptorProtoSchema, proto)));

@@ -1,35 +1,47 @@
+import {
+  createServer as createPlainServer,
+  createSecureServer,
+  type IncomingHttpHeaders,
+  type ServerHttp2Stream,
+} from 'node:http2';
 import { createServer, type Socket } from 'node:net';
-import * as grpc from '@grpc/grpc-js';
 import type { Principal } from '../auth/tokens.ts';
 import type { Log } from '../log.ts';
-import { Reason } from '../protocol/messages.ts';
-import { explain, HeddleError, type ReasonCode, reasonOf } from '../reasons/reasons.ts';
+import type { Reason } from '../protocol/messages.ts';
+import { explain, HeddleError, reasonOf } from '../reasons/reasons.ts';
 import type { Frame, Wire, WireListener } from '../stream/wire.ts';
-import { grpcMethod, type Method, REASON_TRAILER, type Service, TRANSPORT_OPTIONS, toBuffer } from './definitions.ts';
-import { gate, tokenIn } from './gate.ts';
+import { type Method, pathOf, type Service } from './definitions.ts';
+import { readOne } from './gate.ts';
+import { Keepalive } from './keepalive.ts';
 import { type Endpoint, listen } from './listen.ts';
 import type { Duplex, Operations, Streaming, Unary } from './operations.ts';
-import { addStandardServices } from './standard-services.ts';
+import type { Pass } from './quotas.ts';
+import { refuse, ServerCall } from './server-call.ts';
+import { standardMethods } from './standard-services.ts';
+import { CallFailure, Status } from './status.ts';
 
-const STATUS_OF_REASON: Partial<Record<ReasonCode, grpc.status>> = {
-  NO_TOKEN: grpc.status.UNAUTHENTICATED,
-  BAD_TOKEN: grpc.status.UNAUTHENTICATED,
-  TOKEN_EXPIRED: grpc.status.UNAUTHENTICATED,
-  TOKEN_REVOKED: grpc.status.UNAUTHENTICATED,
-  KEY_RETIRED: grpc.status.UNAUTHENTICATED,
-  ROLE_DENIED: grpc.status.PERMISSION_DENIED,
-  QUEUE_DENIED: grpc.status.PERMISSION_DENIED,
-  NOT_OWNER: grpc.status.PERMISSION_DENIED,
-  OVER_QUOTA: grpc.status.RESOURCE_EXHAUSTED,
-  INTERNAL_ERROR: grpc.status.INTERNAL,
-};
+const UNSUPPORTED_MEDIA_TYPE = 415;
+// Quotas bound what a caller holds. At Node's own bound, one large answer would have the connection's other calls refused.
+const HTTP2_OPTIONS = { maxSessionMemory: Number.MAX_SAFE_INTEGER };
+
+const ignore = () => {};
+
+interface Served {
+  method: Method;
+  /** It takes no token. */
+  isOpen: boolean;
+  serve(call: ServerCall, pass: Pass, token: string | undefined): void;
+}
+
+type Admit<Handler> = () => { principal: Principal; handler: Handler };
 
 /** The gRPC front end of a daemon's operations. */
 export class RpcServer {
-  private readonly server: grpc.Server;
-  // Our own socket, because grpc-js reports a failed bind as prose, and logs it too.
   private readonly socket = createServer({ noDelay: true });
   private readonly connections = new Set<Socket>();
+  private readonly keepalive = new Keepalive();
+  /** By path. */
+  private readonly served = new Map<string, Served>();
 
   constructor(
     private readonly operations: Operations,
@@ -37,29 +49,33 @@ export class RpcServer {
     /** What the health check answers. */
     isServing = operations.isInService,
   ) {
-    const interceptors = [gate(operations, (error) => this.failure(error))];
-    this.server = new grpc.Server({ ...TRANSPORT_OPTIONS, interceptors });
-    addStandardServices(this.server, operations.services, isServing);
+    for (const { path, method, serve } of standardMethods(operations, isServing))
+      this.served.set(path, { method, isOpen: true, serve });
     for (const service of operations.services)
       for (const [name, method] of Object.entries(service.methods))
-        this.server.addService({ [name]: grpcMethod(service, method) }, { [name]: this.adapt(service, name, method) });
+        this.served.set(pathOf(service, method), { method, isOpen: false, serve: this.adapt(service, name) });
   }
 
   /** Returns the port that was bound. */
   listen(endpoint: Endpoint): Promise<number> {
-    const injector = this.server.createConnectionInjector(credentialsOf(endpoint));
+    const { identity } = endpoint;
+    const server = identity
+      ? createSecureServer({ ...HTTP2_OPTIONS, cert: identity.cert, key: identity.key })
+      : createPlainServer(HTTP2_OPTIONS);
+    server.on('secureConnection', (socket: Socket) => socket.on('error', ignore));
+    server.on('session', (session) => this.keepalive.watch(session));
+    server.on('stream', (stream, headers) => this.onCall(stream, headers));
     this.socket.on('connection', (connection) => {
       this.connections.add(connection.once('close', () => this.connections.delete(connection)));
       this.operations.quotas.accept(connection);
-      injector.injectConnection(connection);
+      server.emit('connection', connection);
     });
     return listen(this.socket, endpoint);
   }
 
   close(): void {
     this.socket.close();
-    this.server.forceShutdown();
-    // That does not reach injected connections.
+    for (const session of this.keepalive.sessions) session.destroy();
     this.hangUp();
   }
 
@@ -72,116 +88,114 @@ export class RpcServer {
     return this.operations.isInService();
   }
 
-  private adapt(service: Service, name: string, method: Method): grpc.UntypedHandleCall {
-    const admit = <Handler>(metadata: grpc.Metadata) => {
-      // The gate has let it in, but a term or a token may have ended while the request arrived.
-      const principal = this.operations.authenticate(tokenIn(metadata));
-      return { principal, handler: this.operations.handlerFor<Handler>(principal, service, name) };
-    };
-    if (method.requestStream) return this.duplex(admit);
-    if (method.responseStream) return this.streaming(admit);
-    return this.unary(admit);
+  /** Decides on a call from its headers, before any of its request is read. */
+  private onCall(stream: ServerHttp2Stream, headers: IncomingHttpHeaders): void {
+    stream.on('error', ignore);
+    if (!stream.session || stream.closed) return;
+    if (!headers['content-type']?.startsWith('application/grpc')) {
+      stream.respond({ ':status': UNSUPPORTED_MEDIA_TYPE }, { endStream: true });
+      return;
+    }
+    const served = this.served.get(headers[':path'] ?? '');
+    if (!served) {
+      refuse(
+        stream,
+        new CallFailure(Status.UNIMPLEMENTED, `The server does not implement the method ${headers[':path']}`),
+      );
+      return;
+    }
+    const { operations } = this;
+    const { quotas } = operations;
+    const ends = stream.session.socket;
+    const token = headers.authorization?.replace(/^bearer\s+/i, '');
+    const call = new ServerCall(stream, headers, served.method);
+    try {
+      quotas.heard(ends);
+      const pass = served.isOpen
+        ? quotas.admitGuest(ends)
+        : quotas.admit(operations.authenticate(token), ends, served.method.requestStream);
+      call.whenOver(pass.end);
+      served.serve(call, pass, token);
+    } catch (error) {
+      call.end(this.reasonFor(error));
+    }
   }
 
-  private unary(admit: Admit<Unary<unknown, unknown>>): grpc.handleUnaryCall<unknown, unknown> {
-    return async (call, reply) => {
-      let admitted = false;
-      try {
-        const { principal, handler } = admit(call.metadata);
-        admitted = true;
-        const response = await handler(call.request, principal);
-        if (this.isInService()) reply(null, response);
-      } catch (error) {
-        if (!admitted || this.isInService()) reply(this.failure(error));
-      }
-    };
-  }
-
-  private streaming(admit: Admit<Streaming<unknown, unknown>>): grpc.handleServerStreamingCall<unknown, unknown> {
-    return async (call) => {
-      const cancellation = new AbortController();
-      const { signal } = cancellation;
-      let wake = () => {};
-      call.once('cancelled', () => {
-        cancellation.abort();
-        wake();
-      });
-      let admitted = false;
-      try {
-        const { principal, handler } = admit(call.metadata);
-        admitted = true;
-        for await (const response of handler(call.request, principal, signal)) {
-          if (signal.aborted || !this.isInService()) return;
-          // The stream's own buffer counts messages, and would hold megabytes for a reader that has stalled.
-          await new Promise<void>((sent) => {
-            wake = sent;
-            call.write(response, () => sent());
-          });
-          if (signal.aborted) return;
-        }
-        if (this.isInService()) call.end();
-      } catch (error) {
-        if (!signal.aborted && (!admitted || this.isInService())) call.emit('error', this.failure(error));
-      }
-    };
-  }
-
-  private duplex(admit: Admit<Duplex<unknown, unknown>>): grpc.handleBidiStreamingCall<Frame<unknown>, Frame<unknown>> {
-    return (call) => {
-      let listener: WireListener<unknown> | undefined;
-      const wire: Wire<unknown> = {
-        write: (frame) => this.isInService() && call.write(frame),
-        close: (reason) => {
-          listener = undefined;
-          if (!this.isInService()) return;
-          if (reason) call.emit('error', statusOf(reason));
-          else call.end();
-        },
+  private adapt(service: Service, name: string): Served['serve'] {
+    const { operations } = this;
+    return (call, pass, token) => {
+      const admit = <Handler>() => {
+        // A term or a token may have ended while the request arrived.
+        const principal = operations.authenticate(token);
+        return { principal, handler: operations.handlerFor<Handler>(principal, service, name) };
       };
-      const gone = () => {
+      const answer = (request: unknown) =>
+        call.method.responseStream ? this.streaming(call, request, admit) : this.unary(call, request, admit);
+      if (call.method.requestStream) this.duplex(call, pass, admit);
+      else readOne(call, pass, operations.quotas.requestTimeoutMs, answer);
+    };
+  }
+
+  private async unary(call: ServerCall, request: unknown, admit: Admit<Unary<unknown, unknown>>): Promise<void> {
+    let admitted = false;
+    try {
+      const { principal, handler } = admit();
+      admitted = true;
+      const response = await handler(request, principal);
+      if (!this.isInService()) return;
+      call.write(response);
+      call.end();
+    } catch (error) {
+      if (!admitted || this.isInService()) call.end(this.reasonFor(error));
+    }
+  }
+
+  private async streaming(
+    call: ServerCall,
+    request: unknown,
+    admit: Admit<Streaming<unknown, unknown>>,
+  ): Promise<void> {
+    const cancellation = new AbortController();
+    call.whenOver(() => cancellation.abort());
+    let admitted = false;
+    try {
+      const { principal, handler } = admit();
+      admitted = true;
+      for await (const response of handler(request, principal, cancellation.signal)) {
         if (!this.isInService()) return;
-        listener?.closed(explain({ code: 'STREAM_BROKEN', detail: 'the peer hung up' }));
-        if (listener) wire.close();
-      };
-      try {
-        const { principal, handler } = admit(call.metadata);
-        listener = handler(wire, principal);
-      } catch (error) {
-        call.emit('error', this.failure(error));
-        return;
+        await call.send(response);
+        if (!call.isOpen) return;
       }
-      call.on('data', (frame: Frame<unknown>) => this.isInService() && listener?.frame(frame));
-      call.on('drain', () => listener?.drained());
-      call.on('end', gone).on('close', gone);
+      if (this.isInService()) call.end();
+    } catch (error) {
+      if (call.isOpen && (!admitted || this.isInService())) call.end(this.reasonFor(error));
+    }
+  }
+
+  private duplex(call: ServerCall, pass: Pass, admit: Admit<Duplex<unknown, unknown>>): void {
+    let listener: WireListener<unknown> | undefined;
+    const wire: Wire<unknown> = {
+      write: (frame) => this.isInService() && call.write(frame),
+      close: (reason) => {
+        listener = undefined;
+        if (this.isInService()) call.end(reason);
+      },
     };
+    const gone = () => {
+      if (!this.isInService()) return;
+      listener?.closed(explain({ code: 'STREAM_BROKEN', detail: 'the peer hung up' }));
+      if (listener) wire.close();
+    };
+    const { principal, handler } = admit();
+    listener = handler(wire, principal);
+    call.whenDrained(() => listener?.drained());
+    call.whenOver(gone);
+    const message = (frame: unknown) => this.isInService() && listener?.frame(frame as Frame<unknown>);
+    call.read(pass.mostRequestBytes, { message, end: gone });
   }
 
-  private failure(error: unknown): Partial<grpc.StatusObject> {
+  private reasonFor(error: unknown): Reason {
     if (!(error instanceof HeddleError)) this.log.error({ err: error }, 'a call failed');
-    return statusOf(reasonOf(error));
+    return reasonOf(error);
   }
-}
-
-function credentialsOf({ identity }: Endpoint): grpc.ServerCredentials {
-  if (!identity) return grpc.ServerCredentials.createInsecure();
-  const pair = { cert_chain: Buffer.from(identity.cert), private_key: Buffer.from(identity.key) };
-  return grpc.ServerCredentials.createSsl(null, [pair]);
-}
-
-type Admit<Handler> = (metadata: grpc.Metadata) => { principal: Principal; handler: Handler };
-
-// HTTP/2 peers drop trailers that are too long, and the call's status with them.
-const MOST_TRAILER_BYTES = 6000;
-
-function statusOf(reason: Reason): Partial<grpc.StatusObject> {
-  const encode = (sent: Reason) => toBuffer(Reason.encode(sent).finish());
-  const whole = encode(reason);
-  const metadata = new grpc.Metadata();
-  metadata.set(REASON_TRAILER, whole.length <= MOST_TRAILER_BYTES ? whole : encode({ ...reason, facts: {} }));
-  const usual = reason.retryable ? grpc.status.UNAVAILABLE : grpc.status.FAILED_PRECONDITION;
-  return {
-    code: STATUS_OF_REASON[reason.code as ReasonCode] ?? usual,
-    details: reason.message.slice(0, 1000),
-    metadata,
-  };
 }

@@ -1,36 +1,53 @@
 // Health and reflection, which tools such as grpcurl and Kubernetes' probes expect of any gRPC server.
 
-import { type Duplex, Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
-import type * as grpc from '@grpc/grpc-js';
 import { isPublic } from '../auth/access.ts';
-import { HealthDefinition } from '../protocol/generated/grpc/health/v1/health.ts';
+import { type HealthCheckRequest, HealthDefinition } from '../protocol/generated/grpc/health/v1/health.ts';
 import {
   ServerReflectionDefinition,
   type ServerReflectionRequest,
 } from '../protocol/generated/grpc/reflection/v1/reflection.ts';
-import { grpcMethod, type Service } from './definitions.ts';
+import { reasonOf } from '../reasons/reasons.ts';
+import { pathOf, type Service } from './definitions.ts';
+import { readOne } from './gate.ts';
 import { healthHandlers } from './health.ts';
+import type { Operations } from './operations.ts';
+import type { Pass } from './quotas.ts';
+import type { ServerCall } from './server-call.ts';
 
 // Older clients know only this name, for the same messages.
 const OLD_REFLECTION = { ...ServerReflectionDefinition, fullName: 'grpc.reflection.v1alpha.ServerReflection' };
 
-export function addStandardServices(server: grpc.Server, own: readonly Service[], isServing: () => boolean): void {
-  const names = [...own, HealthDefinition, ServerReflectionDefinition].map(({ fullName }) => fullName);
-  const add = (service: Service, handlers: grpc.UntypedServiceImplementation) => {
-    // These check no token, so only what the access table opens to anyone is served.
-    const methods = Object.entries(service.methods)
-      .filter(([, method]) => isPublic(`${service.name}/${method.name}`))
-      .map(([name, method]) => [name, grpcMethod(service, method)]);
-    server.addService(Object.fromEntries(methods), handlers);
+type Serve = (call: ServerCall, pass: Pass) => void;
+
+export function standardMethods({ services, quotas }: Operations, isServing: () => boolean) {
+  const names = [...services, HealthDefinition, ServerReflectionDefinition].map(({ fullName }) => fullName);
+  const health = healthHandlers(names, isServing);
+  const ofHealth =
+    (handler: typeof health.check): Serve =>
+    (call, pass) =>
+      readOne(call, pass, quotas.requestTimeoutMs, (request) => handler(call, request as HealthCheckRequest));
+  const serverReflectionInfo: Serve = (call, pass) => {
+    const answer = async (request: unknown) => {
+      const { reflect } = await import('./reflection.ts');
+      await call.send(reflect(request as ServerReflectionRequest, names));
+    };
+    call.read(pass.mostRequestBytes, {
+      message: (request) => void call.pauseFor(answer(request).catch((error) => call.end(reasonOf(error)))),
+      end: () => call.end(),
+    });
   };
-  async function* answer(requests: AsyncIterable<ServerReflectionRequest>) {
-    const { reflect } = await import('./reflection.ts');
-    for await (const request of requests) yield reflect(request, names);
-  }
-  // Left to itself, the iterator would destroy the call at its last request, before the status is sent.
-  const serverReflectionInfo = (call: Readable) =>
-    void pipeline(Readable.from(answer(call.iterator({ destroyOnReturn: false }))), call as Duplex).catch(() => {});
-  add(HealthDefinition, healthHandlers(names, isServing));
-  for (const service of [ServerReflectionDefinition, OLD_REFLECTION]) add(service, { serverReflectionInfo });
+  return [
+    ...methodsOf(HealthDefinition, { check: ofHealth(health.check), watch: ofHealth(health.watch) }),
+    ...[ServerReflectionDefinition, OLD_REFLECTION].flatMap((service) => methodsOf(service, { serverReflectionInfo })),
+  ];
+}
+
+/** These check no token, so only what the access table opens to anyone is served. */
+function methodsOf(service: Service, handlers: Record<string, Serve>) {
+  return Object.entries(service.methods).flatMap(([name, method]) => {
+    const serve = handlers[name];
+    return serve && isPublic(`${service.name}/${method.name}`)
+      ? [{ path: pathOf(service, method), method, serve }]
+      : [];
+  });
 }
