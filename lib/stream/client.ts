@@ -1,4 +1,4 @@
-import { type Cancel, type Clock, coalesced, every } from '../clock.ts';
+import { type Cancel, type Clock, coalesced } from '../clock.ts';
 import type { FrameHeader, Reason } from '../protocol/messages.ts';
 import { explain, reasonOf } from '../reasons/reasons.ts';
 import { Session } from './session.ts';
@@ -25,6 +25,7 @@ export class StreamClient<Out, In> {
   private newest = { epoch: 0, clusterId: 0 };
   private retryMs = FIRST_RETRY_MS;
   private downSinceMs: number | undefined;
+  private spokeMs = 0;
   private readonly flushSoon: () => void;
 
   constructor(
@@ -33,7 +34,9 @@ export class StreamClient<Out, In> {
     private readonly clock: Clock,
     private readonly handler: StreamClientHandler<In>,
   ) {
-    this.flushSoon = coalesced(clock, () => this.session.flush());
+    this.flushSoon = coalesced(clock, () => {
+      if (this.session.flush()) this.spokeMs = clock.now();
+    });
   }
 
   get connected(): boolean {
@@ -95,7 +98,16 @@ export class StreamClient<Out, In> {
     this.session.attach(wire, header.received);
     this.retryMs = FIRST_RETRY_MS;
     this.downSinceMs = undefined;
-    this.cancelTimer = every(this.clock, header.beatMs, () => this.session.beat());
+    this.spokeMs = this.clock.now();
+    this.beatIfSilent(header.beatMs);
+  }
+
+  /** Any frame proves that this side is alive, so a beat goes only after `beatMs` without one. */
+  private beatIfSilent(beatMs: number): void {
+    const silentMs = this.clock.now() - this.spokeMs;
+    const isDue = silentMs >= beatMs || silentMs < 0;
+    this.cancelTimer = this.clock.after(isDue ? beatMs : beatMs - silentMs, () => this.beatIfSilent(beatMs));
+    if (isDue) this.session.beat();
   }
 
   private abandonSession(reason: Reason): void {

@@ -66,13 +66,16 @@ export class StreamServer<Out, In> {
     };
   }
 
-  /** Binds a message to the peer's present session, to be queued later. A newer session never gets it. */
-  prepare(peer: string, message: Out): () => void {
+  /**
+   * Binds a message to the peer's present session, to be queued later. A newer session never gets it.
+   * One that can wait goes with the next frame, which is at most `FRAMES_PER_ANSWER` beats away.
+   */
+  prepare(peer: string, message: Out, canWait = false): () => void {
     const session = this.sessions.get(peer);
     return () => {
       if (!session || this.sessions.get(peer) !== session) return;
-      session.queue(message);
-      this.unflushed.push(session);
+      session.queue(message, canWait);
+      if (!canWait) this.unflushed.push(session);
       if (session.overflowing) this.end(peer, explain({ code: 'STREAM_BROKEN', detail: 'too far behind' }));
     };
   }
@@ -114,7 +117,7 @@ export class StreamServer<Out, In> {
 
   private deliver(peer: string, session: Session<Out, In>, frame: Frame<In>): void {
     this.handler.received(peer, session.receive(frame));
-    if (frame.messages.length === 0) session.answerBeat();
-    else this.unflushed.push(session);
+    session.answerSometimes();
+    if (frame.messages.length > 0) this.unflushed.push(session);
   }
 }

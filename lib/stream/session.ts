@@ -6,6 +6,8 @@ import type { Frame, Wire } from './wire.ts';
 const MESSAGES_PER_FRAME = 200;
 // Acknowledgements ride on other messages, unless this many have gone without one.
 const ACKNOWLEDGE_AFTER = 2000;
+// The client's frames get one answer for this many, since a write costs far more than what it carries.
+export const FRAMES_PER_ANSWER = 16;
 // Above the largest full state. Past it, a new session is cheaper than the backlog.
 export const MOST_UNACKNOWLEDGED = 500_000;
 
@@ -20,6 +22,9 @@ export class Session<Out, In> {
   private written = 0;
   private received = 0;
   private receivedAndSaid = 0;
+  /** The messages from this number on can wait for a frame that goes anyway. */
+  private due = 0;
+  private unansweredFrames = 0;
 
   constructor(readonly id: string) {}
 
@@ -28,7 +33,11 @@ export class Session<Out, In> {
   }
 
   get overflowing(): boolean {
-    return this.keptFrom + this.kept.length - this.acknowledged > MOST_UNACKNOWLEDGED;
+    return this.queued - this.acknowledged > MOST_UNACKNOWLEDGED;
+  }
+
+  private get queued(): number {
+    return this.keptFrom + this.kept.length;
   }
 
   opening(fields: Partial<FrameHeader>): Frame<Out> {
@@ -49,8 +58,9 @@ export class Session<Out, In> {
     return wire;
   }
 
-  queue(message: Out): void {
+  queue(message: Out, canWait = false): void {
     this.kept.push(message);
+    if (!canWait) this.due = this.queued;
   }
 
   /** The messages of `frame` that are new. Throws if it skips any. */
@@ -70,23 +80,28 @@ export class Session<Out, In> {
     this.flush();
   }
 
-  flush(): void {
-    const end = this.keptFrom + this.kept.length;
-    while (this.wire && !this.blocked && this.written < end)
-      this.write(Math.min(end - this.written, MESSAGES_PER_FRAME));
+  /** Returns whether it wrote any message. */
+  flush(): boolean {
+    const before = this.written;
+    while (this.wire && !this.blocked && this.written < this.due) this.write();
     if (this.received - this.receivedAndSaid >= ACKNOWLEDGE_AFTER) this.beat();
+    return this.written > before;
   }
 
+  /** Writes a frame, even an empty one. It takes along what has waited. */
   beat(): void {
-    if (!this.blocked) this.write(0);
+    if (!this.blocked) this.write();
   }
 
-  answerBeat(): void {
-    if (this.received > this.receivedAndSaid) this.beat();
+  /** Call for each of the client's frames. */
+  answerSometimes(): void {
+    const isOwed = this.received > this.receivedAndSaid || this.written < this.queued;
+    if (isOwed && ++this.unansweredFrames >= FRAMES_PER_ANSWER) this.beat();
   }
 
-  private write(count: number): void {
+  private write(): void {
     if (!this.wire) return;
+    const count = Math.min(this.queued - this.written, MESSAGES_PER_FRAME);
     const start = this.written - this.keptFrom;
     const messages: Frame<Out>['messages'] = [];
     for (let index = start; index < start + count; index++) messages.push({ body: this.kept[index] });
@@ -101,11 +116,12 @@ export class Session<Out, In> {
     };
     this.written += count;
     this.receivedAndSaid = this.received;
+    this.unansweredFrames = 0;
     this.blocked = !this.wire.write({ header, messages });
   }
 
   private acknowledge(count: number): void {
-    if (count > this.keptFrom + this.kept.length) throw broken('a frame acknowledged messages never sent');
+    if (count > this.queued) throw broken('a frame acknowledged messages never sent');
     this.acknowledged = Math.max(this.acknowledged, count);
     this.written = Math.max(this.written, this.acknowledged);
     // Dropping only when half can go keeps the cost per message constant.

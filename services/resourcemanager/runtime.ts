@@ -15,6 +15,9 @@ import type { Store, Write } from './store/store.ts';
 
 // A few milliseconds of scheduling, after which the streams get their turn.
 const STEPS_PER_SLICE = 250;
+// A commit and a frame cost the same however little they carry, so a large cluster's turns are spaced out.
+const NODES_PER_PAUSE_MS = 200;
+const LONGEST_PAUSE_MS = 25;
 const RETRY_MS = 250;
 // Past this, the nodes' full reports to a new process are cheaper than the backlog.
 const MOST_HELD_EFFECTS = 1_000_000;
@@ -48,7 +51,9 @@ export class Runtime {
   private failure: Reason | undefined;
   private cancelRetry: Cancel | undefined;
   private stopped = false;
-  private readonly turnSoon: () => void;
+  private cancelPause: Cancel | undefined;
+  private isTurnDue = false;
+  private readonly turnAtOnce: () => void;
   private readonly stopTicking: Cancel;
 
   constructor(
@@ -68,7 +73,7 @@ export class Runtime {
       received: (attemptId, messages) => this.run(() => onMasterMessages(state, attemptId, messages)),
       whenDurable: (refuse) => this.whenDurable(refuse),
     });
-    this.turnSoon = coalesced(ports.clock, () => this.turn());
+    this.turnAtOnce = coalesced(ports.clock, () => this.turn());
     this.stopTicking = every(ports.clock, state.settings.tickMs, () => {
       if (!this.failure) this.run(() => tick(state));
     });
@@ -137,12 +142,29 @@ export class Runtime {
     this.stopped = true;
     this.stopTicking();
     this.cancelRetry?.();
+    this.cancelPause?.();
+  }
+
+  private turnSoon(): void {
+    if (this.cancelPause) this.isTurnDue = true;
+    else this.turnAtOnce();
+  }
+
+  private pause(): void {
+    const pauseMs = Math.min(Math.floor(this.state.nodes.size / NODES_PER_PAUSE_MS), LONGEST_PAUSE_MS);
+    if (pauseMs === 0) return;
+    this.isTurnDue = false;
+    this.cancelPause = this.ports.clock.after(pauseMs, () => {
+      this.cancelPause = undefined;
+      if (this.isTurnDue) this.turnAtOnce();
+    });
   }
 
   private turn(): void {
     if (this.stopped || this.failure) return;
     const done = schedule(this.state, this.stepsPerSlice);
-    if (!done && this.stepsPerSlice > 0) this.turnSoon();
+    if (done) this.pause();
+    else if (this.stepsPerSlice > 0) this.turnAtOnce();
     this.takeEffects();
     this.commit();
   }
@@ -157,7 +179,7 @@ export class Runtime {
         this.writes.push(effect.write);
         break;
       case 'toNode':
-        this.afterWrites.push(this.nodes.prepare(effect.node, effect.message));
+        this.afterWrites.push(this.nodes.prepare(effect.node, effect.message, effect.message.$case === 'forget'));
         break;
       case 'toMaster':
         this.afterWrites.push(this.masters.prepare(effect.attemptId, effect.message));
@@ -207,7 +229,8 @@ export class Runtime {
       this.committing = false;
       this.hasCommitted = true;
       this.release(afterWrites);
-      this.commit();
+      if (!this.cancelPause) this.commit();
+      else if (this.writes.length + this.afterWrites.length > 0) this.turnSoon();
     });
   }
 
