@@ -4,8 +4,17 @@ import { jobStorage } from '../lib/job-storage.ts';
 import { type Resource, Submission } from '../lib/protocol/messages.ts';
 import { storageEnvironment } from '../lib/storage.ts';
 
-/** A NodeManager sets both variables for an AppMaster's container, from its own installation. */
-const MASTER_COMMAND = 'exec "$HEDDLE_NODE" "$HEDDLE_APPMASTER"';
+/** The scheduler may grant more than was asked for, and a small limit would then end an AppMaster that fits. */
+const LEAST_HEAP_MB = 512;
+
+/**
+ * A NodeManager sets both variables for an AppMaster's container, from its own installation. Left alone, V8 would size
+ * its heap by the machine, and let it grow to four times what is alive.
+ */
+function masterCommand({ memoryMb }: Resource): string {
+  const heapMb = Math.max(memoryMb, LEAST_HEAP_MB);
+  return `exec "$HEDDLE_NODE" --max-old-space-size=${heapMb} --max-semi-space-size=4 "$HEDDLE_APPMASTER"`;
+}
 
 /** A submission for Heddle's own AppMaster: what the job keys say of any kind of job, and then `own`. */
 export function jobSubmission(
@@ -23,7 +32,11 @@ export function jobSubmission(
       resource: masterResource,
       labelExpression: configuration.get(jobKeys.masterLabelExpression) || undefined,
     },
-    masterSpec: { command: MASTER_COMMAND, tag: 'AppMaster', literalEnvironment: storageEnvironment(masterStorage) },
+    masterSpec: {
+      command: masterCommand(masterResource),
+      tag: 'AppMaster',
+      literalEnvironment: storageEnvironment(masterStorage),
+    },
     maxAttempts: configuration.get(jobKeys.masterAttempts),
     viewAcl: configuration.get(jobKeys.viewAcl),
     modifyAcl: configuration.get(jobKeys.modifyAcl),

@@ -1,5 +1,7 @@
-// The counters that tasks keep, named as in a TaskNote, in the order in which Hadoop shows them.
+// The counters that every task keeps, in the order in which Hadoop shows them.
+import type { TaskNote } from './protocol/messages.ts';
 
+/** Stored notes refer to these by their places, so a new one goes last. */
 export const TASK_COUNTERS = {
   fileBytesRead: 'File System Counters\tFILE: Number of bytes read',
   fileBytesWritten: 'File System Counters\tFILE: Number of bytes written',
@@ -23,6 +25,17 @@ export const TASK_COUNTERS = {
   bytesRead: 'File Input Format Counters \tBytes Read',
   bytesWritten: 'File Output Format Counters \tBytes Written',
 } as const;
+
+const STANDARD_NAMES = Object.values(TASK_COUNTERS);
+
+/** All of a note's counters, by name. */
+export function* countersIn({ counters, standardCounts }: TaskNote): Generator<[name: string, value: number]> {
+  yield* Object.entries(counters);
+  for (const [place, name] of STANDARD_NAMES.entries()) {
+    const value = standardCounts[place];
+    if (value !== undefined) yield [name, value];
+  }
+}
 
 /** A job's value of such a counter is the largest of its tasks'. Of any other, it is their sum. */
 export const isPeakCounter = (name: string): boolean =>

@@ -98,10 +98,11 @@ export class Reporter {
     const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
     this.counts.cpuMs = Math.round((userCPUTime + systemCPUTime) / 1000);
     this.counts[this.type === 'm' ? 'peakMapMemoryBytes' : 'peakReduceMemoryBytes'] = maxRSS * 1024;
-    const standard = COUNTER_NAMES.map((name) => [TASK_COUNTERS[name], this.counts[name]]);
-    const counters = Object.fromEntries([...this.ownCounts, ...standard]);
+    const standardCounts = COUNTER_NAMES.map((name) => this.counts[name]);
+    const counters = Object.fromEntries(this.ownCounts);
+    const note = { ...this.note, counters, standardCounts, isShuffling: this.isShuffling };
     const draft = `${this.path}.new`;
-    writeFileSync(draft, TaskNote.encode({ ...this.note, counters, isShuffling: this.isShuffling }).finish());
+    writeFileSync(draft, TaskNote.encode(note).finish());
     renameSync(draft, this.path);
   }
 }

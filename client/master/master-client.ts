@@ -17,9 +17,22 @@ import { sameData } from '../../lib/same-data.ts';
 import { StreamClient } from '../../lib/stream/client.ts';
 import type { Dial } from '../../lib/stream/wire.ts';
 
+/** Old events are dropped this many at a time. Each may quote 4 KiB of a task's stderr. */
+const SPARE_EVENTS = 1000;
+
+/** What an AppMaster needs of a container that it did not start. There may be 100,000, and they come at once. */
+export type PastContainer = ReturnType<typeof essenceOf>;
+
+function essenceOf(report: ContainerReport) {
+  const { id, node, partition, resource, tag, state, exitStatus, diagnostics, grantedMs, finishedMs } = report;
+  // A copy, or the note would keep the whole frame that it came in alive.
+  const note: Uint8Array | undefined = report.note && Buffer.from(report.note);
+  return { id, node, partition, resource, tag, state, exitStatus, diagnostics, grantedMs, finishedMs, note };
+}
+
 /** What earlier attempts left. The containers that still run are now this attempt's. */
 export interface Inheritance {
-  containers: ContainerReport[];
+  containers: PastContainer[];
   events: JobEvent[];
 }
 
@@ -109,7 +122,7 @@ export class MasterClient {
   /** The event's index is set here. */
   record(given: JobEvent): void {
     const event = { ...given, index: this.nextEventIndex++ };
-    if (this.events.push(event) > 2 * MOST_EVENTS) this.events = this.events.slice(-MOST_EVENTS);
+    if (this.events.push(event) > MOST_EVENTS + SPARE_EVENTS) this.events = this.events.slice(-MOST_EVENTS);
     this.stream.send({ $case: 'event', value: event });
   }
 
@@ -141,7 +154,7 @@ export class MasterClient {
   private receive(message: ToMaster): void {
     switch (message.$case) {
       case 'pastContainer':
-        this.inheritance?.containers.push(message.value);
+        this.inheritance?.containers.push(essenceOf(message.value));
         return;
       case 'pastEvent':
         this.inheritance?.events.push(message.value);

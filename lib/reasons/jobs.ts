@@ -44,18 +44,18 @@ export const jobReasons = {
     nodes: string[];
     exitStatus: number;
     node: string;
-    isReduce: boolean;
+    noun: 'task' | 'map' | 'reduce';
     failedMaps: number;
     /** Undefined for a shell job. */
     failedReduces: number | undefined;
     diagnostics: string;
   }) => ({
     message:
-      `Task failed ${f.taskId}: task ${f.task} failed ${counted(f.attempts, 'time')} on ${listed(f.nodes)}, ` +
+      `Task failed ${f.taskId}: ${f.noun} ${f.task} failed ${counted(f.attempts, 'time')} on ${listed(f.nodes)}, ` +
       `last with ${f.exitStatus === 0 ? 'output that could not be fetched' : `exit code ${f.exitStatus}`} on ${f.node}.\n${f.diagnostics.trimEnd()}\n` +
       `Job failed as tasks failed. failedMaps:${f.failedMaps} failedReduces:${f.failedReduces ?? 0}` +
       (f.failedReduces === undefined ? '' : ' killedMaps:0 killedReduces: 0'),
-    key: `mapreduce.${f.isReduce ? 'reduce' : 'map'}.maxattempts`,
+    key: `mapreduce.${f.noun === 'reduce' ? 'reduce' : 'map'}.maxattempts`,
   }),
   BAD_JOB: (f: { detail: string }) => ({
     message: `The AppMaster cannot run this job: ${f.detail}.`,

@@ -5,7 +5,7 @@ import { basename, join, relative } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { expect } from 'vitest';
 import { formatTaskAttemptId } from '../../lib/ids.ts';
-import { TASK_COUNTERS } from '../../lib/mapreduce-counters.ts';
+import { countersIn, TASK_COUNTERS } from '../../lib/mapreduce-counters.ts';
 import { mapOutputFile, stagingDirectory } from '../../lib/mapreduce-layout.ts';
 import { MapOutputIndex, MapReducePlan, StreamingProgram, TaskNote } from '../../lib/protocol/messages.ts';
 import { runAttempt } from '../../mapreduce/attempt.ts';
@@ -107,7 +107,10 @@ class Job {
 
   localFiles = () => this.disks.flatMap(filesIn).map((path) => relative(this.root, path));
 
-  note = (index) => TaskNote.decode(readFileSync(this.tasks.at(index).reporter.path));
+  note(index) {
+    const note = TaskNote.decode(readFileSync(this.tasks.at(index).reporter.path));
+    return { ...note, counters: Object.fromEntries(countersIn(note)) };
+  }
 
   async run() {
     const { mapCount, reduceCount } = this.plan.job;

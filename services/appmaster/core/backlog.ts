@@ -5,6 +5,9 @@ import type { Task } from './task.ts';
 // Ids here count a stage's own asks. `AskPlan.askIds` spreads them out, so that stages share none.
 const BULK_ASK_ID = 0;
 
+/** Each plan steers every retry that it is shown, so it is shown no more than this. Each grant brings up another. */
+export const MOST_RETRIES_IN_PLAN = 500;
+
 export interface AskPlan {
   /** For a first attempt. Its id and count are set here. */
   ask: Ask;
@@ -27,7 +30,10 @@ const accepts = ({ avoided, preferred, onlyPreferred }: Steering, node: string) 
 export class Backlog {
   unstarted: readonly Task[] = [];
   private next = 0;
+  /** Those that are due, in the order in which they became so. */
   private readonly retries = new Set<Task>();
+  /** All pauses are equally long, so these are in order too. */
+  private readonly pausing = new Set<Task>();
   /** By ask id. */
   private open = new Map<number, OpenOrder>();
   /** An order that stays the same keeps its id, and with it its place in line. */
@@ -56,18 +62,26 @@ export class Backlog {
     return [...this.open.values()].some(({ order, left }) => left > 0 && accepts(order.steering, node));
   }
 
-  addRetry(task: Task): void {
-    this.retries.add(task);
+  addRetry(task: Task, nowMs: number): void {
+    (task.notBeforeMs > nowMs ? this.pausing : this.retries).add(task);
   }
 
+  /** Those that have been due for longest. */
   dueRetries(nowMs: number): Task[] {
-    return [...this.retries].filter(({ notBeforeMs }) => notBeforeMs <= nowMs);
+    for (const task of this.pausing) {
+      if (task.notBeforeMs > nowMs) break;
+      this.pausing.delete(task);
+      this.retries.add(task);
+    }
+    const due: Task[] = [];
+    for (const task of this.retries) if (due.push(task) === MOST_RETRIES_IN_PLAN) break;
+    return due;
   }
 
   /** When the next retry that is pausing may run. */
-  nextDueMs(nowMs: number): number | undefined {
-    for (const { notBeforeMs } of this.retries) if (notBeforeMs > nowMs) return notBeforeMs;
-    return undefined;
+  get nextDueMs(): number | undefined {
+    const [next] = this.pausing;
+    return next?.notBeforeMs;
   }
 
   /** The orders may have changed since this container was granted, so it goes to any task that its node suits. */

@@ -1,27 +1,26 @@
-import type { Inheritance, News } from '../../../client/master/master-client.ts';
+import type { Inheritance, News, PastContainer } from '../../../client/master/master-client.ts';
 import type { Configuration } from '../../../lib/config/configuration.ts';
 import { jobKeys } from '../../../lib/config/keys/job.ts';
 import type { AttemptIdParts } from '../../../lib/ids.ts';
-import type {
-  ContainerReport,
-  Grant,
-  JobFile,
-  JobProgress,
-  MasterRegistered,
-  Reason,
-} from '../../../lib/protocol/messages.ts';
+import type { Grant, JobFile, JobProgress, MasterRegistered, Reason } from '../../../lib/protocol/messages.ts';
 import { explain } from '../../../lib/reasons/reasons.ts';
 import { counted } from '../../../lib/reasons/wording.ts';
+import { sameData } from '../../../lib/same-data.ts';
 import { type Effect, LOGGERS } from './effects.ts';
 import type { Outbox } from './outbox.ts';
 import type { Stage } from './stage.ts';
+
+// Each report costs the ResourceManager a turn, and each watcher an update. A small step waits this long after the last.
+const PROGRESS_PAUSE_MS = 100;
+const SMALL_STEP = 0.01;
+const TASK_NOUNS = { m: 'map', r: 'reduce' } as const;
 
 /** What every kind of job does with its stages. Give it news, then call `plan` for what to do. */
 export abstract class Job {
   protected abstract readonly stages: readonly Stage[];
   /** Once its tasks no longer matter, it hears no more of them. */
   protected isDecided = false;
-  private lastProgress = '';
+  private reported: { progress: JobProgress; atMs: number } | undefined;
 
   constructor(protected readonly outbox: Outbox) {}
 
@@ -60,7 +59,7 @@ export abstract class Job {
   }
 
   /** Call once the stages have begun. Lets go of the inherited containers that none has adopted. */
-  protected announce(masterAttempt: number, inherited: readonly ContainerReport[]): void {
+  protected announce(masterAttempt: number, inherited: readonly PastContainer[]): void {
     for (const { id, state } of inherited) {
       if (state !== 'COMPLETE' && !this.stages.some(({ running }) => running.has(id)))
         this.outbox.add({ kind: 'release', containerId: id });
@@ -87,11 +86,18 @@ export abstract class Job {
   }
 
   protected reportProgress(): void {
+    const { outbox, reported } = this;
     const progress = this.progress();
-    const { running, succeeded, failed, mapFraction, reduceFraction } = progress;
-    const wording = `${running} ${succeeded} ${failed} ${mapFraction} ${reduceFraction}`;
-    if (wording !== this.lastProgress) this.outbox.add({ kind: 'progress', progress });
-    this.lastProgress = wording;
+    if (reported && sameData(progress, reported.progress)) return;
+    if (reported && !this.isDecided && isSmallStep(reported.progress, progress)) {
+      const atMs = reported.atMs + PROGRESS_PAUSE_MS;
+      if (atMs > outbox.now()) {
+        outbox.add({ kind: 'wake', atMs });
+        return;
+      }
+    }
+    this.reported = { progress, atMs: outbox.now() };
+    outbox.add({ kind: 'progress', progress });
   }
 
   /** Why a stage fails the job. Undefined unless one of its tasks has used up its attempts. */
@@ -104,7 +110,7 @@ export abstract class Job {
       code: 'TASK_FAILED',
       taskId: id.replace(/^attempt(.*)_\d+$/, 'task$1'),
       task: task.index,
-      isReduce: task.type === 'r',
+      noun: reduces ? TASK_NOUNS[task.type] : 'task',
       attempts: task.failedOn.length,
       nodes: [...new Set(task.failedOn)],
       node,
@@ -135,6 +141,12 @@ export abstract class Job {
     });
     this.outbox.add({ kind: 'finish', outcome: { status, diagnostics: failure?.message ?? '', unfinishedIndices } });
   }
+}
+
+/** No step of a job with few tasks is small. */
+function isSmallStep(from: JobProgress, to: JobProgress): boolean {
+  const tasks = Math.abs(to.succeeded + to.failed - from.succeeded - from.failed) + Math.abs(to.running - from.running);
+  return Math.max(tasks, 1) < to.total * SMALL_STEP;
 }
 
 /** What a job starts from. */

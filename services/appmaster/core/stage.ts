@@ -1,4 +1,4 @@
-import type { News } from '../../../client/master/master-client.ts';
+import type { News, PastContainer } from '../../../client/master/master-client.ts';
 import { type AttemptIdParts, formatTaskAttemptId, parseTaskAttemptId, type TaskType } from '../../../lib/ids.ts';
 import { ExitStatus, endedByCluster } from '../../../lib/protocol/exit-status.ts';
 import type { Ask, ContainerReport, Grant, JobEvent, LaunchSpec, Reason } from '../../../lib/protocol/messages.ts';
@@ -30,6 +30,8 @@ export interface StageWork extends AskPlan {
   /** 0 or less for no limit. */
   runningLimit: number;
   launchSpec(index: number, number: number, attemptId: string): LaunchSpec;
+  /** Asked when a task that had succeeded, and was undone, has failed for good. True lets that success stand. */
+  pardons?(task: Task): boolean;
   /** It hears of earlier AppMasters' attempts too. */
   observer?: {
     onStarted(attempt: Attempt, container: Pick<Grant, 'partition'> & { resource?: Ask['resource'] }): void;
@@ -44,7 +46,8 @@ export class Stage {
   /** By container id. */
   readonly running = new Map<string, Attempt>();
   succeeded = 0;
-  failed = 0;
+  /** Of the tasks that have used up their attempts, in the order in which they did. */
+  readonly failedIndices: number[] = [];
   /** Why the first task to use up its attempts did. */
   firstFailure: { attempt: Attempt; failure: Failure } | undefined;
 
@@ -56,6 +59,10 @@ export class Stage {
   ) {
     this.tasks = work.indices.map((index) => newTask(work.type, index));
     this.backlog = new Backlog(work);
+  }
+
+  get failed(): number {
+    return this.failedIndices.length;
   }
 
   get waiting(): number {
@@ -70,9 +77,9 @@ export class Stage {
    * A container's tag names its task attempt, so earlier attempts' containers tell all that happened.
    * `undone` has the successes that were taken back, by attempt id.
    */
-  begin(containers: readonly ContainerReport[], undone: ReadonlyMap<string, Fate> = new Map()): void {
+  begin(containers: readonly PastContainer[], undone: ReadonlyMap<string, Fate> = new Map()): void {
     const byIndex = new Map(containers.length > 0 ? this.tasks.map((task) => [task.index, task]) : []);
-    const attemptIn = (container: ContainerReport): Attempt | undefined => {
+    const attemptIn = (container: PastContainer): Attempt | undefined => {
       const { id: containerId, node, tag, grantedMs: startedMs } = container;
       const parts = parseTaskAttemptId(tag);
       const task = parts?.type === this.work.type ? byIndex.get(parts.task) : undefined;
@@ -145,7 +152,7 @@ export class Stage {
     const { firstAttempts } = backlog;
     const orders = blacklist.direct({ firstAttempts, retries: backlog.dueRetries(nowMs), running });
     for (const ask of backlog.asks(orders, room, blacklist.needsNodes)) outbox.add({ kind: 'ask', ask });
-    const atMs = backlog.nextDueMs(nowMs);
+    const atMs = backlog.nextDueMs;
     if (atMs !== undefined) outbox.add({ kind: 'wake', atMs });
   }
 
@@ -170,7 +177,7 @@ export class Stage {
     else this.onKilled(attempt, ending);
   }
 
-  private recall(attempt: Attempt, container: ContainerReport, undone: ReadonlyMap<string, Fate>): void {
+  private recall(attempt: Attempt, container: PastContainer, undone: ReadonlyMap<string, Fate>): void {
     const { observer } = this.work;
     const witness = this.blacklist.remembers ? this.blacklist : undefined;
     let fate: Fate | undefined = endedByCluster(container.exitStatus) ? 'killed' : 'failed';
@@ -214,7 +221,11 @@ export class Stage {
     else this.onFailed(attempt, container);
   }
 
-  private onSucceeded(attempt: Attempt, { note }: ContainerReport, witness: BlacklistPolicy | undefined): void {
+  private onSucceeded(
+    attempt: Attempt,
+    { note }: Pick<ContainerReport, 'note'>,
+    witness: BlacklistPolicy | undefined,
+  ): void {
     attempt.task.state = 'succeeded';
     attempt.task.hasSucceeded = true;
     this.succeeded++;
@@ -242,6 +253,11 @@ export class Stage {
       this.retry(attempt.task, this.outbox.now() + this.work.retryIntervalMs);
       return;
     }
+    if (attempt.task.hasSucceeded && this.work.pardons?.(attempt.task)) {
+      attempt.task.state = 'succeeded';
+      this.succeeded++;
+      return;
+    }
     this.giveUp(attempt, failure);
     this.recordEnding('TASK_FAILED', attempt, { ...failure, diagnostics: '' });
   }
@@ -258,13 +274,13 @@ export class Stage {
 
   private giveUp(attempt: Attempt, failure: Failure): void {
     attempt.task.state = 'failed';
-    this.failed++;
+    this.failedIndices.push(attempt.task.index);
     this.firstFailure ??= { attempt, failure };
   }
 
   private retry(task: Task, notBeforeMs: number): void {
     Object.assign(task, { state: 'waiting', notBeforeMs });
-    this.backlog.addRetry(task);
+    this.backlog.addRetry(task, this.outbox.now());
   }
 
   private log(text: string): void {

@@ -173,12 +173,14 @@ export class AdaptiveBlacklist implements BlacklistPolicy {
   /** One task goes on trying, so the job fails when it has used its attempts, and no sooner than it would with no list. */
   private trialOrders({ retries, firstAttempts, running }: Waiting, usable: readonly string[]): Order[] {
     const { trial } = this;
-    const isPausing = trial?.task?.state === 'waiting' && !retries.includes(trial.task);
+    // It has gone to the back of the line, which may be out of sight.
+    const again = trial?.task?.state === 'waiting' ? [trial.task] : [];
+    const isPausing = again.some(({ notBeforeMs }) => notBeforeMs > this.outbox.now());
     const isRunning = trial?.task
       ? trial.task.state === 'running'
       : [...running.values()].some(({ node }) => node === trial?.node);
     if (isPausing || isRunning) return [NO_FIRST_ATTEMPTS];
-    const task = retries.reduce<Task | undefined>(
+    const task = [...retries, ...again].reduce<Task | undefined>(
       (most, each) => (most && most.failedOn.length >= each.failedOn.length ? most : each),
       undefined,
     );

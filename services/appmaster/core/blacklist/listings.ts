@@ -9,6 +9,8 @@ import { type BlacklistRules, note, sendChange } from './policy.ts';
 
 // A listing doubles each time, up to this many times the first.
 const LONGEST_LISTING = 64;
+// A node is judged at every failure, and a job that keeps going may have any number of broken tasks.
+const SPARE_ACCUSERS = 100;
 
 export class Listings {
   readonly evidence = new Evidence();
@@ -63,7 +65,8 @@ export class Listings {
     this.version++;
     if (this.isSuspended) return;
     const isNew = !node.accusers.has(task);
-    node.accusers.add(task);
+    const [oldest] = node.accusers.add(task);
+    if (oldest && node.accusers.size > this.rules.failuresPerNode + SPARE_ACCUSERS) node.accusers.delete(oldest);
     if (isNew && node.state !== 'listed') note(this.outbox, `${node.accusers.size} failures on node ${name}`);
     for (const each of new Set(task.failedOn)) this.judge(this.evidence.of(each));
   }

@@ -22,7 +22,7 @@ export type Order = { steering: Steering } & ({ retries: Task[] } | { firstAttem
 
 export interface Waiting {
   firstAttempts: number;
-  /** Those that are due. */
+  /** Those that are due, or the first of them if they are many. */
   retries: readonly Task[];
   running: ReadonlyMap<string, Attempt>;
 }

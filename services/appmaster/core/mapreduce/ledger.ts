@@ -1,10 +1,10 @@
 import type { TaskType } from '../../../../lib/ids.ts';
 import { JOB_COUNTERS } from '../../../../lib/job-counters.ts';
-import { isPeakCounter } from '../../../../lib/mapreduce-counters.ts';
 import { type Resource, TaskNote } from '../../../../lib/protocol/messages.ts';
 import type { Outbox } from '../outbox.ts';
 import type { Fate, Stage } from '../stage.ts';
 import type { Attempt, Task } from '../task.ts';
+import type { Counters } from './counters.ts';
 
 /** A task's own process writes its note, so it may be anything. */
 export function noteIn(bytes: Uint8Array | undefined): TaskNote | undefined {
@@ -25,7 +25,7 @@ export class Ledger {
   /** By container id. */
   readonly running = new Map<string, Running>();
   /** Each task's latest success, which stays while the task runs again. */
-  readonly results = new Map<Task, { attempt: Attempt; note: Uint8Array | undefined }>();
+  readonly results = new Map<Task, Attempt>();
   /** Where its containers have been. */
   readonly partitions = new Set<string>();
   /** As granted, once any has been. */
@@ -37,7 +37,7 @@ export class Ledger {
     private readonly type: TaskType,
     asked: Resource,
     private readonly outbox: Outbox,
-    private readonly onCounters: (names: string[]) => void,
+    private readonly counters: Counters,
   ) {
     this.size = asked;
   }
@@ -54,9 +54,8 @@ export class Ledger {
     if (this.running.delete(attempt.containerId) && attempt.startedMs > 0)
       this.spentMs += Math.max(this.outbox.now() - attempt.startedMs, 0);
     if (fate !== 'succeeded') return;
-    // A copy, or the note would keep the whole frame that it came in alive.
-    this.results.set(attempt.task, { attempt, note: note && Uint8Array.from(note) });
-    this.onCounters(Object.keys(noteIn(note)?.counters ?? {}));
+    this.results.set(attempt.task, attempt);
+    this.counters.record(attempt.task, noteIn(note));
   }
 
   /** In thousandths, so that it is not reported at every note. Only ended tasks make it 1: an attempt may fail at its very end. */
@@ -68,18 +67,8 @@ export class Ledger {
   }
 
   /** The attempt that stands for each task that has not failed. */
-  chosen(): { attempt: Attempt; note: Uint8Array | undefined }[] {
-    return [...this.results.values()].filter(({ attempt }) => attempt.task.state !== 'failed');
-  }
-
-  addTaskCounters(totals: Map<string, number>): void {
-    for (const { note } of this.chosen()) {
-      for (const [name, value] of Object.entries(noteIn(note)?.counters ?? {})) {
-        const total = totals.get(name) ?? 0;
-        const next = isPeakCounter(name) ? Math.max(total, value) : total + value;
-        totals.set(name, Math.max(Math.min(next, Number.MAX_SAFE_INTEGER), Number.MIN_SAFE_INTEGER));
-      }
-    }
+  chosen(): Attempt[] {
+    return [...this.results.values()].filter(({ task }) => task.state !== 'failed');
   }
 
   /** As in Hadoop, those that are zero are left out. */

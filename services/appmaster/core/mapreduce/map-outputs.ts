@@ -17,6 +17,8 @@ export class MapOutputs {
   private readonly gone = new Map<Attempt, Cause>();
   /** The reducer that last had each map run again, and where the outputs were that it reported. */
   private readonly complaints = new Map<Task, { reducer: Attempt; nodes: string[] }>();
+  /** Their outputs are gone and cannot be made again, which matters only once a reducer reports one. */
+  private readonly pardoned = new Set<Task>();
 
   constructor(
     private readonly maps: Stage,
@@ -28,8 +30,8 @@ export class MapOutputs {
       for (const [attempt, { code }] of this.gone)
         if (attempt.node === node && code === 'MAP_NODE_UNUSABLE') this.gone.delete(attempt);
     if (!UNUSABLE.includes(state)) return;
-    for (const { attempt } of this.ledger.results.values())
-      if (attempt.node === node && attempt.task.state === 'succeeded')
+    for (const attempt of this.ledger.results.values())
+      if (attempt.node === node && attempt.task.state === 'succeeded' && !this.pardoned.has(attempt.task))
         this.gone.set(attempt, { code: 'MAP_NODE_UNUSABLE', node, state });
   }
 
@@ -56,6 +58,13 @@ export class MapOutputs {
     return undefined;
   }
 
+  /** For a map that failed for good on running again. Unless a reducer has missed its output, all may have fetched it. */
+  pardon(map: Task): boolean {
+    if (this.complaints.has(map)) return false;
+    this.pardoned.add(map);
+    return true;
+  }
+
   rerun(): void {
     for (const [attempt, cause] of this.gone)
       this.maps.undo(attempt, cause.code === 'MAP_NODE_UNUSABLE' ? 'killed' : 'failed', explain(cause).message);
@@ -65,21 +74,24 @@ export class MapOutputs {
   /** The attempt, if its output is the one that stands for its map. */
   private standing(attemptId: string): Attempt | undefined {
     const task = this.maps.tasks[parseTaskAttemptId(attemptId)?.task ?? -1];
-    const attempt = task?.state === 'succeeded' ? this.ledger.results.get(task)?.attempt : undefined;
+    const attempt = task?.state === 'succeeded' ? this.ledger.results.get(task) : undefined;
     return attempt?.id === attemptId && !this.gone.has(attempt) ? attempt : undefined;
   }
 }
 
 /** The maps' successes that earlier AppMasters took back. Old events are dropped, but a later attempt shows it too. */
 export function undoneMaps({ containers, events }: Inheritance): Map<string, Fate> {
-  const attempts = containers.flatMap(({ tag, exitStatus }) => {
-    const parts = parseTaskAttemptId(tag);
-    return parts?.type === 'm' ? [{ tag, exitStatus, task: parts.task, number: parts.attempt }] : [];
-  });
-  const latest = new Map<number, number>();
-  for (const { task, number } of attempts) latest.set(task, Math.max(latest.get(task) ?? 0, number));
   const undone = new Map<string, Fate>();
-  for (const { tag, task, number } of attempts) if (number !== latest.get(task)) undone.set(tag, 'killed');
+  const latest = new Map<number, string>();
+  const numberOf = (tag: string) => parseTaskAttemptId(tag)?.attempt ?? 0;
+  for (const { tag } of containers) {
+    const parts = parseTaskAttemptId(tag);
+    if (parts?.type !== 'm') continue;
+    const rival = latest.get(parts.task);
+    const isLatest = rival === undefined || numberOf(rival) <= parts.attempt;
+    if (isLatest) latest.set(parts.task, tag);
+    if (rival !== undefined && rival !== tag) undone.set(isLatest ? rival : tag, 'killed');
+  }
   for (const { kind, taskAttemptId, exitStatus } of events) {
     if (exitStatus !== ExitStatus.SUCCESS) continue;
     if (kind === 'ATTEMPT_KILLED') undone.set(taskAttemptId, 'killed');

@@ -3,7 +3,6 @@ import { mapKeys, mapReduceMasterKeys, reduceKeys } from '../../../../lib/config
 import { taskKeys } from '../../../../lib/config/keys/task.ts';
 import { parseTaskAttemptId, type TaskType } from '../../../../lib/ids.ts';
 import { formatIndexRanges } from '../../../../lib/index-ranges.ts';
-import { TASK_COUNTERS } from '../../../../lib/mapreduce-counters.ts';
 import { ExitStatus } from '../../../../lib/protocol/exit-status.ts';
 import type { Grant, JobProgress, Reason, MapReduceJob as Shape } from '../../../../lib/protocol/messages.ts';
 import { type Cause, explain } from '../../../../lib/reasons/reasons.ts';
@@ -11,16 +10,13 @@ import { NOTHING } from '../../../../lib/resources.ts';
 import { chooseBlacklist } from '../blacklist/choose.ts';
 import { type Briefing, Job, keptOf } from '../job.ts';
 import { Stage } from '../stage.ts';
+import type { Task } from '../task.ts';
 import { type Claim, Committer, type OutputRules } from './committer.ts';
+import { Counters } from './counters.ts';
 import { isShuffling, Ledger, noteIn } from './ledger.ts';
 import { MapOutputs, undoneMaps } from './map-outputs.ts';
 import { Room, type Side } from './room.ts';
 import { stageWork } from './stage-work.ts';
-
-const BUILT_IN_COUNTERS: ReadonlySet<string> = new Set(Object.values(TASK_COUNTERS));
-// The counters travel in one event, which the ResourceManager takes up to 256 KiB.
-const MOST_COUNTER_BYTES = 200_000;
-const BYTES_BESIDE_NAME = 20;
 
 /** Maps, then reduces, then the commit of their output. */
 export class MapReduceJob extends Job {
@@ -33,26 +29,26 @@ export class MapReduceJob extends Job {
   private readonly room: Room;
   private readonly committer: Committer | undefined;
   private claim: Claim | undefined;
-  /** The tasks' own. */
-  private readonly counterNames = new Set<string>();
-  private counterBytes = 0;
-  private readonly mostCounters: number;
-  /** The maps that running reducers were told not to wait for. */
-  private skipped = { count: 0, indices: '' };
+  private readonly counters: Counters;
+  /** The maps that running reducers were told not to wait for. They are worded when a reducer first needs them. */
+  private skipped: { count: number; indices?: string } = { count: 0 };
   private hasSucceeded = false;
 
   constructor(shape: Shape, briefing: Briefing) {
     super(briefing.outbox);
     const { id, configuration, outbox } = briefing;
     const blacklistFor = chooseBlacklist(id.applicationId, configuration, outbox);
+    // A reducer that has yet to start will need every output.
+    const pardons = (map: Task) => this.reduces.stage.waiting === 0 && this.outputs.pardon(map);
     const sideOf = (type: TaskType) => {
-      const work = stageWork(type, shape, briefing, () => this.skipped.indices);
-      const ledger = new Ledger(type, work.ask.resource ?? NOTHING, outbox, (names) => this.onCounters(names));
-      const stage = new Stage(id, { ...work, observer: ledger }, blacklistFor(type, work.attempts), outbox);
+      const work = stageWork(type, shape, briefing, () => this.skippedIndices());
+      const ledger = new Ledger(type, work.ask.resource ?? NOTHING, outbox, this.counters);
+      const stage = new Stage(id, { ...work, observer: ledger, pardons }, blacklistFor(type, work.attempts), outbox);
       const percent = configuration.get((type === 'm' ? mapKeys : reduceKeys).failuresPercent);
       return { stage, ledger, mostFailed: Math.floor((percent * stage.tasks.length) / 100) };
     };
-    this.mostCounters = configuration.get(taskKeys.mostCounters);
+    const mostCounters = configuration.get(taskKeys.mostCounters);
+    this.counters = new Counters({ m: shape.mapCount, r: shape.reduceCount }, mostCounters);
     this.maps = sideOf('m');
     this.reduces = sideOf('r');
     this.last = shape.reduceCount > 0 ? this.reduces : this.maps;
@@ -118,12 +114,12 @@ export class MapReduceJob extends Job {
       for (const ask of backlog.asks([], 0, false)) outbox.add({ kind: 'ask', ask });
     const end = (reason: Reason | undefined) => {
       this.hasSucceeded = !reason;
-      this.finish(reason, { counters: this.counters() });
+      this.finish(reason, { counters: this.totals() });
     };
     if (!committer) end(failure);
     else if (failure) outbox.perform(committer.abort(), () => end(failure));
     else {
-      const attemptIds = this.last.ledger.chosen().map(({ attempt }) => attempt.id);
+      const attemptIds = this.last.ledger.chosen().map(({ id }) => id);
       outbox.perform(committer.commit(attemptIds), (cause) => (cause ? this.conclude(explain(cause)) : end(undefined)));
     }
   }
@@ -183,33 +179,20 @@ export class MapReduceJob extends Job {
     if (fault) this.reduces.stage.fail(reducer, explain(fault).message);
   }
 
-  private onCounters(names: readonly string[]): void {
-    for (const name of names) {
-      if (BUILT_IN_COUNTERS.has(name) || this.counterNames.has(name)) continue;
-      this.counterNames.add(name);
-      this.counterBytes += new TextEncoder().encode(name).length + BYTES_BESIDE_NAME;
-    }
-  }
-
-  private get hasTooManyCounters(): boolean {
-    return this.counterNames.size > this.mostCounters || this.counterBytes > MOST_COUNTER_BYTES;
-  }
-
   /** The tasks' come first: an earlier AppMaster that saw them fail has removed the staging folder. */
   private failure(claim: 'open' | Cause): Reason | undefined {
     const failed = [this.maps, this.reduces].find(({ stage, mostFailed }) => stage.failed > mostFailed);
     if (failed) return this.failureOf(failed.stage);
-    if (this.hasTooManyCounters)
-      return explain({ code: 'TOO_MANY_JOB_COUNTERS', count: this.counterNames.size, most: this.mostCounters });
+    const { excess } = this.counters;
+    if (excess) return explain(excess);
     return claim === 'open' ? undefined : explain(claim);
   }
 
   /** A reducer learns only as it starts which maps will never have output, so those that wait for one start again. */
   private skipFailedMaps(): void {
-    const { tasks, failed } = this.maps.stage;
+    const { failed } = this.maps.stage;
     if (failed === this.skipped.count) return;
-    const indices = tasks.filter(({ state }) => state === 'failed').map(({ index }) => index);
-    this.skipped = { count: failed, indices: formatIndexRanges(indices) };
+    this.skipped = { count: failed };
     const { stage, ledger } = this.reduces;
     for (const [containerId, report] of [...ledger.running]) {
       const reducer = stage.running.get(containerId);
@@ -217,10 +200,17 @@ export class MapReduceJob extends Job {
     }
   }
 
-  private counters(): Record<string, number> {
+  private skippedIndices(): string {
+    const { skipped, maps } = this;
+    skipped.indices ??= formatIndexRanges(maps.stage.failedIndices.slice(0, skipped.count).sort((a, b) => a - b));
+    return skipped.indices;
+  }
+
+  private totals(): Record<string, number> {
     const ledgers = [this.maps.ledger, this.reduces.ledger];
+    const tasks = ledgers.flatMap((ledger) => ledger.chosen().map(({ task }) => task));
     const totals = new Map(ledgers.flatMap((ledger) => ledger.jobCounters()));
-    if (!this.hasTooManyCounters) for (const ledger of ledgers) ledger.addTaskCounters(totals);
+    for (const [name, value] of this.counters.totalsOf(tasks)) totals.set(name, (totals.get(name) ?? 0) + value);
     return Object.fromEntries(totals);
   }
 }
