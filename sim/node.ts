@@ -58,6 +58,13 @@ export class SimulatedNode {
     return this.daemon?.process;
   }
 
+  /** Throws, as a call would, while it has no NodeManager. */
+  get runtime(): NodeRuntime {
+    if (this.daemon) return this.daemon.runtime;
+    const { address } = this.options.description;
+    throw new HeddleError({ code: 'UNREACHABLE', service: 'NodeManager', address, detail: 'connection refused' });
+  }
+
   /** The containers whose processes are alive. */
   get running(): string[] {
     return this.host.running;
@@ -124,11 +131,7 @@ export class SimulatedNode {
   }
 
   private admit(token: string, operation: string) {
-    const runtime = this.daemon?.runtime;
-    if (!runtime) {
-      const { address } = this.options.description;
-      throw new HeddleError({ code: 'UNREACHABLE', service: 'NodeManager', address, detail: 'connection refused' });
-    }
+    const { runtime } = this;
     const caller = runtime.authenticate(token);
     authorize(caller, operation);
     return { runtime, caller };

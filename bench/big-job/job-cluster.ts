@@ -1,0 +1,177 @@
+// A real ResourceManager and real AppMasters, with nodes that this process plays over gRPC. Their tasks end at once.
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { HeddleClient } from '../../client/client.ts';
+import { EXECUTABLE } from '../../client/start-cluster.ts';
+import type { Cancel } from '../../lib/clock.ts';
+import { parseTaskAttemptId } from '../../lib/ids.ts';
+import { silentLog } from '../../lib/log.ts';
+import { TASK_COUNTERS } from '../../lib/mapreduce-counters.ts';
+import {
+  type ContainerStart,
+  NodeDescription,
+  NodeManagerDefinition,
+  ResourceTrackerDefinition,
+  type Submission,
+  TaskNote,
+} from '../../lib/protocol/messages.ts';
+import { resource } from '../../lib/resources.ts';
+import { RpcChannel } from '../../lib/rpc/client.ts';
+import { type Handlers, Operations } from '../../lib/rpc/operations.ts';
+import { RpcServer } from '../../lib/rpc/server.ts';
+import { systemClock as clock } from '../../lib/system/clock.ts';
+import { adminTokenFile, nodeTokenFile } from '../../lib/system/credentials.ts';
+import { SimulatedNode } from '../../sim/node.ts';
+import { Daemon, freePorts, until } from '../ha/daemon.ts';
+import { startMaster, type Usage } from './master-process.ts';
+
+const SLOTS_PER_NODE = 32;
+/** One task in this many fails its first attempt. */
+const FAILING_EVERY = 100;
+const LONGEST_JOB_MS = 5 * 60_000;
+
+/** With every counter, as a real task's last note has. */
+const LAST_NOTE = TaskNote.encode(
+  TaskNote.create({ progress: 1, standardCounts: Object.keys(TASK_COUNTERS).map(() => 1_000_000) }),
+).finish();
+
+interface Run {
+  masters: ReturnType<typeof startMaster>[];
+  /** The tasks, other than reducers, that have yet to succeed. */
+  tasksLeft: number;
+  replacesMasterAt: number | undefined;
+  /** As real ones do, they end only after the maps. */
+  reducers: (() => void)[];
+}
+
+export class JobCluster {
+  private readonly home = mkdtempSync(join(tmpdir(), 'heddle-big-job-'));
+  private readonly closers: (() => void)[] = [];
+  private address = '';
+  private current: Run = { masters: [], tasksLeft: 0, replacesMasterAt: undefined, reducers: [] };
+
+  /** Builds the cluster, lends it to `use`, and removes it. */
+  static async with<Result>(nodes: number, use: (cluster: JobCluster) => Promise<Result>): Promise<Result> {
+    const cluster = new JobCluster();
+    const remove = () => cluster.remove();
+    const abandon = () => process.exit(1);
+    process.once('exit', remove).once('SIGINT', abandon).once('SIGTERM', abandon);
+    try {
+      await cluster.start(nodes);
+      return await use(cluster);
+    } finally {
+      process.off('exit', remove).off('SIGINT', abandon).off('SIGTERM', abandon);
+      remove();
+    }
+  }
+
+  /** The time from submission to the end, and what each AppMaster used. One is stopped with `replacesMasterAt` tasks left. */
+  async run(submission: Submission, replacesMasterAt?: number): Promise<{ ms: number; masters: Usage[] }> {
+    const { shell, mapReduce } = submission.job ?? {};
+    const tasksLeft = shell?.taskCount ?? mapReduce?.mapCount ?? 0;
+    this.current = { masters: [], tasksLeft, replacesMasterAt, reducers: [] };
+    const client = new HeddleClient({ address: this.address, token: this.tokenIn(adminTokenFile) });
+    try {
+      const startMs = performance.now();
+      const maxAttempts = replacesMasterAt === undefined ? 1 : 2;
+      const { id } = await client.submit({ ...submission, user: 'bench', maxAttempts });
+      const { finalStatus, diagnostics } = await client.waitFor(id, { signal: AbortSignal.timeout(LONGEST_JOB_MS) });
+      const ms = performance.now() - startMs;
+      if (finalStatus !== 'SUCCEEDED') throw new Error(`The job ended as ${finalStatus}: ${diagnostics}`);
+      const endings = await Promise.all(this.current.masters.map(({ ended }) => ended));
+      return { ms, masters: endings.map(({ usage }) => usage ?? { peakMb: Number.NaN, cpuMs: Number.NaN }) };
+    } finally {
+      client.close();
+    }
+  }
+
+  private async start(nodes: number): Promise<void> {
+    const [address = '', webAddress = ''] = (await freePorts(2)).map((port) => `127.0.0.1:${port}`);
+    this.address = address;
+    const flags = [`-Dyarn.resourcemanager.address=${address}`, `-Dyarn.resourcemanager.webapp.address=${webAddress}`];
+    const env = { PATH: process.env.PATH, HEDDLE_HOME: this.home };
+    const manager = new Daemon(process.execPath, [EXECUTABLE, 'resourcemanager', ...flags], { cwd: this.home, env });
+    this.closers.push(() => manager.signal('SIGKILL'));
+    manager.start();
+    await until(
+      'the ResourceManager',
+      async () => !manager.isRunning || (await fetch(`http://${webAddress}/health`)).ok,
+    );
+    if (!manager.isRunning) throw new Error(`The ResourceManager did not start:\n${manager.output}`);
+    const channel = new RpcChannel('ResourceManager', address);
+    this.closers.push(() => channel.close());
+    await Promise.all(Array.from({ length: nodes }, (_, index) => this.addNode(`node-${index}`, channel)));
+  }
+
+  /** Resolves once it is registered. */
+  private async addNode(name: string, channel: RpcChannel): Promise<void> {
+    let node: SimulatedNode;
+    const operations = new Operations([NodeManagerDefinition], (token = '') => node.runtime.authenticate(token));
+    operations.serve(NodeManagerDefinition, {
+      startContainers: (request, caller) => node.runtime.startContainers(request, caller),
+    } as Handlers<typeof NodeManagerDefinition>);
+    const server = new RpcServer(operations, silentLog);
+    const port = await server.listen({ address: { host: '127.0.0.1', port: 0 }, key: name, allowsPlaintext: false });
+    const description = NodeDescription.create({
+      name,
+      address: `127.0.0.1:${port}`,
+      resource: resource(SLOTS_PER_NODE * 1024, SLOTS_PER_NODE),
+    });
+    const { heartbeat } = channel.stub(ResourceTrackerDefinition, this.tokenIn(nodeTokenFile));
+    await new Promise<void>((registered) => {
+      const dial: typeof heartbeat = (listener) =>
+        heartbeat({
+          ...listener,
+          frame(frame) {
+            listener.frame(frame);
+            if (frame.messages[0]?.body?.$case === 'registered') registered();
+          },
+        });
+      node = new SimulatedNode({ description, clock, dial, run: this.runContainer, keepsRecords: false });
+      this.closers.push(
+        () => server.close(),
+        () => node.crash(),
+      );
+    });
+  }
+
+  private readonly runContainer = (
+    start: ContainerStart,
+    exit: (code: number) => void,
+    note: (bytes: Uint8Array) => void,
+  ): Cancel => {
+    const { masters, reducers } = this.current;
+    if (start.grant?.isAppMaster) {
+      const master = startMaster(start, this.address, this.home);
+      masters.push(master);
+      void master.ended.then(({ code }) => exit(code));
+      return () => master.kill('SIGTERM');
+    }
+    const { type, task = 0, attempt = 0 } = parseTaskAttemptId(start.spec?.tag ?? '') ?? {};
+    const succeed = () => {
+      if (start.spec?.takesNotes) note(LAST_NOTE);
+      exit(0);
+    };
+    clock.soon(() => {
+      if (type === 'r') reducers.push(succeed);
+      else if (attempt === 0 && task % FAILING_EVERY === FAILING_EVERY - 1) exit(1);
+      else {
+        succeed();
+        if (--this.current.tasksLeft === this.current.replacesMasterAt) masters[0]?.kill('SIGTERM');
+      }
+      if (this.current.tasksLeft <= 0) for (const end of reducers.splice(0)) end();
+    });
+    return () => {};
+  };
+
+  private tokenIn(file: typeof adminTokenFile): string {
+    return readFileSync(file(join(this.home, 'resourcemanager')), 'utf8').trim();
+  }
+
+  private remove(): void {
+    for (const { kill } of this.current.masters) kill();
+    for (const close of this.closers.splice(0).reverse()) close();
+    rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
