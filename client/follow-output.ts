@@ -17,6 +17,8 @@ export interface OutputSink<File extends string = OutputFile> {
 export const OUTPUT_LIMITS = {
   /** A task that ends sooner costs one call, or none if it printed nothing. */
   followAfterMs: 100,
+  /** Once this many in a row have printed nothing, the next likely will not, and are left alone for `pollMs`. */
+  silentInARow: 4,
   /** Open streams. Further running tasks are read every `pollMs` until one is free. */
   mostFollowed: 256,
   mostReads: 32,
@@ -75,6 +77,7 @@ export class OutputFollower<File extends string = OutputFile> {
   private readonly failingSinceMs = new Map<string, number>();
   private readonly inTurn;
   private followed = 0;
+  private silentInARow = 0;
   private closed = false;
 
   constructor(
@@ -98,6 +101,7 @@ export class OutputFollower<File extends string = OutputFile> {
     const known = this.sources.get(container.id);
     if (known?.ended || known?.container.state === container.state) return;
     if (container.outputBytes !== undefined) this.failingSinceMs.delete(container.node);
+    if (container.state === 'COMPLETE') this.silentInARow = container.outputBytes === 0 ? this.silentInARow + 1 : 0;
     if (!known) this.begin(new Source(container, new Map(Object.entries(offsets))));
     else {
       known.container = container;
@@ -142,7 +146,8 @@ export class OutputFollower<File extends string = OutputFile> {
   }
 
   private async copy(source: Source): Promise<Reason | undefined> {
-    if (!source.ended) await source.pause(this.limits.followAfterMs);
+    const { followAfterMs, silentInARow, pollMs } = this.limits;
+    if (!source.ended) await source.pause(this.silentInARow < silentInARow ? followAfterMs : pollMs);
     while (!source.ended && !this.closed) {
       // Whatever goes wrong while it runs, its output is still there to be read later.
       await this.readRunning(source).catch(() => {});

@@ -134,6 +134,24 @@ test('short tasks cost one call if they printed, and none if they did not', asyn
   expect(seen.output).toEqual({ c7: 'seven\n' });
 });
 
+test('after a run of silent tasks the next is left alone, until one prints', async () => {
+  const { manager, seen, follow } = await setUp();
+  for (let task = 0; task < OUTPUT_LIMITS.silentInARow; task++) manager.end(`c${task}`);
+  manager.print('late', 'late\n');
+  const done = follow({ followAfterMs: 0, pollMs: 60_000 });
+  await expect.poll(() => seen.reports).toBe(1);
+  manager.end('late');
+  manager.print('next', 'next\n');
+  await expect.poll(() => seen.output).toEqual({ late: 'late\n', next: 'next\n' });
+  manager.end('next');
+  manager.finish();
+  await done;
+  expect(manager.reads.map(({ containerId, follow }) => `${containerId} ${follow}`).sort()).toEqual([
+    'late false',
+    'next true',
+  ]);
+});
+
 test('a restart of the ResourceManager loses and repeats nothing, and is announced once', async () => {
   const { manager, seen, follow } = await setUp();
   manager.events.push(JobEvent.create({ index: 0 }));
