@@ -1,4 +1,4 @@
-import { setImmediate, setTimeout } from 'node:timers/promises';
+import { setTimeout as pause } from 'node:timers/promises';
 import {
   type ContainerStart,
   type Grant,
@@ -6,62 +6,129 @@ import {
   NodeManagerDefinition,
   type Reason,
 } from '../lib/protocol/messages.ts';
-import { reasonOf } from '../lib/reasons/reasons.ts';
-import { RpcChannel, type Stub } from '../lib/rpc/client.ts';
+import { explain, reasonOf } from '../lib/reasons/reasons.ts';
+import { RpcChannel } from '../lib/rpc/client.ts';
+import type { Frame, Wire } from '../lib/stream/wire.ts';
+import { withoutPins } from '../lib/tls/target.ts';
 
-// Long enough for a NodeManager to restart. Starting a container twice is harmless.
-const RETRY_DELAYS_MS = [100, 200, 400, 800, 1600];
-const STARTS_PER_CALL = 100;
+const STARTS_PER_FRAME = 100;
 
-interface Link {
-  channel: RpcChannel;
-  stub: Stub<typeof NodeManagerDefinition>;
-  /** The call that is being filled. */
-  batch?: { containers: ContainerStart[]; refusals: Promise<Record<string, Reason>> } | undefined;
-}
+export const LAUNCHER_LIMITS = {
+  /** A connection to each of thousands of nodes would outgrow an AppMaster's container. Busy ones are never closed. */
+  mostLinks: 256,
+  /** How long a node may be silent while a start waits for its answer. */
+  patienceMs: 30_000,
+  /** Long enough for a NodeManager to restart. Starting a container twice is harmless. */
+  retryDelaysMs: [100, 200, 400, 800, 1600],
+};
 
-/** Starts an AppMaster's containers, with one call for all that go to one node in one turn. */
+type Answer = Reason | undefined;
+
+/** Starts an AppMaster's containers, over one stream for each node. A call for each would cost more than the launch. */
 export class NodeLauncher {
+  /** By node, least recently used first. */
   private readonly links = new Map<string, Link>();
 
+  constructor(private readonly limits = LAUNCHER_LIMITS) {}
+
   /** Resolves to the reason if the node refused the container or could not be reached. */
-  async start(grant: Grant, spec: LaunchSpec): Promise<Reason | undefined> {
+  async start(grant: Grant, spec: LaunchSpec): Promise<Answer> {
     let refusal = await this.attempt(grant, spec);
-    for (const delayMs of RETRY_DELAYS_MS) {
+    for (const delayMs of this.limits.retryDelaysMs) {
       if (!refusal?.retryable) break;
-      await setTimeout(delayMs);
+      await pause(delayMs);
       refusal = await this.attempt(grant, spec);
     }
     return refusal;
   }
 
   close(): void {
-    for (const { channel } of this.links.values()) channel.close();
+    for (const link of this.links.values()) link.close('the AppMaster hung up');
+    this.links.clear();
   }
 
-  private async attempt(grant: Grant, spec: LaunchSpec): Promise<Reason | undefined> {
-    const link = this.linkTo(grant);
-    if (!link.batch || link.batch.containers.length === STARTS_PER_CALL) {
-      const containers: ContainerStart[] = [];
-      link.batch = { containers, refusals: this.send(link, containers) };
+  private async attempt(grant: Grant, spec: LaunchSpec): Promise<Answer> {
+    try {
+      return await this.linkTo(grant).start({ grant, spec });
+    } catch (error) {
+      return reasonOf(error);
     }
-    link.batch.containers.push({ grant, spec });
-    return link.batch.refusals.then((refusals) => refusals[grant.containerId], reasonOf);
-  }
-
-  private async send(link: Link, containers: ContainerStart[]): Promise<Record<string, Reason>> {
-    await setImmediate();
-    if (link.batch?.containers === containers) link.batch = undefined;
-    return (await link.stub.startContainers({ containers })).refusals;
   }
 
   private linkTo({ node, nodeAddress, nodeToken }: Grant): Link {
     const known = this.links.get(node);
-    if (known?.channel.address === nodeAddress) return known;
-    known?.channel.close();
-    const channel = new RpcChannel('NodeManager', nodeAddress);
-    const link = { channel, stub: channel.stub(NodeManagerDefinition, nodeToken) };
+    this.links.delete(node);
+    if (known?.address !== nodeAddress) known?.close('the node has moved');
+    const link = known?.isOpen ? known : new Link(nodeAddress, nodeToken, this.limits.patienceMs);
+    if (link !== known) this.makeRoom();
     this.links.set(node, link);
     return link;
+  }
+
+  private makeRoom(): void {
+    for (const [node, link] of this.links) {
+      if (this.links.size < this.limits.mostLinks) return;
+      if (link.isBusy) continue;
+      link.close('it was idle');
+      this.links.delete(node);
+    }
+  }
+}
+
+/** One Launch stream. The starts of one turn share a frame, and are answered in order. */
+class Link {
+  isOpen = true;
+  private readonly channel: RpcChannel;
+  private readonly wire: Wire<ContainerStart>;
+  private readonly unsent: Frame<ContainerStart>['messages'] = [];
+  private readonly unanswered: ((answer: Answer) => void)[] = [];
+  private readonly silence: NodeJS.Timeout;
+
+  constructor(
+    readonly address: string,
+    token: string,
+    patienceMs: number,
+  ) {
+    this.channel = new RpcChannel('NodeManager', address);
+    const { launch } = this.channel.stub(NodeManagerDefinition, token);
+    this.wire = launch({
+      frame: (frame) => this.onAnswers(frame),
+      drained() {},
+      closed: (reason) => this.end(reason),
+    });
+    this.silence = setTimeout(() => this.isBusy && this.close(`no answer in ${patienceMs / 1000} s`), patienceMs);
+  }
+
+  get isBusy(): boolean {
+    return this.unanswered.length > 0;
+  }
+
+  start(body: ContainerStart): Promise<Answer> {
+    if (!this.isBusy) this.silence.refresh();
+    if (this.unsent.push({ body }) === 1) setImmediate(() => this.send());
+    return new Promise((resolve) => this.unanswered.push(resolve));
+  }
+
+  close(detail: string): void {
+    this.end(explain({ code: 'UNREACHABLE', service: 'NodeManager', address: withoutPins(this.address), detail }));
+  }
+
+  private send(): void {
+    while (this.isOpen && this.unsent.length > 0)
+      this.wire.write({ messages: this.unsent.splice(0, STARTS_PER_FRAME) });
+  }
+
+  private onAnswers({ messages }: Frame<Reason>): void {
+    this.silence.refresh();
+    for (const [index, answer] of this.unanswered.splice(0, messages.length).entries()) answer(messages[index]?.body);
+  }
+
+  private end(reason: Reason): void {
+    if (!this.isOpen) return;
+    this.isOpen = false;
+    clearTimeout(this.silence);
+    this.wire.close();
+    this.channel.close();
+    for (const answer of this.unanswered.splice(0)) answer(reason);
   }
 }

@@ -66,6 +66,7 @@ const ROLES = new Map<string, readonly Party[]>([
   ['Outputs/WatchOutputs', ['task']],
   ['Shuffle/FetchMapOutputs', ['task']],
   ['NodeManager/StartContainers', ['master']],
+  ['NodeManager/Launch', ['master']],
   ['NodeManager/StopContainers', ['master']],
   ['NodeManager/GetContainerStatus', ['master']],
   ['NodeManager/GetNode', READERS],

@@ -13,6 +13,7 @@ import type { Stub } from '../../lib/rpc/client.ts';
 import { Operations } from '../../lib/rpc/operations.ts';
 import { Quotas } from '../../lib/rpc/quotas.ts';
 import { systemClock } from '../../lib/system/clock.ts';
+import { serveLaunches } from './launch-stream.ts';
 import { readLogs } from './logs.ts';
 import type { NodeRuntime } from './runtime.ts';
 import { ShuffleService } from './shuffle.ts';
@@ -44,6 +45,7 @@ export function nodeOperations(
   )
     .serve(NodeManagerDefinition, {
       startContainers: (request, caller) => runtime().startContainers(request, caller),
+      launch: (wire, caller) => serveLaunches(runtime(), wire, caller),
       stopContainers: (request, caller) => runtime().stopContainers(request, caller),
       getContainerStatus: ({ containerId }, caller) => runtime().containerStatus(containerId, caller),
       changeFaults: (request) => runtime().changeFaults(request),

@@ -24,7 +24,7 @@ import { ANY_SIGNED } from '../../lib/tls/target.ts';
 import { isVariableName, type NodeEnvironment } from './containers/script.ts';
 import type { Retention } from './core/applications.ts';
 import { type DiskPolicy, NEVER_FULL } from './core/fullness.ts';
-import { GPU } from './core/node.ts';
+import { GPU } from './core/gpus.ts';
 import type { HealthScript } from './health/script-checker.ts';
 import type { AccountPolicy } from './isolation/accounts.ts';
 import type { Limits } from './limits/monitor.ts';

@@ -144,7 +144,8 @@ export class ProcessHost implements ContainerHost {
   }
 
   private startLauncher(): Launcher {
-    const launcher: Launcher = new Launcher(this.options.directory, {
+    const { directory, environment } = this.options;
+    const launcher: Launcher = new Launcher(directory, environment.inherited.LANG ?? '', {
       exited: (containerId, exitCode) => this.watchers.get(containerId)?.exited(exitCode),
       died: (failure) => {
         if (this.launcher !== launcher) return;

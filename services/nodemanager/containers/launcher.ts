@@ -36,6 +36,8 @@ supervise() {
   echo "$1 $code"
 }
 export -n PATH
+LANG=$1
+unset LANG
 set -m
 while read -r id; do
   supervise "$id" </dev/null &
@@ -55,8 +57,9 @@ export class Launcher {
   private readonly input: Socket;
   private readonly output: Socket;
 
-  constructor(directory: string, listener: LauncherListener) {
-    const child = spawn('bash', ['--norc', '-c', SCRIPT, 'heddle-launcher'], {
+  /** It loads `locale` once, which each container that has it as its LANG would otherwise do. */
+  constructor(directory: string, locale: string, listener: LauncherListener) {
+    const child = spawn('bash', ['--norc', '-c', SCRIPT, 'heddle-launcher', locale], {
       cwd: directory,
       env: { PATH: `${process.env.PATH ?? ''}:/usr/bin:/bin`.replace(/^:/, '') },
       // Its own session keeps a terminal's Ctrl-C from containers.

@@ -10,6 +10,7 @@ import {
   readSync,
   rmSync,
   statSync,
+  unlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -114,11 +115,15 @@ export class RunFiles {
 
   /** The script goes first: without it, a container that begins late runs nothing, and its supervisor tidies up. */
   remove(removeUsersFolder?: (path: string) => void): void {
-    for (const ending of ['sh', 'user', 'stopping', 'process'])
-      attempt(() => rmSync(`${this.stem}.${ending}`, { force: true }));
+    for (const ending of ['sh', 'user', 'stopping', 'process']) {
+      // Asking first is far cheaper than an exception.
+      const path = `${this.stem}.${ending}`;
+      if (existsSync(path)) attempt(() => unlinkSync(path));
+    }
     const notes = dirname(this.noteFile);
-    if (!removeUsersFolder) attempt(() => rmSync(notes, { force: true, recursive: true }));
-    else if (existsSync(notes)) removeUsersFolder(notes);
+    if (!existsSync(notes)) return;
+    if (removeUsersFolder) removeUsersFolder(notes);
+    else attempt(() => rmSync(notes, { force: true, recursive: true }));
   }
 }
 

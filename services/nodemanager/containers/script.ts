@@ -8,6 +8,7 @@ import type { Account, Launch } from '../core/effects.ts';
 import { asAccount, SYSTEM_ENVIRONMENT } from '../isolation/accounts.ts';
 import { exportingValues, javaHomeOn, requireJava, runningCommand, writingTokenFile } from './hadoop-script.ts';
 import { expandCommand, expandValues, type Variables } from './placeholders.ts';
+import { runningDirectly } from './simple-command.ts';
 
 /** The variables that do not depend on the container. */
 export interface NodeEnvironment {
@@ -67,7 +68,11 @@ function running({ start, logDirectory }: Launch, { inherited, given, exact, fix
   const expanded = expandValues(given, logDirectory, new Map([...inherited, ...fixed]));
   const variables = new Map([...inherited, ...expanded, ...exact, ...fixed]);
   const shellText = expandCommand(start.spec?.command ?? '', logDirectory, variables);
-  return [...exporting(variables), `exec "$1" --norc -c -- ${shellWord(shellText)} bash </dev/null`];
+  return [
+    ...exporting(variables),
+    ...runningDirectly(shellText, variables),
+    `exec "$1" --norc -c -- ${shellWord(shellText)} bash </dev/null`,
+  ];
 }
 
 function runningInTwoPasses({ start, logDirectory }: Launch, { inherited, given, exact, fixed }: Sources): string[] {

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { chmod, lstat, readdir, rm } from 'node:fs/promises';
+import { chmod, lstat, readdir, rm, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Log } from '../../../lib/log.ts';
@@ -47,6 +47,7 @@ async function removeUsersTree(directory: string): Promise<void> {
 }
 
 async function removeTree(directory: string): Promise<void> {
+  if (await removeUnused(directory)) return;
   const options = { recursive: true, force: true, maxRetries: 2 };
   try {
     await rm(directory, options);
@@ -54,6 +55,18 @@ async function removeTree(directory: string): Promise<void> {
     // Some tools, such as Go's module cache, leave directories read-only.
     await makeWritable(directory);
     await rm(directory, options);
+  }
+}
+
+/** Many a work directory ends as it began, with only an empty tmp/. That takes a third of the calls that `rm` makes. */
+async function removeUnused(directory: string): Promise<boolean> {
+  try {
+    if (!(await lstat(directory)).isDirectory()) return false;
+    await rmdir(`${directory}/tmp`);
+    await rmdir(directory);
+    return true;
+  } catch {
+    return false;
   }
 }
 

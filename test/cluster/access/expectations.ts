@@ -27,6 +27,7 @@ export const METHODS = {
     ...open(READERS, 'NodeManager/GetNode'),
     ...open(VIEWERS, 'NodeManager/ReadLogs'),
     ...open(['master'], 'NodeManager/StartContainers, NodeManager/StopContainers, NodeManager/GetContainerStatus'),
+    ...open(['master'], 'NodeManager/Launch'),
     ...open(['task'], 'Shuffle/FetchMapOutputs'),
     ...open(['admin'], 'NodeManager/ChangeFaults'),
   ]),

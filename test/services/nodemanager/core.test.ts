@@ -68,7 +68,7 @@ test('a container is saved before it is launched, and a repeated start does noth
   expect(start(core, given, 300)).toEqual([]);
   expect(kinds(core.ended(idOf(given), SUCCESS, 300))).toEqual(['save', 'report', 'remove']);
   expect(start(core, given, 300)).toEqual([]);
-  core.forget(idOf(given), 300);
+  core.containers.forget(idOf(given), 300);
   expect([start(core, given, 400), core.startForResourceManager(given, 400)]).toEqual([[], []]);
 });
 
