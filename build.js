@@ -8,12 +8,16 @@ const CONTAINER_PROGRAMS = { appmaster: './services/appmaster/main.ts', mapreduc
 
 /** Large libraries have a bundle each, which is read only when it is first imported. The rest are copied in. */
 const LIBRARIES = {
+  '@fastify/ajv-compiler': 'fastify-validator',
+  '@fastify/fast-json-stringify-compiler': 'fastify-serializer',
   '@grpc/grpc-js': 'grpc',
   '@peculiar/x509': 'x509',
   commander: 'commander',
   fastify: 'fastify',
   glob: 'glob',
+  pino: 'pino',
   'prom-client': 'prom-client',
+  'reflect-metadata': 'reflect-metadata',
   'tar-stream': 'tar-stream',
   yaml: 'yaml',
   yauzl: 'yauzl',
@@ -61,6 +65,12 @@ const sharedLibraries = {
   },
 };
 
+/** zod's messages in other languages are half of it. It imports English separately. */
+const withoutTranslations = {
+  name: 'without translations',
+  setup: (esbuild) => esbuild.onLoad({ filter: /zod\/v4\/locales\/index\.cjs$/ }, () => ({ contents: '' })),
+};
+
 /** One other character would make V8 hold the whole text at two bytes each. esbuild leaves them in patterns and comments. */
 function asAscii(code) {
   if (/String\.raw`[^`]*[^\0-\x7f]/.test(code)) throw new Error('A raw template must be ASCII, or escaping changes it');
@@ -78,7 +88,7 @@ async function buildBundles() {
   const { outputFiles } = await build({
     ...FOR_NODE,
     entryPoints,
-    plugins: [...plugins, sharedLibraries],
+    plugins: [...plugins, sharedLibraries, withoutTranslations],
     external: UNBUNDLED,
     // A module behind `import()` is in the bundle, and runs only on demand.
     supported: { 'dynamic-import': false },

@@ -26,6 +26,10 @@ declare module 'fastify' {
   }
 }
 
+function noSchemas(): never {
+  throw new Error('Routes check their input with zod, and have no JSON Schema');
+}
+
 /** With `claimSecret`, Hadoop's `user.name` is believed. It gives what signs the cookie, or undefined while no one is let in. */
 export function createApp(
   callers: { authenticate(token: string | undefined): Principal | Promise<Principal>; admins?(): Acl },
@@ -36,6 +40,8 @@ export function createApp(
     allowErrorHandlerOverride: false,
     bodyLimit: MOST_BODY_BYTES,
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: 1024 },
+    // Unless it is given others, Fastify loads its compilers of JSON Schema, which take several megabytes.
+    schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
   });
   const guard = new OriginGuard(configuration);
   app.decorateRequest('caller');

@@ -11,8 +11,11 @@ const LIBRARY_PREFIX = 'bundle:';
 // Not in $TMPDIR, which may be a job's own, or a folder in which others can rename what is ours.
 const CACHE_DIRECTORY = `/tmp/heddle-code-cache-${process.geteuid?.()}`;
 
+const HEAP_LIMIT_FLAG = /^(--max-(?:old|semi)-space-size)=/;
+
 /** A run that only prints help compiles too little to be worth keeping, so it passes false. */
 export function runProgram(program: string, isTypical = true): void {
+  const flags = forgetHeapLimits(process.execArgv);
   const libraries = new Map<string, unknown>();
 
   function requireInBundle(id: string): unknown {
@@ -23,7 +26,7 @@ export function runProgram(program: string, isTypical = true): void {
 
   function run(bundle: string): unknown {
     const filename = `${__dirname}/${bundle}.bundle.js`;
-    const slot = { directory: CACHE_DIRECTORY, use: program };
+    const slot = { directory: CACHE_DIRECTORY, use: program, flags };
     const { script, save } = compile(filename, process.env.NODE_DISABLE_COMPILE_CACHE ? undefined : slot);
     if (save && isTypical) onceWarm(save);
     const module = { exports: {} };
@@ -32,6 +35,18 @@ export function runProgram(program: string, isTypical = true): void {
   }
 
   run(program);
+}
+
+/**
+ * Under any flag of its own V8 refuses the bytecode of Node's built-in modules, and a program takes a third longer to start.
+ * It has sized the heap by now, so these flags can go and their limits stay. Returns the other flags.
+ */
+function forgetHeapLimits(flags: readonly string[]): string[] {
+  for (const flag of flags) {
+    const name = HEAP_LIMIT_FLAG.exec(flag)?.[1];
+    if (name) (require('node:v8') as typeof import('node:v8')).setFlagsFromString(`${name}=0`);
+  }
+  return flags.filter((flag) => !HEAP_LIMIT_FLAG.test(flag));
 }
 
 const dueAtExit = new Set<() => void>();

@@ -1,6 +1,17 @@
 // Keeps the bytecode that V8 compiled for a script, so that the next process need not parse and compile it again.
 import { isAscii } from 'node:buffer';
-import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  fstatSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
 import { crc32 } from 'node:zlib';
@@ -14,6 +25,8 @@ export interface CacheSlot {
   directory: string;
   /** Each use of a script has its own bytecode, which holds only the functions that it called. */
   use: string;
+  /** Those of Node's flags that are in force. */
+  flags: readonly string[];
 }
 
 export interface Compiled {
@@ -29,7 +42,7 @@ export function compile(filename: string, slot: CacheSlot | undefined): Compiled
   if (!slot) return { script: new Script(text, { filename }) };
 
   // V8 refuses the bytecode of another version, or of other flags.
-  const setting = [filename, process.version, process.arch, process.env.NODE_OPTIONS, ...process.execArgv];
+  const setting = [filename, process.version, process.arch, process.env.NODE_OPTIONS, ...slot.flags];
   const path = join(slot.directory, `${slot.use}-${crc32(setting.join('\0')).toString(16)}`);
   // V8 compares only the source's length, and crashes on damaged bytecode.
   const checksumOf = (bytecode: Buffer) => crc32(bytecode, sourceChecksum);
@@ -37,7 +50,7 @@ export function compile(filename: string, slot: CacheSlot | undefined): Compiled
 
   const cachedData = quietly(() => {
     if (!isPrivate(slot.directory)) return undefined;
-    const stored = readFileSync(path);
+    const stored = readOwnFile(path);
     const bytecode = stored.subarray(0, -CHECKSUM_BYTES);
     return stored.readUInt32LE(bytecode.length) === checksumOf(bytecode) ? bytecode : undefined;
   });
@@ -61,6 +74,16 @@ function isPrivate(directory: string): boolean {
   return stats.isDirectory() && stats.uid === process.geteuid?.() && (stats.mode & RIGHTS_OF_OTHERS) === 0;
 }
 
+/** A cleaner of /tmp may have deleted the directory since it was checked, and anyone may have made another. */
+function readOwnFile(path: string): Buffer {
+  const file = openSync(path, 'r');
+  try {
+    return fstatSync(file).uid === process.geteuid?.() ? readFileSync(file) : Buffer.alloc(0);
+  } finally {
+    closeSync(file);
+  }
+}
+
 function removeOldFiles(directory: string): void {
   for (const name of readdirSync(directory)) {
     const path = join(directory, name);
@@ -71,7 +94,7 @@ function removeOldFiles(directory: string): void {
 function replaceFile(path: string, content: Buffer): void {
   const draft = `${path}.${process.pid}`;
   try {
-    writeFileSync(draft, content, { mode: 0o600 });
+    writeFileSync(draft, content, { mode: 0o600, flag: 'wx' });
     renameSync(draft, path);
   } finally {
     rmSync(draft, { force: true });
