@@ -42,7 +42,7 @@ export async function stopProcesses(record: ClusterRecord): Promise<void> {
 
 async function stopNode(node: DaemonRecord): Promise<void> {
   const [{ endLeftoverContainers }] = await Promise.all([
-    import('../../services/nodemanager/main.ts'),
+    import('../../services/nodemanager/resume.ts'),
     stopDaemon(node),
   ]);
   // The folder's files are not read: they may have changed or gone since `up`.

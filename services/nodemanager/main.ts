@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { heddleHome } from '../../client/connection.ts';
@@ -11,7 +10,7 @@ import { hadoopKeys } from '../../lib/config/keys/hadoop.ts';
 import { nodeManagerKeys as keys } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerAddresses } from '../../lib/config/managers.ts';
 import { serveHttp } from '../../lib/http/server.ts';
-import { type Log, silentLog } from '../../lib/log.ts';
+import type { Log } from '../../lib/log.ts';
 import { isExpulsion } from '../../lib/protocol/expulsion.ts';
 import {
   CallersDefinition,
@@ -26,22 +25,18 @@ import { systemClock as clock } from '../../lib/system/clock.ts';
 import { protectionOf } from '../../lib/tls/identity.ts';
 import { siteOf } from '../../lib/tls/target.ts';
 import { Callers } from './callers.ts';
-import { ProcessHost } from './containers/host.ts';
 import { ThreadProbe } from './health/disk-probe.ts';
 import { ScriptChecker } from './health/script-checker.ts';
-import { Accounts } from './isolation/accounts.ts';
 import { requireIsolation } from './isolation/readiness.ts';
-import { LimitMonitor } from './limits/monitor.ts';
-import type { Fetch } from './localization/download.ts';
-import { LocalizingHost } from './localization/host.ts';
+import { Opened } from './opened.ts';
 import { type CheckViewer, nodeOperations } from './operations.ts';
 import { OwnToken } from './own-token.ts';
-import { DEAD_WIRE, NodeRuntime, type NodeRuntimeOptions } from './runtime.ts';
-import { type NodeSettings, nodeEnvironment, PROGRAMS, readSettings } from './settings.ts';
-import { type NodeState, openState, requireDirectories, runDirectoryIn } from './storage/state.ts';
+import { drain, resume } from './resume.ts';
+import type { NodeRuntime } from './runtime.ts';
+import { type NodeSettings, PROGRAMS, readSettings } from './settings.ts';
+import { openState, requireDirectories, runDirectoryIn } from './storage/state.ts';
 
-/** How long a stopping node waits for processes that have had SIGKILL. */
-const KILL_WAIT_MS = 5000;
+export { endLeftoverContainers } from './resume.ts';
 
 export interface NodeManagerOptions {
   configuration: Configuration;
@@ -106,20 +101,6 @@ export async function startNodeManager(options: NodeManagerOptions): Promise<Nod
   } catch (error) {
     await opened.closeAll();
     throw error;
-  }
-}
-
-/** Kills the containers of a NodeManager that is dead. Its next start reports them as aborted. */
-export async function endLeftoverContainers(configuration: Configuration): Promise<void> {
-  const settings = readSettings(configuration);
-  if (!existsSync(settings.stateDirectory)) return;
-  const opened = new Opened();
-  try {
-    const state = opened.add(await openState(settings.stateDirectory, silentLog));
-    const link = { dial: () => DEAD_WIRE, async *fetch() {} };
-    await drain(resume({ configuration, token: '', log: silentLog }, settings, state, opened, link), settings);
-  } finally {
-    await opened.closeAll();
   }
 }
 
@@ -197,49 +178,6 @@ async function listen(
   };
 }
 
-/** Adopts whatever the last NodeManager left running. */
-function resume(
-  { configuration, token, log }: NodeManagerOptions,
-  { description, retention, diskPolicy, killDelayMs, stateDirectory, limits, accountPolicy }: NodeSettings,
-  state: NodeState,
-  opened: Opened,
-  {
-    fetch,
-    ...link
-  }: Pick<NodeRuntimeOptions, 'dial' | 'probe' | 'faults' | 'onRegistered' | 'onToken' | 'onRefused'> & {
-    fetch: Fetch;
-  },
-): NodeRuntime {
-  const environment = nodeEnvironment(configuration, description, token);
-  // The runtime adopts containers as it is made, and knows of no hung disk by then.
-  let runtime: NodeRuntime | undefined;
-  const isOnHungDisk = (path: string) => runtime?.isOnHungDisk(path) ?? false;
-  const accounts = accountPolicy && new Accounts(accountPolicy, clock);
-  const runsAsSubmitter = accounts !== undefined;
-  const runner = opened.add(
-    new ProcessHost({
-      directory: state.runDirectory,
-      environment,
-      killDelayMs,
-      runsAsSubmitter,
-      isOnHungDisk,
-      clock,
-      log,
-    }),
-  );
-  const host = opened.add(
-    new LocalizingHost(runner, { configuration, description, stateDirectory, fetch, accounts, clock, log }),
-  );
-  runtime = opened.add(
-    new NodeRuntime({ description, retention, diskPolicy, clock, host, store: state.journal, log, ...link }),
-  );
-  runtime.onContainerEnd((containerId) => runner.release(containerId));
-  runner.sweep(runtime.isRunning.bind(runtime));
-  host.sweep();
-  opened.add(new LimitMonitor(limits, clock, runtime, (containerId) => runner.leaderOf(containerId)));
-  return runtime;
-}
-
 /** The first check comes before the node joins, so that it never offers a directory that it cannot use. */
 async function watchDisks(runtime: NodeRuntime, { diskChecks }: NodeSettings, opened: Opened): Promise<void> {
   if (!diskChecks) return;
@@ -265,24 +203,6 @@ function joinCluster(runtime: NodeRuntime, settings: NodeSettings, log: Log, ope
     opened.add(checker).start();
   }
   if (unheard.size === 0) runtime.connect();
-}
-
-function drain(runtime: NodeRuntime, { killDelayMs }: NodeSettings): Promise<void> {
-  return new Promise((resolve) => runtime.shutdown(killDelayMs + KILL_WAIT_MS, resolve));
-}
-
-/** Closes things in the reverse of the order in which they were opened. */
-class Opened {
-  private readonly things: { close(): unknown }[] = [];
-
-  add<Thing extends { close(): unknown }>(thing: Thing): Thing {
-    this.things.unshift(thing);
-    return thing;
-  }
-
-  async closeAll(): Promise<void> {
-    for (const thing of this.things.splice(0)) await thing.close();
-  }
 }
 
 function deferred() {

@@ -15,14 +15,12 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { compile } from '../../../lib/system/code-cache.ts';
 
-let root;
-let filename;
-let slot;
+const root = mkdtempSync(join(tmpdir(), 'heddle cache '));
+const filename = join(root, 'script.js');
+const slot = { directory: join(root, 'cache'), use: 'test', flags: [] };
 
 beforeEach(() => {
-  root = mkdtempSync(join(tmpdir(), 'heddle cache '));
-  filename = join(root, 'script.js');
-  slot = { directory: join(root, 'cache'), use: 'test', flags: [] };
+  mkdirSync(root, { recursive: true });
   writeFileSync(filename, '"one"');
 });
 afterEach(() => {
