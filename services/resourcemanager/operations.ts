@@ -102,7 +102,9 @@ export function serveResourceManager(
       listQueues: () => call(queueReports),
       listNodeAttributes: () => call((state) => ({ attributes: listAttributes(state) })),
       getCluster: () => call(clusterReport),
-      listNodes: () => call((state) => ({ nodes: [...state.nodes.values()].map((node) => nodeReport(state, node)) })),
+      listNodes: async (_request, caller) => ({
+        nodes: await queries.listings.nodes(caller, await call((state) => [...state.nodes.values()])),
+      }),
     })
     .serve(AdminDefinition, {
       async refreshQueues() {
