@@ -3,7 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { API_PREFIX } from '../../lib/dashboard/api.ts';
 import { ITEMS_PER_UPDATE } from '../../services/resourcemanager/queries.ts';
 import { type BigCluster, withBigCluster } from '../big-cluster/big-cluster.ts';
-import { SHAPE } from '../big-cluster/shape.ts';
+import { SHAPE, shrunk } from '../big-cluster/shape.ts';
 import {
   type Benchmark,
   describe,
@@ -11,7 +11,6 @@ import {
   millisecondsOf,
   resultOf,
   rounded,
-  scaled,
   takeTurns,
   typical,
   verdict,
@@ -37,11 +36,8 @@ const viewsOf = ({ node, application }: BigCluster) => [
 
 export const benchmark: Benchmark = {
   about: 'five open dashboards, and the time to draw each view, with 5,000 nodes and 10,000 applications',
-  run(options) {
-    const shape = { ...SHAPE, heartbeatMs: HEARTBEAT_MS };
-    for (const part of ['nodes', 'finished', 'killed', 'waiting', 'holding', 'churning'] as const)
-      shape[part] = scaled(shape[part], options);
-    return withBigCluster(shape, async (cluster) => {
+  run: ({ scale }) =>
+    withBigCluster({ ...shrunk(SHAPE, scale), heartbeatMs: HEARTBEAT_MS }, async (cluster) => {
       const lines = [...(await costToScheduler(cluster)), ...(await drawingTimes(cluster))];
       const end = await cluster.scrape();
       const running = end.sum('heddle_nodes', { state: 'RUNNING' });
@@ -50,8 +46,7 @@ export const benchmark: Benchmark = {
         ...lines,
         `at the end: ${running} nodes running, ${end.sum('heddle_containers')} containers, ${megabytes} MB, load average ${loadavg()[0]}`,
       ];
-    });
-  },
+    }),
 };
 
 async function costToScheduler(cluster: BigCluster): Promise<string[]> {

@@ -5,6 +5,8 @@ import type { LiveEvents } from '../../../../lib/dashboard/api.ts';
 export const SHORTEST_PERIOD_MS = 400;
 /** Of the ResourceManager's time, for all snapshots together. */
 const TIME_SHARE = 0.012;
+/** A first snapshot is taken to cost no more, since its code may still have to be compiled. */
+const FIRST_COST_MS = 10;
 
 export const eventOf = <Name extends keyof LiveEvents>(name: Name, data: LiveEvents[Name]): Buffer =>
   Buffer.from(`event: ${name}\ndata: ${JSON.stringify(data)}\n\n`);
@@ -60,7 +62,7 @@ export class Snapshots {
   /** Yields at once, and then on each change. A slow viewer skips what it missed. */
   async *follow<Name extends keyof LiveEvents>(subject: Subject<Name>, over: AbortSignal): AsyncIterable<Buffer> {
     const key = `${subject.name} ${subject.variant}`;
-    const fresh = { viewers: 0, dueMs: 0, lastCostMs: Number.POSITIVE_INFINITY, weight: 0 };
+    const fresh = { viewers: 0, dueMs: 0, lastCostMs: FIRST_COST_MS, weight: 0 };
     const feed = (this.feeds.get(key) ?? fresh) as Feed<LiveEvents[Name]>;
     this.feeds.set(key, feed);
     feed.viewers++;
