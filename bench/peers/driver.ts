@@ -12,6 +12,8 @@ const ISOLATED = [
   ...['--map-root-user', '--net', '--uts', '--pid', '--mount-proc', '--fork', '--kill-child'],
   ...['sh', '-c', 'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && hostname localhost && "$@"; exit', 'sh'],
 ];
+/** A peer may print other lines, such as HyperQueue's banner. */
+const ANSWER = /^(started|-?\d+\.[\dE]+)$/;
 const KEPT_CHARACTERS = 1500;
 
 export interface Driver {
@@ -20,7 +22,7 @@ export interface Driver {
   stop(): Promise<void>;
 }
 
-/** Resolves once the driver has printed its first line. If it ends unasked, the peer is missing. */
+/** Resolves once the driver says that it has started. If it ends unasked, the peer is missing. */
 export async function startDriver(
   command: readonly string[],
   { cwd, env, scratch }: { cwd: string; env?: NodeJS.ProcessEnv; scratch: Scratch },
@@ -43,8 +45,11 @@ export async function startDriver(
 
   const lines = createInterface(driver.stdout)[Symbol.asyncIterator]();
   async function answer(): Promise<string> {
-    const line = await Promise.race([lines.next(), closed]);
-    if (line && !line.done) return line.value;
+    for (;;) {
+      const line = await Promise.race([lines.next(), closed]);
+      if (!line || line.done) break;
+      if (ANSWER.test(line.value)) return line.value;
+    }
     await closed;
     throw new Missing(complaints.trim() || `${command[0]} ended without a word.`);
   }

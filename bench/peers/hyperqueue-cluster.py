@@ -4,7 +4,9 @@ Prints a line once it has started. For each line of stdin, a count and a command
 milliseconds that they took. As with a container, each task's stdout and stderr go to files.
 """
 
+import os
 import sys
+import tempfile
 import time
 
 from hyperqueue import Job, LocalCluster
@@ -15,10 +17,13 @@ with LocalCluster(worker_config=WorkerConfig(cores=int(sys.argv[1]))) as cluster
     print("started", flush=True)
     for request in sys.stdin:
         count, command = request.rstrip("\n").split("\t")
-        job = Job()
-        for _ in range(int(count)):
-            job.program(["sh", "-c", command])
-        start = time.perf_counter()
+        folder = tempfile.mkdtemp()
+        job = Job(default_workdir=folder)
+        tasks = [job.program(["sh", "-c", command]) for _ in range(int(count))]
+        # The client looks for the end only once a second. This task's file tells when it really came.
+        end = os.path.join(folder, "end")
+        job.program(["true"], deps=tasks, stdout=end)
+        start = time.time()
         # This raises if a task fails.
         client.wait_for_jobs([client.submit(job)])
-        print((time.perf_counter() - start) * 1000, flush=True)
+        print(f"{(os.path.getmtime(end) - start) * 1000:.3f}", flush=True)
