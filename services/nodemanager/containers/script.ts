@@ -69,7 +69,7 @@ function running({ start, logDirectory }: Launch, { inherited, given, exact, fix
   const variables = new Map([...inherited, ...expanded, ...exact, ...fixed]);
   const shellText = expandCommand(start.spec?.command ?? '', logDirectory, variables);
   return [
-    ...exporting(variables),
+    exporting(variables),
     ...runningDirectly(shellText, variables),
     `exec "$1" --norc -c -- ${shellWord(shellText)} bash </dev/null`,
   ];
@@ -84,14 +84,14 @@ function runningInTwoPasses({ start, logDirectory }: Launch, { inherited, given,
   return [
     writingTokenFile(hadoop?.credentials ?? new Uint8Array()),
     'set --',
-    ...exporting(variables),
+    exporting(variables),
     ...exportingValues(new Map([...given].filter(([name]) => !exact.has(name))), logDirectory),
     runningCommand(command, logDirectory, new Map([...variables].filter(([name]) => !given.has(name)))),
   ];
 }
 
-const exporting = (variables: Variables): string[] =>
-  [...variables].map(([name, value]) => `export ${name}=${shellWord(value)}`);
+const exporting = (variables: Variables): string =>
+  `export ${[...variables].map(([name, value]) => `${name}=${shellWord(value)}`).join(' ')}`;
 
 function sourcesOf(launch: Launch, node: NodeEnvironment, noteFile: string): Sources {
   const { environment, literalEnvironment, hadoop } = launch.start.spec ?? LaunchSpec.create();

@@ -1,12 +1,14 @@
 // A call to a hung disk cannot be cancelled, and would hold one of Node's four I/O threads for ever.
-// So checks run on a thread of their own, and one that hangs is left there while another takes over.
+// So a directory that fails the quick check is checked on a thread of its own, and a check that hangs is left there
+// while another thread takes over.
 import { Worker } from 'node:worker_threads';
 import type { Clock } from '../../../lib/clock.ts';
 import { USER_CACHE } from '../core/directories.ts';
 import type { Reading } from '../core/fullness.ts';
 import type { DiskProbe, Target } from './disk-checks.ts';
+import { PROBE_FILE, QuickCheck } from './quick-check.ts';
 
-const PROBE_FILE = '.heddle-disk-check';
+const QUICK_CHECK_MS = 1000;
 const CLOSE_WAIT_MS = 1000;
 
 const SCRIPT = `
@@ -68,21 +70,28 @@ export class ThreadProbe implements DiskProbe {
   private readonly living = new Set<Worker>();
   /** Settles once `worker` has started, which on a busy machine takes time that is no disk's fault. */
   private started: Promise<unknown> = Promise.resolve();
-  private worker: Worker | undefined = this.startWorker();
+  private worker: Worker | undefined;
+  private readonly quickCheck: QuickCheck;
   private closed = false;
 
   constructor(
     private readonly timeoutMs: number,
     private readonly clock: Clock,
-  ) {}
+  ) {
+    this.quickCheck = new QuickCheck(Math.min(QUICK_CHECK_MS, timeoutMs / 2), clock);
+  }
 
   read(targets: readonly Target[], done: (readings: ReadonlyMap<string, Reading>) => void): void {
     void (async () => {
       const readings = new Map<string, Reading>();
+      let neededWorker = false;
       for (const target of targets) {
-        const reading = this.closed ? undefined : await this.readOne(target);
+        const quick = await this.readQuickly(target);
+        neededWorker ||= !quick;
+        const reading = quick ?? (this.closed ? undefined : await this.readOnWorker(target));
         if (reading) readings.set(target.root, reading);
       }
+      if (!neededWorker) this.retireWorker();
       if (!this.closed) done(readings);
     })();
   }
@@ -90,25 +99,36 @@ export class ThreadProbe implements DiskProbe {
   async close(): Promise<void> {
     this.closed = true;
     for (const worker of this.hung.values()) void worker.terminate();
+    const sound = [...this.living].filter((worker) => ![...this.hung.values()].includes(worker));
     // A check that is under way may have hung, and must not hold up the stop.
     await new Promise<unknown>((resolve) => {
       const cancel = this.clock.after(CLOSE_WAIT_MS, () => resolve(undefined));
-      void Promise.resolve(this.worker?.terminate()).then(resolve).finally(cancel);
+      void Promise.all([...sound.map((worker) => worker.terminate()), this.quickCheck.pending])
+        .then(resolve)
+        .finally(cancel);
     });
-    if (this.living.size > 0) process.once('exit', () => this.leaveThreadsBehind());
+    if (this.holdsThreads) process.once('exit', () => this.leaveThreadsBehind());
+  }
+
+  private get holdsThreads(): boolean {
+    return this.living.size > 0 || this.quickCheck.pending !== undefined;
   }
 
   /** Node waits for its threads as it exits. A signal that nothing handles does not. */
   private leaveThreadsBehind(): void {
-    if (this.living.size === 0) return;
+    if (!this.holdsThreads) return;
     process.removeAllListeners('SIGTERM');
     process.kill(process.pid, 'SIGTERM');
   }
 
+  private async readQuickly({ root, suspects }: Target): Promise<Reading | undefined> {
+    if (this.hung.has(root)) return { kind: 'hung', timeoutMs: this.timeoutMs };
+    return this.closed || suspects.length > 0 ? undefined : this.quickCheck.read(root);
+  }
+
   /** Undefined if the thread died, which says nothing of the disk. */
-  private async readOne(target: Target): Promise<Reading | undefined> {
+  private async readOnWorker(target: Target): Promise<Reading | undefined> {
     const { timeoutMs, clock } = this;
-    if (this.hung.has(target.root)) return { kind: 'hung', timeoutMs };
     this.worker ??= this.startWorker();
     const { worker } = this;
     await this.started;
@@ -130,6 +150,11 @@ export class ThreadProbe implements DiskProbe {
       });
       worker.once('message', settle).once('exit', onExit).postMessage(target);
     });
+  }
+
+  private retireWorker(): void {
+    void this.worker?.terminate();
+    this.worker = undefined;
   }
 
   private abandon(worker: Worker, path: string): void {

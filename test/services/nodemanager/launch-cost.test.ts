@@ -8,6 +8,7 @@ import { issueToken } from '../../../lib/auth/tokens.ts';
 import { formatAttemptId } from '../../../lib/ids.ts';
 import { Quotas } from '../../../lib/rpc/quotas.ts';
 import { DiskChecks } from '../../../services/nodemanager/health/disk-checks.ts';
+import { PROBE_FILE } from '../../../services/nodemanager/health/quick-check.ts';
 import { application, KEY, masterOf, startOf } from './grants.ts';
 import { createRig, runningRig } from './rig.ts';
 
@@ -127,6 +128,19 @@ test('a node that takes the connection and says nothing is dialled again', async
   const start = launcherFor(`127.0.0.1:${server.address().port}`, { patienceMs: 200, retryDelaysMs: [0] });
   expect(await start()).toMatchObject({ code: 'UNREACHABLE', message: expect.stringContaining('no answer') });
   await expect.poll(() => sockets.length).toBe(2);
+});
+
+test('a node starts no thread while its disks are sound', async () => {
+  const started = vi.fn();
+  process.on('worker', started);
+  onTestFinished(() => void process.off('worker', started));
+  const rig = await runningRig();
+  await rig.run('false');
+  expect(started).not.toHaveBeenCalled();
+  mkdirSync(`${rig.home}/nodes/n1/logs/${PROBE_FILE}`);
+  await rig.client(masterOf(application())).startContainers({ containers: [startOf('true')] });
+  await expect.poll(() => rig.description.healthReport).toContain('EISDIR');
+  expect(started).toHaveBeenCalledOnce();
 });
 
 test('a long run of launches checks the disks ten times a second, and each time while there is trouble', () => {
