@@ -11,6 +11,8 @@ enum Bytes {
   TopBits = 0x80808080 | 0,
 }
 
+/** So short that V8 has seen the hot loop end before it compiles it. Otherwise that code bails out of every block. */
+const SLICE_BYTES = 1024;
 const FIRST_SLOTS = 1024;
 /** Slots of 8 bytes are a quarter to a half full, and growing holds the old ones as well. */
 const SLOT_BYTES_PER_WORD = 48;
@@ -57,9 +59,19 @@ export class WordTable {
     // The last quad reaches past the end.
     const padded = block.byteOffset + end + 3 <= block.buffer.byteLength ? block : Buffer.concat([block], end + 3);
     const view = new DataView(padded.buffer, padded.byteOffset);
-    const entries = this.entriesWithRoom(end);
-    let [lines, words, spaces] = [0, 0, 0];
-    for (let at = 0; at < end; at++) {
+    this.makeRoom(end);
+    for (let at = 0; at < end; ) at = this.countSlice(view, at, Math.min(at + SLICE_BYTES, end));
+    if (this.words - this.wordsWhenEmptied > MOST_OCCURRENCES) this.empty();
+  }
+
+  /** The words that start before `end`. Returns where the next one may. */
+  private countSlice(view: DataView, from: number, end: number): number {
+    const { entries } = this;
+    let lines = 0;
+    let words = 0;
+    let spaces = 0;
+    let at = from;
+    for (; at < end; at++) {
       const start = at;
       let last = this.entriesEnd + 1;
       let hash = 0;
@@ -83,8 +95,8 @@ export class WordTable {
     }
     this.lines += lines;
     this.words += words;
-    this.wordBytes += end - spaces;
-    if (this.words - this.wordsWhenEmptied > MOST_OCCURRENCES) this.empty();
+    this.wordBytes += at - from - spaces;
+    return at;
   }
 
   empty(): void {
@@ -106,13 +118,12 @@ export class WordTable {
   }
 
   /** Room for a full table and one more word. Memory that is never touched is not resident. */
-  private entriesWithRoom(wordBytes: number): Int32Array {
+  private makeRoom(wordBytes: number): void {
     if (4 * (this.entries.length - 4) < this.limitBytes + wordBytes) {
       const larger = new Int32Array(Math.ceil((this.limitBytes + 2 * wordBytes) / 4) + 4);
       larger.set(this.entries.subarray(0, this.entriesEnd));
       this.entries = larger;
     }
-    return this.entries;
   }
 
   /** Counts the word that has been written after the last entry, up to `end`. */
