@@ -9,19 +9,19 @@ import { parseTaskAttemptId } from '../../lib/ids.ts';
 import { silentLog } from '../../lib/log.ts';
 import { TASK_COUNTERS } from '../../lib/mapreduce-counters.ts';
 import {
+  CallersDefinition,
   type ContainerStart,
   NodeDescription,
-  NodeManagerDefinition,
   ResourceTrackerDefinition,
   type Submission,
   TaskNote,
 } from '../../lib/protocol/messages.ts';
 import { resource } from '../../lib/resources.ts';
 import { RpcChannel } from '../../lib/rpc/client.ts';
-import { type Handlers, Operations } from '../../lib/rpc/operations.ts';
 import { RpcServer } from '../../lib/rpc/server.ts';
 import { systemClock as clock } from '../../lib/system/clock.ts';
 import { adminTokenFile, nodeTokenFile } from '../../lib/system/credentials.ts';
+import { nodeOperations } from '../../services/nodemanager/operations.ts';
 import { SimulatedNode } from '../../sim/node.ts';
 import { Daemon, freePorts, until } from '../ha/daemon.ts';
 import { startMaster, type Usage } from './master-process.ts';
@@ -107,18 +107,14 @@ export class JobCluster {
   /** Resolves once it is registered. */
   private async addNode(name: string, channel: RpcChannel): Promise<void> {
     let node: SimulatedNode;
-    const operations = new Operations([NodeManagerDefinition], (token = '') => node.runtime.authenticate(token));
-    operations.serve(NodeManagerDefinition, {
-      startContainers: (request, caller) => node.runtime.startContainers(request, caller),
-    } as Handlers<typeof NodeManagerDefinition>);
+    const machine = NodeDescription.create({ name, resource: resource(SLOTS_PER_NODE * 1024, SLOTS_PER_NODE) });
+    const token = this.tokenIn(nodeTokenFile);
+    const { checkViewer } = channel.stub(CallersDefinition, token);
+    const operations = nodeOperations(machine, () => node.runtime, false, checkViewer);
     const server = new RpcServer(operations, silentLog);
     const port = await server.listen({ address: { host: '127.0.0.1', port: 0 }, key: name, allowsPlaintext: false });
-    const description = NodeDescription.create({
-      name,
-      address: `127.0.0.1:${port}`,
-      resource: resource(SLOTS_PER_NODE * 1024, SLOTS_PER_NODE),
-    });
-    const { heartbeat } = channel.stub(ResourceTrackerDefinition, this.tokenIn(nodeTokenFile));
+    const description = { ...machine, address: `127.0.0.1:${port}` };
+    const { heartbeat } = channel.stub(ResourceTrackerDefinition, token);
     await new Promise<void>((registered) => {
       const dial: typeof heartbeat = (listener) =>
         heartbeat({
