@@ -14,7 +14,7 @@ export const NODE_MB = CONTAINERS_PER_NODE * CONTAINER_MB;
 /** The AppMaster takes one container. */
 export const TASKS_AT_ONCE = NODES * CONTAINERS_PER_NODE - 1;
 
-export function clusterFolder(scratch: Scratch): string {
+function clusterFolder(scratch: Scratch): string {
   const folder = scratch.folder('cluster');
   const node = (_: unknown, place: number) => ({ name: `n${place + 1}`, memory: NODE_MB, vcores: CONTAINERS_PER_NODE });
   writeFileSync(join(folder, 'cluster.yaml'), JSON.stringify({ nodes: Array.from({ length: NODES }, node) }));

@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -12,23 +13,22 @@ export interface Scratch {
   atEnd(stop: Undo): void;
 }
 
-/** Leaves nothing behind, even after Ctrl-C. */
+/** Its stdin ends when this process does. It comes back, because a daemon may still write as it stops. */
+const JANITOR = 'read _; for pause in 0 2 6; do sleep $pause; rm -rf "$1"; done';
+
+/** Leaves nothing behind, however this process ends. */
 export async function withScratch<Result>(use: (scratch: Scratch) => Promise<Result>): Promise<Result> {
   const root = mkdtempSync(join(tmpdir(), 'heddle-bench-'));
+  const janitor = spawn('sh', ['-c', JANITOR, 'sh', root], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
   const stops: Undo[] = [];
   const stopAll = () => Promise.allSettled(stops.splice(0).map(async (stop) => stop()));
-  // The retries outlast a process that is still writing as it stops.
-  const remove = () => rmSync(root, { recursive: true, force: true, maxRetries: 10 });
-  const abandon = () => {
-    void stopAll();
-    remove();
-  };
-  process.once('exit', abandon);
+  process.once('exit', stopAll);
   try {
     return await use({ folder: (name) => mkdtempSync(join(root, `${name}-`)), atEnd: (stop) => stops.push(stop) });
   } finally {
     await stopAll();
-    remove();
-    process.off('exit', abandon);
+    process.off('exit', stopAll);
+    janitor.kill();
+    rmSync(root, { recursive: true, force: true, maxRetries: 10 });
   }
 }

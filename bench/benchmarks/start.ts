@@ -1,23 +1,13 @@
-import { execFileSync } from 'node:child_process';
-import { EXECUTABLE, FREE_PORT_FLAGS } from '../../client/start-cluster.ts';
-import { clusterFolder, NODES } from '../layout.ts';
+import { NODES, startHeddle } from '../layout.ts';
 import { type Benchmark, bestOf, describe, judge, millisecondsOf, scaled, takeTurns, typical } from '../measure.ts';
 import { installHadoop } from '../peers/hadoop/install.ts';
 import { startMiniCluster } from '../peers/hadoop/mini-cluster.ts';
 import { DEFAULTS, type SetUp, TUNED } from '../peers/hadoop/set-ups.ts';
-import { heddle } from '../programs.ts';
 import { withScratch } from '../scratch.ts';
 
 const ROUNDS = 5;
 
-const timeHeddle = () =>
-  withScratch(async (scratch) => {
-    const env = { ...process.env, HEDDLE_HOME: scratch.folder('heddle') };
-    const folder = clusterFolder(scratch);
-    // A detached cluster would outlive a Ctrl-C, and an exit waits for nothing asynchronous.
-    scratch.atEnd(() => execFileSync(process.execPath, [EXECUTABLE, 'down'], { env, stdio: 'ignore' }));
-    return millisecondsOf(() => heddle(['up', folder, '--detach', ...FREE_PORT_FLAGS], env));
-  });
+const timeHeddle = () => withScratch((scratch) => millisecondsOf(() => startHeddle(scratch)));
 
 const timeHadoop = (setUp: SetUp) =>
   withScratch(async (scratch) => {
