@@ -13,6 +13,25 @@ export const NOTHING: Readonly<Resource> = Object.freeze(resource(0, 0, Object.f
 
 export const copyOf = (source: Resource): Resource => resource(source.memoryMb, source.vcores, { ...source.named });
 
+/**
+ * V8 boxes a field in every object of one shape once any of them has held a fraction, which doubles the cost of
+ * reading it from memory. The declared fields of a class hold whole numbers in place, whatever others have held.
+ */
+class Tally implements Resource {
+  memoryMb: number;
+  vcores: number;
+  named: Record<string, number>;
+
+  constructor(source: Resource) {
+    this.memoryMb = Math.trunc(source.memoryMb);
+    this.vcores = Math.trunc(source.vcores);
+    this.named = { ...source.named };
+  }
+}
+
+/** A copy in whole numbers, for a figure that the scheduler reads or changes for every container. */
+export const tally = (source: Resource = NOTHING): Resource => new Tally(source);
+
 export function namedAmount(source: Resource, name: string): number {
   return Object.hasOwn(source.named, name) ? (source.named[name] ?? 0) : 0;
 }

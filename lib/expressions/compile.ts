@@ -29,7 +29,7 @@ export function compileExpression(text: string): Target[] {
   const targets = [...wanted, DEFAULT_PARTITION].flatMap((label): Target[] => {
     const rest = reduce(expression, (atom) => (atom.kind === 'label' ? atom.label === label : atom));
     if (!isSatisfiable(rest, step)) return [];
-    return rest === true ? [{ label }] : [{ label, accepts: (attributes) => holds(rest, attributes) }];
+    return rest === true ? [{ label }] : [{ label, accepts: testOf(rest) }];
   });
   if (targets.length > 0) return targets;
   throw new HeddleError({ code: 'EXPRESSION_NEVER_MATCHES', expression: text, ...contradictionIn(expression) });
@@ -83,18 +83,29 @@ function isSatisfiable(expression: Expression | boolean, step: () => void): bool
   });
 }
 
-const holds = (expression: Expression | boolean, attributes: Attributes): boolean =>
-  typeof expression === 'boolean'
-    ? expression
-    : reduce(expression, (atom) => atom.kind === 'attribute' && valueIn(attributes, atom.name) === atom.value) === true;
+/** A search puts this to node after node, so all that does not depend on the node is done here, once. */
+function testOf(expression: Expression | boolean): (attributes: Attributes) => boolean {
+  if (typeof expression === 'boolean') return () => expression;
+  if (expression.kind === 'not') {
+    const holds = testOf(expression.operand);
+    return (attributes) => !holds(attributes);
+  }
+  if ('operands' in expression) {
+    const tests = expression.operands.map(testOf);
+    return expression.kind === 'and'
+      ? (attributes) => tests.every((holds) => holds(attributes))
+      : (attributes) => tests.some((holds) => holds(attributes));
+  }
+  if (expression.kind === 'label') return () => false;
+  const read = readerOf(expression.name);
+  return (attributes) => read(attributes) === expression.value;
+}
 
 /** A bare name finds an admin's value first. A node's own is found with its prefix or without. */
-function valueIn(attributes: Attributes, name: string): string | undefined {
+function readerOf(name: string): (attributes: Attributes) => string | undefined {
   const own = name.startsWith(NODE_PREFIX) ? name.slice(NODE_PREFIX.length) : name;
-  return (
-    attributes[ADMIN_PREFIX + name] ??
-    (Object.hasOwn(attributes, own) ? attributes[own] : attributes[NODE_PREFIX + own])
-  );
+  const [ofAdmin, ofNode] = [ADMIN_PREFIX + name, NODE_PREFIX + own];
+  return (attributes) => attributes[ofAdmin] ?? (Object.hasOwn(attributes, own) ? attributes[own] : attributes[ofNode]);
 }
 
 /** Two conditions that the expression requires at once and that exclude each other, if it is that plain. */

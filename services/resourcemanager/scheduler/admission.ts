@@ -1,6 +1,6 @@
 // Whether an application may start its AppMaster. The limits keep AppMasters from crowding out their own tasks.
 import { queueKey } from '../../../lib/reasons/requests.ts';
-import { mapResource, minus, NOTHING, plus, type Resource } from '../../../lib/resources.ts';
+import { copyOf, mapResource, minus, NOTHING, plus, type Resource } from '../../../lib/resources.ts';
 import { queueMasterLimit, userMasterLimit } from './limits.ts';
 import type { Node, NodeTest, Partition, Queue, Request, Rules, Tenant, Want } from './model.ts';
 import { accountOf, chainOf } from './partitions.ts';
@@ -55,11 +55,11 @@ export function masterBar(
     isFirst || rules.calculator.fitsLimit(plus(held, tenant.master.size), limit);
 
   const limit = queueMasterLimit(rules, partition, account);
-  if (!fits(used, limit)) return { kind: 'queue-masters', used, limit };
+  if (!fits(used, limit)) return { kind: 'queue-masters', used: copyOf(used), limit };
   const ofUser = account.users.get(tenant.user)?.admittedMasters ?? NOTHING;
   const userLimit = sweep?.get(partition) ?? userMasterLimit(rules, account, tenant.user, users);
   sweep?.set(partition, userLimit);
-  if (!fits(ofUser, userLimit)) return { kind: 'user-masters', used: ofUser, limit: userLimit };
+  if (!fits(ofUser, userLimit)) return { kind: 'user-masters', used: copyOf(ofUser), limit: userLimit };
   return crowdingBar(cluster, partition, tenant);
 }
 

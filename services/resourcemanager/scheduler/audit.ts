@@ -9,7 +9,7 @@ import {
   sameResource,
 } from '../../../lib/resources.ts';
 import { type Holding, isCounted, reservationOf } from './books.ts';
-import { isEmpty, lineOf } from './line.ts';
+import { isEmpty, laneOf, lineOf } from './line.ts';
 import type { Account, Node, Partition, Rules, Tenant } from './model.ts';
 import type { Scheduler } from './scheduler.ts';
 import type { SortedList } from './sorted-list.ts';
@@ -59,7 +59,7 @@ function* auditPartition(rules: Rules, partition: Partition): Iterable<string> {
       yield `${node.name} is reserved for an ask that does not know it`;
     if (!partition.lends && [...node.allocations].some(({ borrowed }) => borrowed))
       yield `${node.name} is lent, but its partition does not lend`;
-    if (node.open !== node.heapPosition >= 0)
+    if (node.open !== node.indexSlot >= 0)
       yield `${node.name} is ${node.open ? 'missing from' : 'closed but in'} the index`;
   }
   const allocations = nodes.flatMap((node) => [...node.allocations]);
@@ -103,7 +103,7 @@ function* auditAccount({ label }: Partition, account: Account, claims: readonly 
     const line = lineOf(account, borrowing);
     const waiting = children.filter((child) => !isEmpty(lineOf(child, borrowing)));
     if (waiting.length !== line.children.items.length) yield `the line of ${subject} lists the wrong children`;
-    const inOrder = isSorted(line.children) && [...line.lanes.values()].every(isSorted);
+    const inOrder = isSorted(line.children) && line.lanes.every(({ demands }) => isSorted(demands));
     if (!inOrder) yield `the line of ${subject} is out of order`;
   }
 }
@@ -119,7 +119,7 @@ function* auditTenant(tenant: Tenant): Iterable<string> {
     if (demands.length > 0 !== (tenant.state === 'active'))
       yield `ask ${want.askId} of ${tenant.id} is ${tenant.state} with ${demands.length} demands`;
     for (const demand of demands) {
-      const isInLine = lineOf(demand.account, demand.borrowing).lanes.get(tenant.user)?.items.includes(demand) ?? false;
+      const isInLine = laneOf(demand)?.demands.items.includes(demand) ?? false;
       if (isInLine === (demand.parkedIn?.has(demand) ?? false))
         yield `ask ${want.askId} of ${tenant.id} must be either in line or parked`;
     }

@@ -35,7 +35,7 @@ export class Backlog {
     this.isDue = true;
   }
 
-  /** An application has ended, or the nodes or queues have changed. */
+  /** An application has ended or left its queue or partition, or the nodes or queues have changed. */
   prompt(): void {
     for (const queue of this.kinds.keys()) this.prompted.add(queue);
     this.isDue = true;

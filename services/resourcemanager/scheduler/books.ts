@@ -1,5 +1,5 @@
 // Who holds what. Usage is always charged to the partition that the node is in now.
-import { addTo, resource } from '../../../lib/resources.ts';
+import { addTo, tally } from '../../../lib/resources.ts';
 import { enqueue, park } from './line.ts';
 import type { Account, Allocation, Demand, Node, Partition, Rules, Tenant, UserAccount } from './model.ts';
 import { accountOf, chainOf, updateLoad } from './partitions.ts';
@@ -7,11 +7,12 @@ import { accountOf, chainOf, updateLoad } from './partitions.ts';
 /** 1 to charge, -1 to refund. */
 type Sign = 1 | -1;
 
-function changeUser(account: Account, user: string, change: (entry: UserAccount) => void): void {
-  const entry = account.users.get(user) ?? { used: resource(), admittedMasters: resource(), tasks: 0 };
+function changeUser({ users }: Account, user: string, change: (entry: UserAccount) => void): void {
+  const known = users.get(user);
+  const entry = known ?? { used: tally(), admittedMasters: tally(), tasks: 0 };
   change(entry);
-  if (entry.used.memoryMb === 0 && entry.admittedMasters.memoryMb === 0) account.users.delete(user);
-  else account.users.set(user, entry);
+  if (entry.used.memoryMb === 0 && entry.admittedMasters.memoryMb === 0) users.delete(user);
+  else if (!known) users.set(user, entry);
 }
 
 export type Holding = Pick<Allocation, 'tenant' | 'node' | 'size' | 'isMaster' | 'borrowed'>;
@@ -50,13 +51,14 @@ export function postAllocation(rules: Rules, allocation: Allocation, sign: Sign)
   if (allocation.borrowed) node.partition.borrowed[change](allocation);
   if (!isMaster) return;
   addTo(node.masters, size, sign);
+  node.partition.epoch++;
   let account: Account | undefined = accountOf(node.partition, tenant.queue);
   for (; account; account = account.parent) addTo(account.runningMasters, size, sign);
 }
 
 export function markLeaving(allocation: Allocation): void {
   allocation.isLeaving = true;
-  if (allocation.node.allocations.has(allocation)) allocation.node.partition.leaving.add(allocation);
+  if (allocation.node.allocations.includes(allocation)) allocation.node.partition.leaving.add(allocation);
 }
 
 export function postAdmittedMaster(partition: Partition, tenant: Tenant, sign: Sign): void {

@@ -300,7 +300,7 @@ class Inquiry {
     const { partition } = this;
     const largestFirst = () =>
       [...partition.accounts.values()]
-        .flatMap(({ own }) => [...own.lanes.values()].flatMap(({ items }) => items))
+        .flatMap(({ own }) => own.lanes.flatMap(({ demands }) => demands.items))
         .concat([...partition.reserving])
         .sort((a, b) => b.request.want.size.memoryMb - a.request.want.size.memoryMb);
     const ahead =

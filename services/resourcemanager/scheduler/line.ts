@@ -1,16 +1,20 @@
 // A demand is either in line, where a pass will find it, or parked until an event that could cure it.
-import { formatResource } from '../../../lib/resources.ts';
-import type { Account, Demand, Line, Partition, Tenant } from './model.ts';
+import { kindOf } from './kinds.ts';
+import type { Account, Demand, Lane, Line, Partition, Tenant } from './model.ts';
 import { compareAccounts, compareBorrowers, compareDemands, fairWeightOf } from './ordering.ts';
-import { SortedList } from './sorted-list.ts';
+import { removeFrom, SortedList } from './sorted-list.ts';
 
 export function newLine(borrowing: boolean): Line {
-  return { children: new SortedList(borrowing ? compareBorrowers : compareAccounts), lanes: new Map() };
+  return { children: new SortedList(borrowing ? compareBorrowers : compareAccounts), lanes: [] };
 }
 
 export const lineOf = (account: Account, borrowing: boolean): Line => (borrowing ? account.borrowing : account.own);
 
-export const isEmpty = (line: Line): boolean => line.lanes.size === 0 && line.children.items.length === 0;
+export const isEmpty = (line: Line): boolean => line.lanes.length === 0 && line.children.items.length === 0;
+
+export function laneOf({ account, borrowing, request }: Demand): Lane | undefined {
+  return lineOf(account, borrowing).lanes.find(({ user }) => user === request.tenant.user);
+}
 
 export function enqueue(demand: Demand): void {
   const { borrowing } = demand;
@@ -18,11 +22,11 @@ export function enqueue(demand: Demand): void {
   demand.parkedIn = undefined;
   demand.partition.dirty = true;
   const line = lineOf(demand.account, borrowing);
+  demand.account.stall = undefined;
   let wasEmpty = isEmpty(line);
-  const { user } = demand.request.tenant;
-  const lane = line.lanes.get(user) ?? new SortedList(compareDemands);
-  line.lanes.set(user, lane);
-  lane.add(demand);
+  const lane = laneOf(demand);
+  if (lane) lane.demands.add(demand);
+  else line.lanes.push({ user: demand.request.tenant.user, demands: new SortedList(compareDemands, [demand]) });
   for (let account = demand.account; wasEmpty && account.parent; account = account.parent) {
     const above = lineOf(account.parent, borrowing);
     wasEmpty = isEmpty(above);
@@ -38,10 +42,10 @@ export function dequeue(demand: Demand): void {
     return;
   }
   const { borrowing } = demand;
-  const { lanes } = lineOf(demand.account, borrowing);
-  const { user } = demand.request.tenant;
-  const lane = lanes.get(user);
-  if (lane?.delete(demand) && lane.items.length === 0) lanes.delete(user);
+  demand.account.stall = undefined;
+  const lane = laneOf(demand);
+  if (lane?.demands.delete(demand) && lane.demands.items.length === 0)
+    removeFrom(lineOf(demand.account, borrowing).lanes, lane);
   for (let account = demand.account; account.parent && isEmpty(lineOf(account, borrowing)); account = account.parent) {
     lineOf(account.parent, borrowing).children.delete(account);
   }
@@ -55,9 +59,9 @@ export function park(demand: Demand, place: Set<Demand>): void {
 
 export function parkForSpace(demand: Demand): void {
   const { lackingSpace } = demand.partition;
-  const size = formatResource(demand.request.want.size);
-  const group = lackingSpace.get(size) ?? new Set();
-  lackingSpace.set(size, group);
+  const { name } = kindOf(demand);
+  const group = lackingSpace.get(name) ?? new Set();
+  lackingSpace.set(name, group);
   park(demand, group);
 }
 
@@ -68,21 +72,21 @@ export function wakeAll({ lackingSpace, unmatched }: Partition): void {
 
 /** Gives an account its new loads, and its new place among its siblings. */
 export function reload(account: Account, load: number, borrowingLoad: number): void {
-  const { parent } = account;
-  const owns = parent && !isEmpty(account.own) && parent.own.children.delete(account);
-  const borrows = parent && !isEmpty(account.borrowing) && parent.borrowing.children.delete(account);
   account.load = load;
   account.borrowingLoad = borrowingLoad;
-  if (owns) parent.own.children.add(account);
-  if (borrows) parent.borrowing.children.add(account);
+  account.stall = undefined;
+  account.parent?.own.children.move(account);
+  account.parent?.borrowing.children.move(account);
 }
 
 /** Under fair ordering, an application's place follows what it holds. */
 export function reweigh(tenant: Tenant): void {
   if (tenant.queue.config.ordering !== 'fair') return;
   const inLine = [...tenant.requests.values()].flatMap(({ demands }) => demands.filter((demand) => !demand.parkedIn));
-  const laneOf = (demand: Demand) => lineOf(demand.account, demand.borrowing).lanes.get(tenant.user);
-  for (const demand of inLine) laneOf(demand)?.delete(demand);
+  for (const demand of inLine) laneOf(demand)?.demands.delete(demand);
   tenant.fairWeight = fairWeightOf(tenant);
-  for (const demand of inLine) laneOf(demand)?.add(demand);
+  for (const demand of inLine) {
+    laneOf(demand)?.demands.add(demand);
+    demand.account.stall = undefined;
+  }
 }

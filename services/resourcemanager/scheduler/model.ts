@@ -34,11 +34,12 @@ export interface Node extends NodeTraits {
   masters: Resource;
   /** A closed node counts towards its partition and keeps its containers, but gets no new ones. */
   open: boolean;
-  allocations: Set<Allocation>;
+  /** Oldest first. */
+  allocations: Allocation[];
   reservation: Demand | undefined;
   lastGrant: number;
-  /** -1 while closed. */
-  heapPosition: number;
+  /** Its number in its partition's index, or -1 while closed. */
+  indexSlot: number;
 }
 
 export interface Partition {
@@ -59,7 +60,7 @@ export interface Partition {
   /** Its containers that are being stopped, and those that are borrowed. */
   leaving: Set<Allocation>;
   borrowed: Set<Allocation>;
-  /** Parked demands, by what could cure them. Those that lack space are grouped by size. */
+  /** Parked demands, by what could cure them. Those that lack space are grouped by kind. */
   reserving: Set<Demand>;
   lackingSpace: Map<string, Set<Demand>>;
   unmatched: Set<Demand>;
@@ -67,6 +68,10 @@ export interface Partition {
   successors: Set<Demand>;
   /** Something happened that could let a demand be placed. */
   dirty: boolean;
+  /** Rises when an AppMaster comes or goes or a node closes, which changes what is worth saving room for. */
+  epoch: number;
+  /** Work done by all passes so far, beside `index.visits`. Tests bound it instead of timing anything. */
+  visits: { queues: number; demands: number };
 }
 
 export interface Queue {
@@ -115,6 +120,18 @@ export interface Account {
   users: Map<string, UserAccount>;
   own: Line;
   borrowing: Line;
+  /** For a leaf whose own limits stop its whole line. Any change to its use, line or users' limits clears it. */
+  stall: Stall | undefined;
+}
+
+/** What a pass found in a leaf, kept because every later pass would find the same. */
+export interface Stall {
+  kind: 'settled';
+  /** What it keeps back under its ceiling. */
+  held: Resource;
+  /** It stands while the leaf's ancestors leave it this much, and the partition's epoch is this one. */
+  room: Resource;
+  epoch: number;
 }
 
 export interface UserAccount {
@@ -129,7 +146,13 @@ export interface Line {
   /** For a parent: the children whose line is not empty. */
   children: SortedList<Account>;
   /** For a leaf: by user, so that one check passes over all that a user at the limit is waiting for. */
-  lanes: Map<string, SortedList<Demand>>;
+  lanes: Lane[];
+}
+
+/** It is dropped once it is empty. */
+export interface Lane {
+  user: string;
+  demands: SortedList<Demand>;
 }
 
 /** An application, as the scheduler sees it. */
@@ -191,6 +214,12 @@ export interface Request {
   demands: Demand[];
 }
 
+/** Demands of one kind in one partition have the same size. If they are `alike`, the same nodes suit them too. */
+export interface Kind {
+  name: string;
+  alike: boolean;
+}
+
 /** One request's claim on one partition. */
 export interface Demand {
   request: Request;
@@ -199,6 +228,8 @@ export interface Demand {
   borrowing: boolean;
   /** Everything but room: expression, needs, avoided nodes and the blacklist. */
   accepts: NodeTest;
+  /** Once `kindOf` has worked it out. */
+  kind: Kind | undefined;
   /** Undefined while it is in line. */
   parkedIn: Set<Demand> | undefined;
   reservedNode: Node | undefined;

@@ -1,22 +1,21 @@
 // Who is served first.
 import type { Account, Demand, Tenant } from './model.ts';
 
-function accountsBy(load: 'load' | 'borrowingLoad') {
-  return (a: Account, b: Account): number => {
-    if (a.canAccess !== b.canAccess) return a.canAccess ? -1 : 1;
-    const [hasA, hasB] = [a.absoluteCapacity > 0, b.absoluteCapacity > 0];
-    if (hasA !== hasB) return hasA ? -1 : 1;
-    // Priority never puts a queue that has its guarantee before one that lacks it.
-    if (a.queue.parent?.config.ordering === 'priority-utilization' && a[load] < 1 === b[load] < 1) {
-      const lead = b.queue.config.priority - a.queue.config.priority;
-      if (lead !== 0) return lead;
-    }
-    return a[load] - b[load] || b.absoluteCapacity - a.absoluteCapacity || a.queue.position - b.queue.position;
-  };
+function compareByLoad(a: Account, b: Account, loadOfA: number, loadOfB: number): number {
+  if (a.canAccess !== b.canAccess) return a.canAccess ? -1 : 1;
+  const hasCapacity = a.absoluteCapacity > 0;
+  if (hasCapacity !== b.absoluteCapacity > 0) return hasCapacity ? -1 : 1;
+  // Priority never puts a queue that has its guarantee before one that lacks it.
+  if (a.queue.parent?.config.ordering === 'priority-utilization' && loadOfA < 1 === loadOfB < 1) {
+    const lead = b.queue.config.priority - a.queue.config.priority;
+    if (lead !== 0) return lead;
+  }
+  return loadOfA - loadOfB || b.absoluteCapacity - a.absoluteCapacity || a.queue.position - b.queue.position;
 }
 
-export const compareAccounts = accountsBy('load');
-export const compareBorrowers = accountsBy('borrowingLoad');
+export const compareAccounts = (a: Account, b: Account): number => compareByLoad(a, b, a.load, b.load);
+export const compareBorrowers = (a: Account, b: Account): number =>
+  compareByLoad(a, b, a.borrowingLoad, b.borrowingLoad);
 
 /** For leaves anywhere in the tree. As in a walk from the root, the branches on which they part decide. */
 export function compareLeaves(a: Account, b: Account): number {

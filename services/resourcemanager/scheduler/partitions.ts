@@ -1,7 +1,7 @@
 // Builds the queue tree, and each partition's accounts on it.
 import type { QueueConfig } from '../../../lib/queues/queue-config.ts';
 import { canAccess, sharesOf } from '../../../lib/queues/shares.ts';
-import { NOTHING, plus, type Resource, resource } from '../../../lib/resources.ts';
+import { NOTHING, plus, type Resource, resource, tally } from '../../../lib/resources.ts';
 import { smaller, userBasis, userCapOf } from './limits.ts';
 import { newLine, reload } from './line.ts';
 import type { Account, Partition, Queue, Rules } from './model.ts';
@@ -47,8 +47,8 @@ export function buildAccounts(queues: Iterable<Queue>): Pick<Partition, 'root' |
       absoluteMaximumCapacity: 0,
       masterFraction: 0,
       userCap: NOTHING,
-      used: resource(),
-      uncounted: resource(),
+      used: tally(),
+      uncounted: tally(),
       load: 0,
       borrowingLoad: 0,
       runningMasters: resource(),
@@ -56,6 +56,7 @@ export function buildAccounts(queues: Iterable<Queue>): Pick<Partition, 'root' |
       users: new Map(),
       own: newLine(false),
       borrowing: newLine(true),
+      stall: undefined,
     };
     parent?.children.push(account);
     accounts.set(queue, account);
@@ -82,6 +83,8 @@ export function newPartition(label: string, queues: Iterable<Queue>): Partition 
     unmatched: new Set(),
     successors: new Set(),
     dirty: false,
+    epoch: 0,
+    visits: { queues: 0, demands: 0 },
   };
 }
 
@@ -114,12 +117,12 @@ export function shareOut(rules: Rules, partition: Partition): void {
     account.canAccess = canAccess(config, partition.label);
     const share = account.canAccess ? shares.get(config.path) : undefined;
     account.guarantee = share?.guarantee ?? NOTHING;
-    account.basis = userBasis(rules, partition, account);
-    account.ceiling = share?.ceiling ?? NOTHING;
+    account.basis = tally(userBasis(rules, partition, account));
+    account.ceiling = tally(share?.ceiling);
     account.absoluteCapacity = share?.absoluteCapacity ?? 0;
     account.absoluteMaximumCapacity = share?.absoluteMaximumCapacity ?? 0;
     account.masterFraction = share?.masterFraction ?? 0;
-    account.userCap = userCapOf(rules, account);
+    account.userCap = tally(userCapOf(rules, account));
     updateLoad(rules, partition, account);
   }
   for (const { own, borrowing } of partition.accounts.values()) {

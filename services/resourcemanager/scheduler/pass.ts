@@ -2,11 +2,12 @@
 import { combine, minus, NOTHING, plus, type Resource } from '../../../lib/resources.ts';
 import { type Cluster, visitingBar } from './admission.ts';
 import { reserve, unreserve } from './books.ts';
+import { kindOf, testOf } from './kinds.ts';
 import { noteOffer } from './last-offer.ts';
 import { binds, isSpent, roomBesideMasters, roomOf, usedBy, userJudge } from './limits.ts';
 import { enqueue, isEmpty, lineOf, park, parkForSpace } from './line.ts';
 import { Offer } from './missed-offers.ts';
-import type { Account, Demand, Node, Partition, Rules } from './model.ts';
+import type { Account, Demand, Node, Partition, Rules, Stall } from './model.ts';
 import { compareDemands, compareLeaves } from './ordering.ts';
 import { accountOf, chainOf } from './partitions.ts';
 import { chooseNode, findNode, fitsBesideMasters, hasScrap, isScrap } from './placement.ts';
@@ -26,6 +27,8 @@ const without = (room: Resource, held: Resource) => combine(room, held, (free, k
 export class Pass {
   private readonly rules: Rules;
   private offer: Offer | undefined;
+  /** The kinds for which no node has room or can be reserved, and where they are parked. It holds until room is freed. */
+  private homeless: Map<string, Set<Demand>> | undefined;
 
   constructor(
     private readonly cluster: Cluster,
@@ -74,6 +77,7 @@ export class Pass {
   private useFreedNodes(): Step | undefined {
     const { freed, reserving, lackingSpace } = this.partition;
     for (const node of freed) {
+      this.homeless = undefined;
       const step = reserving.size > 0 ? this.redeemReservation(node) : undefined;
       if (step) return step;
       freed.delete(node);
@@ -85,13 +89,15 @@ export class Pass {
   private redeemReservation(freed: Node): Step | undefined {
     const { calculator, policy } = this.rules;
     let best: { demand: Demand; node: Node } | undefined;
+    const suitsFreed = testOf(freed);
     for (const demand of this.partition.reserving) {
+      this.partition.visits.demands++;
       // By age alone, queues would share freed room by how many jobs each has waiting, whatever their guarantees.
       if (best && (policy.savesRoomAnywhere || compareLeaves(demand.account, best.demand.account) >= 0)) continue;
       const { size } = demand.request.want;
       const own = demand.reservedNode as Node;
       const fitsOwn = own.free.memoryMb >= 0 && calculator.fitsNode(size, plus(own.free, size));
-      const fits = fitsOwn || (freed.open && calculator.fitsNode(size, freed.free) && demand.accepts(freed));
+      const fits = fitsOwn || (freed.open && calculator.fitsNode(size, freed.free) && suitsFreed(demand));
       if (fits && this.isWithinCeilings(demand)) best = { demand, node: fitsOwn ? own : freed };
     }
     if (!best) return undefined;
@@ -128,12 +134,20 @@ export class Pass {
       const { size } = first.request.want;
       const hasRoom = this.rules.calculator.fitsNode(size, node.free);
       if (!hasRoom && (node.reservation || !fitsBesideMasters(this.rules, size, node))) continue;
-      for (const demand of group) if ((hasRoom || !demand.borrowing) && demand.accepts(node)) enqueue(demand);
+      const { alike } = kindOf(first);
+      for (const demand of group) {
+        this.partition.visits.demands++;
+        if ((hasRoom || !demand.borrowing) && demand.accepts(node)) enqueue(demand);
+        else if (alike) break;
+      }
     }
   }
 
   private walk(account: Account, outer: Resource, borrowing: boolean): Step {
     const { calculator } = this.rules;
+    const { stall } = account;
+    if (!borrowing && stall?.epoch === this.partition.epoch && calculator.fitsLimit(stall.room, outer)) return stall;
+    this.partition.visits.queues++;
     const isCapped = !borrowing && binds(this.rules, this.partition, account.ceiling);
     let room = isCapped ? calculator.room(outer, account.ceiling, account.used) : outer;
     if (account.children.length === 0) return this.serveLeaf(account, room, borrowing);
@@ -151,16 +165,22 @@ export class Pass {
   }
 
   private serveLeaf(account: Account, given: Resource, borrowing: boolean): Step {
-    if (isSpent(this.rules, this.partition, account, given)) return IDLE;
+    if (isSpent(this.rules, this.partition, account, given))
+      return this.stallUnderCeiling(account, given, borrowing, NOTHING);
     noteOffer(this.cluster, this.partition, account);
     const { cursors, overLimit } = this.lanesToServe(account, borrowing);
-    let [room, held]: [Resource, Resource] = [given, NOTHING];
+    if (cursors.length === 0) return this.stall(account, borrowing, NOTHING, NOTHING);
+    let room = given;
+    let held: Resource = NOTHING;
+    let hasMetMaster = false;
     for (
       let demand = takeFirst(cursors);
       demand && !isSpent(this.rules, this.partition, account, room);
       demand = takeFirst(cursors)
     ) {
-      const { size } = demand.request.want;
+      this.partition.visits.demands++;
+      const { size, isMaster } = demand.request.want;
+      hasMetMaster ||= isMaster;
       if (this.offer?.isDeclinedBy(demand) || visitingBar(this.cluster, this.partition, demand.request)) continue;
       if (this.rules.calculator.fitsLimit(size, room)) {
         if (overLimit.includes(demand.request.tenant.user) || this.offer?.isTakenBy(demand) === false) continue;
@@ -177,7 +197,25 @@ export class Pass {
       held = size;
       room = without(room, size);
     }
-    return { kind: 'settled', held };
+    // An AppMaster from another partition is judged by more than this queue's own figures.
+    return hasMetMaster ? { kind: 'settled', held } : this.stallUnderCeiling(account, given, borrowing, held);
+  }
+
+  /** The answer lasts only if it was the leaf's own ceiling that left it `given`, and not an ancestor's. */
+  private stallUnderCeiling(account: Account, given: Resource, borrowing: boolean, held: Resource): Step {
+    const isOwn =
+      !borrowing &&
+      binds(this.rules, this.partition, account.ceiling) &&
+      this.rules.calculator.fitsLimit(minus(account.ceiling, account.used), given);
+    return isOwn ? this.stall(account, borrowing, given, held) : { kind: 'settled', held };
+  }
+
+  private stall(account: Account, borrowing: boolean, room: Resource, held: Resource): Step {
+    const stall: Stall = { kind: 'settled', held, room, epoch: this.partition.epoch };
+    const { savesRoomAnywhere, admitsByLastOffer, borrowsAfterMisses } = this.rules.policy;
+    // In Hadoop's ways, an offer that a queue cannot use still leaves its mark.
+    if (!borrowing && !savesRoomAnywhere && !admitsByLastOffer && !borrowsAfterMisses) account.stall = stall;
+    return stall;
   }
 
   /** The users in `overLimit` get nothing, but a container of theirs that does not fit still stops the queue. */
@@ -185,19 +223,24 @@ export class Pass {
     const judge = userJudge(this.rules, this.partition, account, borrowing);
     const cursors: Cursor[] = [];
     const overLimit: string[] = [];
-    for (const [user, lane] of lineOf(account, borrowing).lanes) {
+    for (const { user, demands } of lineOf(account, borrowing).lanes) {
       const verdict = judge(user);
       if (verdict === 'at-limit') {
         if (!this.savesAnywhere(account) || judge(user, defaultHoldingOf(this.cluster, account, user)) === 'at-limit')
           continue;
         overLimit.push(user);
       }
-      cursors.push({ demands: lane.items, next: 0, tasksOnly: verdict === 'one-task' });
+      cursors.push({ demands: demands.items, next: 0, tasksOnly: verdict === 'one-task' });
     }
     return { cursors, overLimit };
   }
 
   private place(demand: Demand): Step {
+    const withItsKind = this.homeless?.get(kindOf(demand).name);
+    if (withItsKind) {
+      park(demand, withItsKind);
+      return PARKED;
+    }
     const node = chooseNode(this.rules, demand);
     if (node) return { kind: 'place', demand, node };
     if (this.savesAnywhere(demand.account)) return this.reserveOneMore(demand);
@@ -205,8 +248,15 @@ export class Pass {
     const mayReserve = !demand.borrowing && !demands.some((other) => other.reservedNode);
     const worthWaitingFor = (node: Node) => !node.reservation && fitsBesideMasters(this.rules, want.size, node);
     const target = mayReserve ? findNode(demand, worthWaitingFor) : undefined;
-    if (!target) return this.parkHomeless(demand);
-    reserve(this.rules, demand, target);
+    if (target) {
+      reserve(this.rules, demand, target);
+      return PARKED;
+    }
+    this.parkHomeless(demand);
+    const { name, alike } = kindOf(demand);
+    if (alike && (mayReserve || demand.borrowing) && !this.rules.policy.savesRoomAnywhere) {
+      this.homeless = (this.homeless ?? new Map<string, Set<Demand>>()).set(name, demand.parkedIn as Set<Demand>);
+    }
     return PARKED;
   }
 
@@ -267,7 +317,9 @@ function takeFirst(cursors: readonly Cursor[]): Demand | undefined {
   for (const cursor of cursors) {
     while (cursor.tasksOnly && cursor.demands[cursor.next]?.request.want.isMaster) cursor.next++;
     const head = cursor.demands[cursor.next];
-    if (head && (!first || compareDemands(head, first) < 0)) [first, from] = [head, cursor];
+    if (!head || (first && compareDemands(head, first) >= 0)) continue;
+    first = head;
+    from = cursor;
   }
   if (from) from.next++;
   return first;

@@ -17,24 +17,24 @@ export interface Site {
   suits: NodeTest | undefined;
 }
 
-function allOf(given: (NodeTest | undefined)[]): NodeTest | undefined {
-  const tests = given.filter((test) => test !== undefined);
-  return tests.length <= 1 ? tests[0] : (node) => tests.every((accepts) => accepts(node));
+function both(first: NodeTest | undefined, second: NodeTest | undefined): NodeTest | undefined {
+  return first && second ? (node) => first(node) && second(node) : (first ?? second);
 }
 
 /** Each partition that the ask names, then each that it may borrow from. */
 export function sitesOf(finder: PartitionFinder, want: Want): Site[] {
-  return want.targets.flatMap(({ label, accepts }) => {
-    const suits = allOf([accepts, ...want.needs.map((need) => need.accepts)]);
+  const sites: Site[] = [];
+  for (const { label, accepts } of want.targets) {
+    let suits = accepts;
+    for (const need of want.needs) suits = both(suits, need.accepts);
+    sites.push({ partition: finder.partition(label), borrowing: false, suits });
     // A borrowed container is the first to be preempted, which is no place for an AppMaster.
-    const lenders =
-      label === '' && !want.isMaster ? finder.lenders.filter((lender) => !want.excluded.includes(lender.label)) : [];
-    return [finder.partition(label), ...lenders].map((partition, place) => ({
-      partition,
-      borrowing: place > 0,
-      suits,
-    }));
-  });
+    if (label !== '' || want.isMaster) continue;
+    for (const partition of finder.lenders) {
+      if (!want.excluded.includes(partition.label)) sites.push({ partition, borrowing: true, suits });
+    }
+  }
+  return sites;
 }
 
 /** Undefined if the application shuns no node. */
@@ -53,7 +53,8 @@ export function lodge(finder: PartitionFinder, request: Request): void {
       partition,
       account: accountOf(partition, tenant.queue),
       borrowing,
-      accepts: allOf([suits, notShunned(tenant, want)]) ?? anyNode,
+      accepts: both(suits, notShunned(tenant, want)) ?? anyNode,
+      kind: undefined,
       parkedIn: undefined,
       reservedNode: undefined,
     }),

@@ -1,15 +1,16 @@
 import type { Policy } from '../../../lib/policy.ts';
 import type { SchedulerConfig } from '../../../lib/queues/queue-config.ts';
-import { addTo, copyOf, plus, type Resource, resource, takeFrom } from '../../../lib/resources.ts';
+import { addTo, plus, type Resource, resource, takeFrom, tally } from '../../../lib/resources.ts';
 import { Backlog } from './backlog.ts';
 import { postAdmittedMaster, postAllocation, unreserve } from './books.ts';
 import { CALCULATORS } from './calculator.ts';
 import { noteIdleOffers, noteOffer } from './last-offer.ts';
 import { reweigh, wakeAll } from './line.ts';
 import type { Allocation, Demand, Node, NodeTraits, Partition, Queue, Request, Rules, Tenant, Want } from './model.ts';
-import { buildAccounts, buildQueues, newPartition, shareOut } from './partitions.ts';
+import { accountOf, buildAccounts, buildQueues, newPartition, shareOut } from './partitions.ts';
 import { Pass } from './pass.ts';
 import { lodge, withdraw } from './requests.ts';
+import { removeFrom } from './sorted-list.ts';
 
 export interface NodeOffer extends NodeTraits {
   label: string;
@@ -72,7 +73,7 @@ export class Scheduler {
     const partition = this.partition(label);
     const node = this.nodes.get(traits.name) ?? this.newNode(traits, partition);
     if (this.nodes.has(node.name)) this.unplug(node);
-    Object.assign(node, traits, { partition, total, free: copyOf(total) });
+    Object.assign(node, traits, { partition, total, free: tally(total) });
     this.nodes.set(node.name, node);
     partition.nodes.set(node.name, node);
     addTo(partition.total, total);
@@ -108,7 +109,7 @@ export class Scheduler {
       isAsking: false,
       blacklist: new Set(),
       allocations: new Set(),
-      used: resource(),
+      used: tally(),
       fairWeight: 0,
     };
     this.tenants.add(tenant);
@@ -123,6 +124,8 @@ export class Scheduler {
 
   /** Moves it, with all that it holds, to another queue or priority. */
   moveTenant(tenant: Tenant, queuePath: string, priority: number): void {
+    // To the queue that it leaves, it is as if it had ended.
+    if (tenant.queue !== this.leaf(queuePath)) this.backlog.prompt();
     this.rearranging([tenant], () => Object.assign(tenant, { queue: this.leaf(queuePath), priority }));
     // Reservations in its new queue passed limits that they may now exceed.
     for (const { node } of tenant.allocations) node.partition.reshaped = true;
@@ -175,7 +178,10 @@ export class Scheduler {
 
   /** Books a container that is already on a node. */
   adopt(tenant: Tenant, nodeName: string, placement: Placement): Allocation {
-    const node = this.nodes.get(nodeName) as Node;
+    return this.book(tenant, this.nodes.get(nodeName) as Node, placement);
+  }
+
+  private book(tenant: Tenant, node: Node, placement: Placement): Allocation {
     const { containerId, size, askId, priority, isMaster, borrowed } = placement;
     // Spelt out, here and for nodes: an object made by spreading is several times slower to make and to read.
     const allocation: Allocation = {
@@ -192,7 +198,7 @@ export class Scheduler {
       sequence: ++this.sequence,
     };
     node.lastGrant = allocation.sequence;
-    node.allocations.add(allocation);
+    node.allocations.push(allocation);
     tenant.allocations.add(allocation);
     this.post(allocation, 1);
     return allocation;
@@ -201,7 +207,7 @@ export class Scheduler {
   release(allocation: Allocation): void {
     const { tenant, node } = allocation;
     this.post(allocation, -1);
-    node.allocations.delete(allocation);
+    removeFrom(node.allocations, allocation);
     tenant.allocations.delete(allocation);
   }
 
@@ -245,9 +251,10 @@ export class Scheduler {
     if (node.takesOne) {
       node.open = false;
       node.partition.index.delete(node);
+      node.partition.epoch++;
     }
     const containerId = tenant.nextContainerId();
-    return this.adopt(tenant, node.name, { containerId, size, askId, priority, isMaster, borrowed: borrowing });
+    return this.book(tenant, node, { containerId, size, askId, priority, isMaster, borrowed: borrowing });
   }
 
   private post(allocation: Allocation, sign: 1 | -1): void {
@@ -262,6 +269,7 @@ export class Scheduler {
     postAdmittedMaster(this.partition(tenant.master.label), tenant, -1);
     tenant.master.label = partition.label;
     postAdmittedMaster(partition, tenant, 1);
+    this.backlog.prompt();
   }
 
   private recount(request: Request, count: number): void {
@@ -282,7 +290,10 @@ export class Scheduler {
     addToCount(queue.askingUsers, user, isAsking ? 1 : -1);
     if (queue.config.minimumUserLimitPercent >= 100 && queue.config.userWeights.size === 0) return;
     // Users' shares in every partition depend on how many of them are asking.
-    for (const partition of this.partitions.values()) partition.dirty = true;
+    for (const partition of this.partitions.values()) {
+      partition.dirty = true;
+      accountOf(partition, queue).stall = undefined;
+    }
     this.backlog.isDue = true;
   }
 
@@ -347,14 +358,14 @@ export class Scheduler {
       logStorage,
       partition,
       total: resource(),
-      free: resource(),
+      free: tally(),
       masters: resource(),
-      allocations: new Set(),
+      allocations: [],
       open: false,
       takesOne: false,
       reservation: undefined,
       lastGrant: ++this.sequence,
-      heapPosition: -1,
+      indexSlot: -1,
     };
   }
 

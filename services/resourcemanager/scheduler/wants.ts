@@ -12,6 +12,7 @@ import {
   NOTHING,
   type Resource,
   resource,
+  tally,
   VCORES,
 } from '../../../lib/resources.ts';
 import { DISK_RESOURCES } from '../../../lib/storage.ts';
@@ -103,7 +104,7 @@ export function compileAsk(
   return {
     askId: ask.id,
     priority: ask.priority,
-    size: normalised(rules, cluster, queue, ask.resource ?? NOTHING),
+    size: tally(normalised(rules, cluster, queue, ask.resource ?? NOTHING)),
     isMaster: ask.id === MASTER_ASK_ID,
     expression,
     targets: compileExpression(expression).map(({ label, accepts }) => ({

@@ -43,3 +43,30 @@ function stuckJobs(seed) {
 test('AppMasters never deadlock a cluster that has no queue file, whatever the sizes of their tasks', () => {
   expect(Array.from({ length: 30 }, (_, seed) => seed).filter((seed) => stuckJobs(seed) > 0)).toEqual([]);
 });
+
+test.each([HADOOP_POLICY, HEDDLE_POLICY])(
+  '$name: an application is admitted once the one before it moves away',
+  (policy) => {
+    const keys = { 'root.queues': 'a,b', 'root.a.capacity': 50, 'root.b.capacity': 50 };
+    const scheduler = new Scheduler(configOf(keys), policy);
+    scheduler.offerNode({ ...NODE, name: 'n1', total: CLUSTER.largestNode });
+    const [first, second] = ['first', 'second'].map((id) => {
+      const ask = Ask.create({ id: MASTER_ASK_ID, resource: resource(1024, 1) });
+      const master = compileAsk(scheduler.rules, CLUSTER, scheduler.queues.get('root.a').config, ask, '');
+      const tenant = scheduler.addTenant({
+        id,
+        user: 'u0',
+        priority: 0,
+        queuePath: 'root.a',
+        master,
+        nextContainerId: () => id,
+      });
+      scheduler.ask(tenant, master, 1);
+      scheduler.schedule(1000);
+      return tenant;
+    });
+    expect(second.state).toBe('inactive');
+    scheduler.moveTenant(first, 'root.b', 0);
+    expect(scheduler.schedule(1000).granted.map(({ containerId }) => containerId)).toEqual(['second']);
+  },
+);

@@ -10,6 +10,8 @@ import { Oracle } from './oracle.ts';
 import { World } from './world.ts';
 
 const SEEDS = Number(process.env.SCHEDULER_SEEDS ?? 40);
+/** In Hadoop's mode, an application moves out of a queue in which another waits for admission. */
+const PINNED_SEEDS = [47, 63, 157];
 const CHANGES = 120;
 const MOST_STEPS = 2000;
 
@@ -84,5 +86,6 @@ function firstFault(seed) {
 }
 
 test('grants keep every rule, the books balance, and what waits cannot be placed and has a true reason', () => {
-  expect(Array.from({ length: SEEDS }, (_, seed) => firstFault(seed)).flat()).toEqual([]);
+  const seeds = new Set([...Array(SEEDS).keys(), ...PINNED_SEEDS]);
+  expect([...seeds].flatMap(firstFault)).toEqual([]);
 }, 600_000);
