@@ -1,6 +1,7 @@
 // In Hadoop's package, because the parts of a ResourceManager can be put together only from there.
 package org.apache.hadoop.yarn.server.resourcemanager;
 
+import java.io.IOException;
 import java.util.*;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
@@ -95,13 +96,18 @@ final class Cluster implements AutoCloseable {
     masterCalls.init(context, null);
   }
 
+  void refresh(Configuration configuration) throws IOException {
+    scheduler.reinitialize(configuration, context);
+  }
+
   void addLabel(String name, boolean exclusive) throws Exception {
     labels.addToCluserNodeLabels(List.of(NodeLabel.newInstance(name, exclusive)));
   }
 
   RMNode addNode(String label, Resource size) throws Exception {
     // An address needs no look-up. Nothing connects to it.
-    String host = "127.0.0." + (context.getRMNodes().size() + 1);
+    int number = context.getRMNodes().size() + 1;
+    String host = "127.0." + number / 256 + "." + number % 256;
     NodeId id = NodeId.newInstance(host, 8041);
     if (!label.isEmpty()) labels.replaceLabelsOnNode(Map.of(id, Set.of(label)));
     RMNode node = new RMNodeImpl(id, context, host, 8041, 8042, new NodeBase(host, "/default-rack"), size, "") {
@@ -144,6 +150,11 @@ final class Cluster implements AutoCloseable {
     } finally {
       deliverAll();
     }
+  }
+
+  /** For a caller that drives the scheduler itself: the next event that it has sent, which nothing else then gets. */
+  Event<?> interceptEvent() {
+    return events.poll();
   }
 
   private void deliver(Event<?> event) {

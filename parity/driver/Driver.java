@@ -11,7 +11,8 @@ import org.apache.log4j.*;
 
 /** Reads one scenario from each line of stdin, and prints Hadoop's answer to it. The arguments are the orders. */
 public final class Driver {
-  public static void main(String[] arguments) throws Exception {
+  /** Silences Hadoop, and keeps it away from this machine. */
+  static void isolate() {
     // Hadoop's timers would keep a driver that has failed alive.
     Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> {
       failure.printStackTrace();
@@ -23,7 +24,10 @@ public final class Driver {
     Configuration users = new Configuration();
     users.set("hadoop.security.group.mapping", NullGroupsMapping.class.getName());
     UserGroupInformation.setConfiguration(users);
+  }
 
+  public static void main(String[] arguments) throws Exception {
+    isolate();
     ObjectMapper json = new ObjectMapper().enable(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS);
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String line = input.readLine(); line != null; line = input.readLine()) {
@@ -54,7 +58,7 @@ public final class Driver {
   }
 
   /** Without Hadoop's files of defaults, which take longer to parse than a scenario takes to run. The code has the same defaults. */
-  private static Configuration configurationOf(JsonNode scenario) {
+  static Configuration configurationOf(JsonNode scenario) {
     Configuration configuration = new Configuration(false);
     configuration.setBoolean("yarn.node-labels.enabled", true);
     scenario.get("settings").fields().forEachRemaining(entry -> configuration.set(entry.getKey(), entry.getValue().asText()));
