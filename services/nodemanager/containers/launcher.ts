@@ -13,6 +13,16 @@ const DESCRIBE_SELF = HAS_PROC
   : `${psVariables.join(' ')} sh -c 'ps -o ${PS_COLUMNS} -p $PPID'`;
 
 /**
+ * As bash starts, it sizes its table of ended children by the limit on processes, and each supervisor fills one in:
+ * half a megabyte, and a fifth of a launch. So the launcher starts under a low limit, and puts the real one back.
+ */
+const START = `
+limit=$(ulimit -Su)
+ulimit -Su 64
+exec "$BASH" --norc -c "$1" heddle-launcher "$limit" "$2"
+`;
+
+/**
  * Reads container ids, and forks a supervisor for each, which forks the container. Job control (set -m) gives each
  * fork a process group, so no signal to a container's group reaches its supervisor. run-files.ts has the files.
  */
@@ -36,7 +46,8 @@ supervise() {
   echo "$1 $code"
 }
 export -n PATH
-LANG=$1
+ulimit -Su "$1"
+LANG=$2
 unset LANG
 set -m
 while read -r id; do
@@ -59,7 +70,7 @@ export class Launcher {
 
   /** It loads `locale` once, which each container that has it as its LANG would otherwise do. */
   constructor(directory: string, locale: string, listener: LauncherListener) {
-    const child = spawn('bash', ['--norc', '-c', SCRIPT, 'heddle-launcher', locale], {
+    const child = spawn('bash', ['--norc', '-c', START, 'heddle-launcher', SCRIPT, locale], {
       cwd: directory,
       env: { PATH: `${process.env.PATH ?? ''}:/usr/bin:/bin`.replace(/^:/, '') },
       // Its own session keeps a terminal's Ctrl-C from containers.

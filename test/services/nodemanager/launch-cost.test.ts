@@ -73,6 +73,12 @@ test('a simple command starts no bash, and any command does what bash would', as
   }
 });
 
+test("the launcher's low limit on processes does not reach a container", async () => {
+  const rig = await runningRig();
+  const command = 'ulimit -Su; ulimit -Hu';
+  expect((await rig.run(command)).stdout).toBe(execFileSync('bash', ['-c', command], { encoding: 'utf8' }));
+});
+
 function launcherFor(nodeAddress, limits = {}) {
   const launcher = new NodeLauncher({ ...LAUNCHER_LIMITS, ...limits });
   onTestFinished(() => launcher.close());
