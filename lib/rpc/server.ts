@@ -12,6 +12,7 @@ import { explain, HeddleError, reasonOf } from '../reasons/reasons.ts';
 import type { Frame, Wire, WireListener } from '../stream/wire.ts';
 import { type Method, pathOf, type Service } from './definitions.ts';
 import { readOne } from './gate.ts';
+import { Gathering } from './gathering.ts';
 import { Keepalive } from './keepalive.ts';
 import { type Endpoint, listen } from './listen.ts';
 import type { Duplex, Operations, Streaming, Unary } from './operations.ts';
@@ -20,6 +21,7 @@ import { refuse, ServerCall } from './server-call.ts';
 import { standardMethods } from './standard-services.ts';
 import { CallFailure, Status } from './status.ts';
 
+const GATHERS_FROM_CONNECTIONS = 1000;
 const UNSUPPORTED_MEDIA_TYPE = 415;
 // Quotas bound what a caller holds. At Node's own bound, one large answer would have the connection's other calls refused.
 const HTTP2_OPTIONS = { maxSessionMemory: Number.MAX_SAFE_INTEGER };
@@ -40,6 +42,7 @@ export class RpcServer {
   private readonly socket = createServer({ noDelay: true });
   private readonly connections = new Set<Socket>();
   private readonly keepalive = new Keepalive();
+  private readonly gathering = new Gathering();
   /** By path. */
   private readonly served = new Map<string, Served>();
 
@@ -68,6 +71,8 @@ export class RpcServer {
     this.socket.on('connection', (connection) => {
       this.connections.add(connection.once('close', () => this.connections.delete(connection)));
       this.operations.quotas.accept(connection);
+      // Node accepts one connection in each round of its loop, and thousands may be waiting.
+      this.gathering.hurry();
       server.emit('connection', connection);
     });
     return listen(this.socket, endpoint);
@@ -190,7 +195,10 @@ export class RpcServer {
     listener = handler(wire, principal);
     call.whenDrained(() => listener?.drained());
     call.whenOver(gone);
-    const message = (frame: unknown) => this.isInService() && listener?.frame(frame as Frame<unknown>);
+    const message = (frame: unknown) => {
+      if (this.isInService()) listener?.frame(frame as Frame<unknown>);
+      if (this.connections.size >= GATHERS_FROM_CONNECTIONS) this.gathering.waitForMore();
+    };
     call.read(pass.mostRequestBytes, { message, end: gone });
   }
 
