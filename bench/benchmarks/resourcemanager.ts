@@ -9,8 +9,8 @@ const LOAD: Shape = { ...SHAPE, killed: 0, waiting: 0, holding: 100, churning: 5
 const TARGET = { perCpuSecond: 10_000, residentMb: 1000, delayMs: 50 };
 const ROUNDS = 5;
 const ROUND_MS = 5000;
-/** Long enough for every node to have begun its reports and its pings. */
-const SETTLE_MS = 5000;
+/** Long enough for every node to have begun its reports and its pings, and for V8 to have compiled what runs. */
+const SETTLE_MS = 10_000;
 
 type Read = () => Promise<Scrape>;
 type Span = readonly [before: Scrape, after: Scrape];

@@ -52,7 +52,7 @@ export class LightNode {
     if (this.containers.has(containerId)) return;
     const folder = `${parseContainerId(containerId).applicationId}/${containerId}`;
     const status: ContainerStatus = {
-      grant,
+      grant: { ...grant, nodeToken: '' },
       tag: spec.tag,
       state: 'RUNNING',
       exitStatus: ExitStatus.INVALID,

@@ -1,6 +1,6 @@
 import { requireSubject } from '../../lib/auth/access.ts';
 import type { Principal } from '../../lib/auth/tokens.ts';
-import { type Cancel, type Clock, coalesced, every } from '../../lib/clock.ts';
+import { type Cancel, type Clock, every } from '../../lib/clock.ts';
 import type { Log } from '../../lib/log.ts';
 import type { FromMaster, FromNode, Reason, ToMaster, ToNode } from '../../lib/protocol/messages.ts';
 import { reasonOf } from '../../lib/reasons/reasons.ts';
@@ -12,12 +12,10 @@ import { onMasterConnection, onMasterMessages, onMasterSession } from './core/ma
 import { onNodeConnection, onNodeMessages, onNodeSession } from './core/nodes.ts';
 import type { State } from './core/state.ts';
 import type { Store, Write } from './store/store.ts';
+import { Turns } from './turns.ts';
 
 // A few milliseconds of scheduling, after which the streams get their turn.
 const STEPS_PER_SLICE = 250;
-// A commit and a frame cost the same however little they carry, so a large cluster's turns are spaced out.
-const NODES_PER_PAUSE_MS = 200;
-const LONGEST_PAUSE_MS = 25;
 const RETRY_MS = 250;
 // Past this, the nodes' full reports to a new process are cheaper than the backlog.
 const MOST_HELD_EFFECTS = 1_000_000;
@@ -51,9 +49,9 @@ export class Runtime {
   private failure: Reason | undefined;
   private cancelRetry: Cancel | undefined;
   private stopped = false;
-  private cancelPause: Cancel | undefined;
-  private isTurnDue = false;
-  private readonly turnAtOnce: () => void;
+  /** A caller waits for what is in `afterWrites`. */
+  private isAwaited = false;
+  private readonly turns: Turns;
   private readonly stopTicking: Cancel;
 
   constructor(
@@ -73,7 +71,7 @@ export class Runtime {
       received: (attemptId, messages) => this.run(() => onMasterMessages(state, attemptId, messages)),
       whenDurable: (refuse) => this.whenDurable(refuse),
     });
-    this.turnAtOnce = coalesced(ports.clock, () => this.turn());
+    this.turns = new Turns(ports.clock, () => this.turn());
     this.stopTicking = every(ports.clock, state.settings.tickMs, () => {
       if (!this.failure) this.run(() => tick(state));
     });
@@ -113,14 +111,15 @@ export class Runtime {
       return input(this.state);
     } finally {
       this.takeEffects();
-      this.turnSoon();
+      this.turns.soon();
     }
   }
 
   /** Calls back once everything that the core has done so far is durable. */
   whenDurable(action: () => void): void {
     this.afterWrites.push(action);
-    this.turnSoon();
+    this.isAwaited = true;
+    this.turns.atOnce();
   }
 
   watch(applicationId: string, listener: (change: ApplicationChange) => void): Cancel {
@@ -142,29 +141,14 @@ export class Runtime {
     this.stopped = true;
     this.stopTicking();
     this.cancelRetry?.();
-    this.cancelPause?.();
-  }
-
-  private turnSoon(): void {
-    if (this.cancelPause) this.isTurnDue = true;
-    else this.turnAtOnce();
-  }
-
-  private pause(): void {
-    const pauseMs = Math.min(Math.floor(this.state.nodes.size / NODES_PER_PAUSE_MS), LONGEST_PAUSE_MS);
-    if (pauseMs === 0) return;
-    this.isTurnDue = false;
-    this.cancelPause = this.ports.clock.after(pauseMs, () => {
-      this.cancelPause = undefined;
-      if (this.isTurnDue) this.turnAtOnce();
-    });
+    this.turns.endPause();
   }
 
   private turn(): void {
     if (this.stopped || this.failure) return;
     const done = schedule(this.state, this.stepsPerSlice);
-    if (done) this.pause();
-    else if (this.stepsPerSlice > 0) this.turnAtOnce();
+    if (done) this.turns.pauseFor(this.state.nodes.size);
+    else if (this.stepsPerSlice > 0) this.turns.atOnce();
     this.takeEffects();
     this.commit();
   }
@@ -209,6 +193,7 @@ export class Runtime {
     const { writes, afterWrites } = this;
     this.writes = [];
     this.afterWrites = [];
+    this.isAwaited = false;
     if (writes.length === 0) this.release(afterWrites);
     else this.write(writes, afterWrites);
   }
@@ -223,14 +208,14 @@ export class Runtime {
       }
       if (this.failure) {
         this.ports.log.info({}, 'the store takes writes again');
-        this.turnSoon();
+        this.turns.soon();
       }
       this.failure = undefined;
       this.committing = false;
       this.hasCommitted = true;
       this.release(afterWrites);
-      if (!this.cancelPause) this.commit();
-      else if (this.writes.length + this.afterWrites.length > 0) this.turnSoon();
+      if (this.isAwaited || !this.turns.isPaused) this.commit();
+      else if (this.writes.length + this.afterWrites.length > 0) this.turns.soon();
     });
   }
 

@@ -52,7 +52,8 @@ export function weighEnding(state: State, container: Container): void {
   const { aside } = node;
   const hasSucceeded = report.exitStatus === ExitStatus.SUCCESS && !report.isAppMaster;
   if (!aside) {
-    if (hasSucceeded) node.blames.clear();
+    // Clearing makes a new table, even for an empty map.
+    if (hasSucceeded && node.blames.size > 0) node.blames.clear();
     return;
   }
   if (aside.probe !== container) return;

@@ -2,7 +2,12 @@
 
 import { deadline } from '../../../lib/clock.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
-import { ContainerReport, type ContainerStatus, type Grant } from '../../../lib/protocol/messages.ts';
+import {
+  ContainerReport,
+  type ContainerStatus,
+  type Grant,
+  type StorageChoice,
+} from '../../../lib/protocol/messages.ts';
 import { NOTHING } from '../../../lib/resources.ts';
 import { withPin } from '../../../lib/tls/target.ts';
 import type { Allocation } from '../scheduler/model.ts';
@@ -14,6 +19,8 @@ import { type Application, type ClusterNode, type Container, metersOf, type Stat
 // Twice the largest job, so that every task's last attempt is normally still known.
 const MOST_FINISHED_CONTAINERS = 200_000;
 
+const BLANK_REPORT = ContainerReport.create();
+
 export type Ending = Pick<ContainerReport, 'exitStatus' | 'diagnostics'> & Partial<ContainerReport>;
 
 export const aborted = (diagnostics: string): Ending => ({ exitStatus: ExitStatus.ABORTED, diagnostics });
@@ -24,7 +31,8 @@ export function addContainer(
   node: ClusterNode,
   known: Partial<ContainerReport>,
 ): Container {
-  const report = ContainerReport.create(known);
+  // `create` would copy the resource, which all of an ask's containers can share.
+  const report = Object.assign({ ...BLANK_REPORT }, known);
   report.node = node.description.name;
   report.exitStatus = ExitStatus.INVALID;
   const container: Container = {
@@ -95,9 +103,26 @@ export function factsOfGrant({
   return { id: containerId, partition, resource, isAppMaster, borrowed, priority };
 }
 
+/** The copy that is already held, so that the new one dies young. */
+const kept = (known: string, told: string): string => (known === told ? known : told);
+
+const STORAGE_CHOICES: StorageChoice[] = [];
+
+/** There are only a few, and every container would otherwise hold two of its own for as long as its application runs. */
+function shared(choice: StorageChoice | undefined): StorageChoice | undefined {
+  if (!choice) return undefined;
+  const { given, asked } = choice;
+  for (const known of STORAGE_CHOICES)
+    if (known.given === given && known.asked?.type === asked?.type && known.asked?.ensure === asked?.ensure)
+      return known;
+  STORAGE_CHOICES.push(choice);
+  return choice;
+}
+
 /** All but the grant. They are named one by one, as a rest pattern is many times slower. */
 export function factsOfStatus(
   status: ContainerStatus,
+  known: Pick<ContainerReport, 'workDirectory' | 'logDirectory'> = status,
 ): Ending & Record<Exclude<keyof ContainerStatus, 'grant'>, unknown> {
   return {
     tag: status.tag,
@@ -107,10 +132,10 @@ export function factsOfStatus(
     startedMs: status.startedMs,
     finishedMs: status.finishedMs,
     outputBytes: status.outputBytes,
-    workDirectory: status.workDirectory,
-    logDirectory: status.logDirectory,
-    localStorage: status.localStorage,
-    logStorage: status.logStorage,
+    workDirectory: kept(known.workDirectory, status.workDirectory),
+    logDirectory: kept(known.logDirectory, status.logDirectory),
+    localStorage: shared(status.localStorage),
+    logStorage: shared(status.logStorage),
     note: boundedNote(status.note),
   };
 }
@@ -128,7 +153,7 @@ export function confirmRunning(state: State, container: Container, status: Conta
   }
   container.start = undefined;
   state.unstarted.delete(container);
-  container.report = Object.assign({ ...container.report }, factsOfStatus(status));
+  container.report = Object.assign({ ...container.report }, factsOfStatus(status, before));
   container.report.note ??= before.note;
   followNode(container);
   if (status.note) passOnNote(state, container);

@@ -47,7 +47,7 @@ export function onStatus(state: State, node: ClusterNode, status: ContainerStatu
   if (!container) {
     onStranger(state, node, status, grant);
   } else if (status.state === 'COMPLETE') {
-    const facts = factsOfStatus(status);
+    const facts = factsOfStatus(status, container.report);
     const ending = container.allocation ? facts : { ...factsOfGrant(grant), grantedMs: status.startedMs, ...facts };
     finishContainer(state, container, ending);
   } else {

@@ -62,7 +62,8 @@ function viewOf(state: State, { submission }: Application, session: MasterSessio
     queueNodeCount: state.labels.has(defaultLabelExpression)
       ? (state.runningNodes.get(defaultLabelExpression) ?? 0)
       : undefined,
-    reach: reachByAsk(state, session, tenant),
+    // The gateway never reads it, and may have 100,000 asks.
+    reach: session.isHadoop ? {} : reachByAsk(state, session, tenant),
     recovering: isRecovering(state),
   };
 }

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { StreamClient } from '../../../lib/stream/client.ts';
 import { StreamServer } from '../../../lib/stream/server.ts';
-import { MOST_UNACKNOWLEDGED, Session } from '../../../lib/stream/session.ts';
+import { FRAMES_PER_ANSWER, MOST_UNACKNOWLEDGED, Session } from '../../../lib/stream/session.ts';
 import { VirtualClock } from '../../../sim/clock.ts';
 import { Network } from '../../../sim/network.ts';
 import { SimulatedProcess } from '../../../sim/process.ts';
@@ -60,6 +60,22 @@ test('however the connection is cut, each message arrives once and in order', ()
     expect(heard.sessions).toBe(1);
   });
   fc.assert(property, { seed: 1, numRuns: 150 });
+});
+
+test('a message that can wait goes with the next frame, or after some beats, and in order', () => {
+  const { clock, server, heard } = connected();
+  const send = (message, canWait) => {
+    server.prepare('peer', message, canWait)();
+    server.flush();
+    clock.advance(100);
+  };
+  send('first', true);
+  expect(heard.byClient).toEqual([]);
+  send('second', false);
+  send('third', true);
+  expect(heard.byClient).toEqual(['first', 'second']);
+  clock.advance(FRAMES_PER_ANSWER * 1000);
+  expect(heard.byClient).toEqual(['first', 'second', 'third']);
 });
 
 test('a second process under the same name waits until the first has gone', () => {
