@@ -68,7 +68,7 @@ export interface Partition {
   successors: Set<Demand>;
   /** Something happened that could let a demand be placed. */
   dirty: boolean;
-  /** Rises when an AppMaster comes or goes or a node closes, which changes what is worth saving room for. */
+  /** Rises when something outside a leaf, such as where AppMasters run or which nodes are open, could end its stall. */
   epoch: number;
   /** Work done by all passes so far, beside `index.visits`. Tests bound it instead of timing anything. */
   visits: { queues: number; demands: number };

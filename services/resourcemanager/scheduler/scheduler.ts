@@ -339,7 +339,13 @@ export class Scheduler {
     for (const demand of partition.reserving) unreserve(this.rules, demand);
     const totals = [...this.partitions.values()].map(({ total }) => total);
     const whole = this.rules.policy.measuresByCluster ? totals.reduce(plus) : undefined;
-    for (const each of this.partitions.values()) each.yardstick = whole ?? each.total;
+    for (const each of this.partitions.values()) {
+      each.yardstick = whole ?? each.total;
+      if (!whole) continue;
+      // By the new measure, a user or a queue there may be under its limit again.
+      each.dirty = true;
+      each.epoch++;
+    }
     shareOut(this.rules, partition);
     if (partition.label === '') for (const account of partition.accounts.values()) noteOffer(this, partition, account);
     wakeAll(partition);
