@@ -24,7 +24,7 @@ import { adminTokenFile, nodeTokenFile } from '../../lib/system/credentials.ts';
 import { nodeOperations } from '../../services/nodemanager/operations.ts';
 import { SimulatedNode } from '../../sim/node.ts';
 import { Daemon, freePorts, until } from '../ha/daemon.ts';
-import { startMaster, type Usage } from './master-process.ts';
+import { CRASH_SIGNAL, startMaster, type Usage } from './master-process.ts';
 
 const SLOTS_PER_NODE = 32;
 /** One task in this many fails its first attempt. */
@@ -80,6 +80,7 @@ export class JobCluster {
       const ms = performance.now() - startMs;
       if (finalStatus !== 'SUCCEEDED') throw new Error(`The job ended as ${finalStatus}: ${diagnostics}`);
       const endings = await Promise.all(this.current.masters.map(({ ended }) => ended));
+      if (endings.length !== maxAttempts) throw new Error('The job ended before its AppMaster could be replaced.');
       return { ms, masters: endings.map(({ usage }) => usage ?? { peakMb: Number.NaN, cpuMs: Number.NaN }) };
     } finally {
       client.close();
@@ -154,7 +155,7 @@ export class JobCluster {
       else if (attempt === 0 && task % FAILING_EVERY === FAILING_EVERY - 1) exit(1);
       else {
         succeed();
-        if (--this.current.tasksLeft === this.current.replacesMasterAt) masters[0]?.kill('SIGTERM');
+        if (--this.current.tasksLeft === this.current.replacesMasterAt) masters[0]?.kill(CRASH_SIGNAL);
       }
       if (this.current.tasksLeft <= 0) for (const end of reducers.splice(0)) end();
     });

@@ -12,7 +12,12 @@ export interface Usage {
   cpuMs: number;
 }
 
-const REPORT_USAGE = `process.on('exit', () => console.log(JSON.stringify(process.resourceUsage())))`;
+/** Ends it at once, yet with its report. After SIGTERM it would work on for a second. */
+export const CRASH_SIGNAL = 'SIGUSR2';
+
+const PRELUDE = `
+  process.on('exit', () => console.log(JSON.stringify(process.resourceUsage())));
+  process.on('${CRASH_SIGNAL}', () => process.exit(1));`;
 
 export function startMaster({ grant, spec }: ContainerStart, resourceManager: string, home: string) {
   const env = {
@@ -23,7 +28,7 @@ export function startMaster({ grant, spec }: ContainerStart, resourceManager: st
     HEDDLE_RM: resourceManager,
     HEDDLE_NODE: process.execPath,
     HEDDLE_APPMASTER: join(EXECUTABLE, '../appmaster.js'),
-    NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(REPORT_USAGE)}`,
+    NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(PRELUDE)}`,
   };
   // In a subshell, since a direct child starts with this large process's peak as its own.
   const child = spawn('bash', ['--norc', '-c', `(${spec?.command}); exit`], {
