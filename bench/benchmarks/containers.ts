@@ -21,7 +21,6 @@ import { type Scratch, withScratch } from '../scratch.ts';
 
 const TASKS = 2000;
 const ROUNDS = 5;
-const TUNED_ROUNDS = 2;
 const WARM_UP_SHARE = 0.1;
 
 /** Resolves to milliseconds, and rejects unless every task succeeded. */
@@ -56,8 +55,9 @@ class Race {
     // The defaults would spend half a minute on the others' warm-up, mostly waiting for heartbeats.
     const [tuned, defaults] = [this.hadoop(TUNED, WARM_UP_SHARE), this.hadoop(DEFAULTS, WARM_UP_SHARE / 5)];
     const request = ['shell', this.tasks, 'true'];
+    // A round takes Hadoop minutes.
     return [
-      { name: TUNED.name, rounds: TUNED_ROUNDS, round: async () => this.rate(await tuned.time(...request)) },
+      { name: TUNED.name, rounds: 1, round: async () => this.rate(await tuned.time(...request)) },
       { name: DEFAULTS.name, rounds: 1, round: async () => this.rate(await defaults.timeAgainst(tuned, ...request)) },
     ];
   }
