@@ -10,6 +10,7 @@ import { Backlog, MOST_RETRIES_IN_PLAN } from '../../../services/appmaster/core/
 import { Evidence } from '../../../services/appmaster/core/blacklist/evidence.ts';
 import { Counters } from '../../../services/appmaster/core/mapreduce/counters.ts';
 import { newTask } from '../../../services/appmaster/core/task.ts';
+import { NodeTurns } from '../../../services/appmaster/node-turns.ts';
 import { SimulatedCluster } from '../../../sim/cluster.ts';
 
 afterEach(() => vi.restoreAllMocks());
@@ -95,4 +96,23 @@ test("a task that runs again replaces its counts, and a job's peak is its larges
     'Own\tKept': 8,
     'Own\tRetried': 0,
   });
+});
+
+test('starts go to a bounded number of nodes at once, past one that never answers and those that fail', async () => {
+  const turns = new NodeTurns(3);
+  void turns.run('frozen', () => new Promise(() => {}));
+  const underWay = [];
+  let mostNodes = 0;
+  const start = (node) => async () => {
+    underWay.push(node);
+    mostNodes = Math.max(mostNodes, new Set(underWay).size);
+    await Promise.resolve();
+    underWay.splice(underWay.indexOf(node), 1);
+    if (node === 'n4') throw new Error('refused');
+    return node;
+  };
+  const nodes = Array.from({ length: 30 }, (_, index) => `n${index % 10}`);
+  const answers = await Promise.all(nodes.map((node) => turns.run(node, start(node)).catch(() => 'refused')));
+  expect(answers).toEqual(nodes.map((node) => (node === 'n4' ? 'refused' : node)));
+  expect(mostNodes).toBe(2);
 });
