@@ -41,7 +41,7 @@ export class StreamServer<Out, In> {
     let session: Session<Out, In> | undefined;
     return {
       frame: (frame) => {
-        if (isRefused || (session && this.sessions.get(peer) !== session)) return;
+        if (isRefused || session?.isOver) return;
         try {
           if (session) {
             this.deliver(peer, session, frame);
@@ -73,7 +73,7 @@ export class StreamServer<Out, In> {
   prepare(peer: string, message: Out, canWait = false): () => void {
     const session = this.sessions.get(peer);
     return () => {
-      if (!session || this.sessions.get(peer) !== session) return;
+      if (!session || session.isOver) return;
       session.queue(message, canWait);
       if (!canWait) this.unflushed.push(session);
       if (session.overflowing) this.end(peer, explain({ code: 'STREAM_BROKEN', detail: 'too far behind' }));
@@ -89,10 +89,16 @@ export class StreamServer<Out, In> {
   /** Forgets the session. If the peer comes back, it starts a new one. */
   end(peer: string, reason: Reason): void {
     const wire = this.sessions.get(peer)?.detach();
-    this.sessions.delete(peer);
+    this.forget(peer);
     if (!wire) return;
     this.refuse(wire, reason);
     this.handler.connectionChanged?.(peer, false);
+  }
+
+  private forget(peer: string): void {
+    const session = this.sessions.get(peer);
+    if (session) session.isOver = true;
+    this.sessions.delete(peer);
   }
 
   private refuse(wire: Wire<Out>, reason: Reason): void {
@@ -108,6 +114,7 @@ export class StreamServer<Out, In> {
     if (!resumed) this.handler.sessionStarted(peer);
     const session = resumed ?? new Session<Out, In>(`${this.options.clusterId}.${++this.started}`);
     session.attach(wire, resumed ? received : 0);
+    if (!resumed) this.forget(peer);
     this.sessions.set(peer, session);
     wire.write(session.opening(this.options));
     session.flush();

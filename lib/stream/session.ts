@@ -13,6 +13,8 @@ export const MOST_UNACKNOWLEDGED = 500_000;
 
 /** One side of a session: numbers what it sends, keeps it until it is acknowledged, and drops repeats. */
 export class Session<Out, In> {
+  /** The server has ended or replaced it. */
+  isOver = false;
   private wire: Wire<Out> | undefined;
   private blocked = false;
   private kept: Out[] = [];
