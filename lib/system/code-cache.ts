@@ -18,6 +18,8 @@ import { crc32 } from 'node:zlib';
 
 const CHECKSUM_BYTES = 4;
 const KEEP_MS = 7 * 86_400_000;
+/** /tmp may be memory, and each installation and each value of NODE_OPTIONS has files of its own. */
+const KEEP_BYTES = 64 * 2 ** 20;
 const RIGHTS_OF_OTHERS = 0o077;
 
 export interface CacheSlot {
@@ -41,8 +43,8 @@ export function compile(filename: string, slot: CacheSlot | undefined): Compiled
   const text = source.toString(isAscii(source) ? 'latin1' : 'utf8');
   if (!slot) return { script: new Script(text, { filename }) };
 
-  // V8 refuses the bytecode of another version, or of other flags.
-  const setting = [filename, process.version, process.arch, process.env.NODE_OPTIONS, ...slot.flags];
+  // V8 refuses the bytecode of another version, or of other flags. It may not notice another build of one version.
+  const setting = [filename, process.execPath, process.version, process.env.NODE_OPTIONS, ...slot.flags];
   const path = join(slot.directory, `${slot.use}-${crc32(setting.join('\0')).toString(16)}`);
   // V8 compares only the source's length, and crashes on damaged bytecode.
   const checksumOf = (bytecode: Buffer) => crc32(bytecode, sourceChecksum);
@@ -85,9 +87,14 @@ function readOwnFile(path: string): Buffer {
 }
 
 function removeOldFiles(directory: string): void {
-  for (const name of readdirSync(directory)) {
+  const files = readdirSync(directory).flatMap((name) => {
     const path = join(directory, name);
-    quietly(() => lstatSync(path).mtimeMs < Date.now() - KEEP_MS && rmSync(path));
+    return quietly(() => ({ path, stats: lstatSync(path) })) ?? [];
+  });
+  let bytes = 0;
+  for (const { path, stats } of files.sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs)) {
+    bytes += stats.size;
+    if (bytes > KEEP_BYTES || stats.mtimeMs < Date.now() - KEEP_MS) quietly(() => rmSync(path));
   }
 }
 

@@ -7,6 +7,7 @@ import {
   renameSync,
   rmSync,
   symlinkSync,
+  truncateSync,
   utimesSync,
   writeFileSync,
 } from 'node:fs';
@@ -102,4 +103,16 @@ test('a save clears out files of over a week', () => {
   }
   run();
   expect(readdirSync(slot.directory).sort()).toEqual(['recent', expect.stringMatching(/^test-/)]);
+});
+
+test('a save clears out the oldest files beyond 64 MB', () => {
+  mkdirSync(slot.directory, { mode: 0o700 });
+  for (const [name, hours] of Object.entries({ a: 2, b: 3, c: 1 })) {
+    const [path, time] = [join(slot.directory, name), new Date(Date.now() - hours * 3_600_000)];
+    writeFileSync(path, '');
+    truncateSync(path, 30 * 2 ** 20);
+    utimesSync(path, time, time);
+  }
+  run();
+  expect(readdirSync(slot.directory).sort()).toEqual(['a', 'c', expect.stringMatching(/^test-/)]);
 });
