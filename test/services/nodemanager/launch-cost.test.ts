@@ -45,7 +45,9 @@ test('a simple command starts no bash, and any command does what bash would', as
     `sh -c 'kill -TERM 0'`,
     'cat',
     'plain one',
-    'printenv TWO USER',
+    'printenv TWO USER _',
+    '/usr/bin/env printenv _',
+    'exec printenv _',
   ];
   const others = [
     '',
@@ -71,6 +73,16 @@ test('a simple command starts no bash, and any command does what bash would', as
     expect([command, direct.exitStatus, direct.stdout]).toEqual([command, byBash.exitStatus, byBash.stdout]);
     expect(direct.diagnostics).toBe(byBash.diagnostics);
   }
+});
+
+test('a script is told the path that it was called by, and inherited variables change no pattern', async () => {
+  const rig = await runningRig();
+  writeFileSync(`${rig.home}/zero`, '#!/bin/sh\necho "$0"', { mode: 0o755 });
+  const folder = `${'../'.repeat(30)}${rig.home.slice(1)}`;
+  const outputOf = async (command, literalEnvironment) => (await rig.run({ command, literalEnvironment })).stdout;
+  expect(await outputOf('"$FOLDER/zero"', { FOLDER: folder })).toBe(`${folder}/zero\n`);
+  expect(await outputOf('zero', { PATH: `/bin:${folder}` })).toBe(`${folder}/zero\n`);
+  expect(await outputOf('echo $ALL', { ALL: '*', GLOBIGNORE: 'tmp' })).toBe('tmp\n');
 });
 
 test("the launcher's low limit on processes does not reach a container", async () => {
