@@ -1,5 +1,5 @@
 // Talks to the small program that runs a peer's cluster: a line of words in, a line of milliseconds out.
-import { spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { Missing } from '../measure.ts';
 import type { Scratch } from '../scratch.ts';
@@ -15,6 +15,8 @@ const ISOLATED = [
 /** A peer may print other lines, such as HyperQueue's banner. */
 const ANSWER = /^(started|-?\d+\.[\dE]+)$/;
 const KEPT_CHARACTERS = 1500;
+/** Several times what the slowest request takes. A peer that hangs must not hold up the suite for good. */
+const PATIENCE_MS = 15 * 60_000;
 
 export interface Driver {
   /** Resolves to the milliseconds that the request took. */
@@ -22,12 +24,19 @@ export interface Driver {
   stop(): Promise<void>;
 }
 
-/** Resolves once the driver says that it has started. If it ends unasked, the peer is missing. */
-export async function startDriver(
+export function startDriver(
   command: readonly string[],
   { cwd, env, scratch }: { cwd: string; env?: NodeJS.ProcessEnv; scratch: Scratch },
 ): Promise<Driver> {
-  const driver = spawn('unshare', [...ISOLATED, ...command], { cwd, env });
+  return talkTo(spawn('unshare', [...ISOLATED, ...command], { cwd, env }), scratch);
+}
+
+/** Resolves once the driver says that it has started. If it ends unasked, or never answers, the peer is missing. */
+export async function talkTo(
+  driver: ChildProcessWithoutNullStreams,
+  scratch: Scratch,
+  patienceMs = PATIENCE_MS,
+): Promise<Driver> {
   let complaints = '';
   const complain = (text: string) => {
     complaints = (complaints + text).slice(-KEPT_CHARACTERS);
@@ -45,13 +54,21 @@ export async function startDriver(
 
   const lines = createInterface(driver.stdout)[Symbol.asyncIterator]();
   async function answer(): Promise<string> {
-    for (;;) {
-      const line = await Promise.race([lines.next(), closed]);
-      if (!line || line.done) break;
-      if (ANSWER.test(line.value)) return line.value;
+    const impatience = setTimeout(() => {
+      complain(`\nIt gave no answer in ${patienceMs / 1000} s.`);
+      void stop();
+    }, patienceMs);
+    try {
+      for (;;) {
+        const line = await Promise.race([lines.next(), closed]);
+        if (!line || line.done) break;
+        if (ANSWER.test(line.value)) return line.value;
+      }
+      await closed;
+      throw new Missing(complaints.trim() || 'It ended without a word.');
+    } finally {
+      clearTimeout(impatience);
     }
-    await closed;
-    throw new Missing(complaints.trim() || `${command[0]} ended without a word.`);
   }
   await answer();
   return {
