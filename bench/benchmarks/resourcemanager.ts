@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import { withBigCluster } from '../big-cluster/big-cluster.ts';
+import { type BigCluster, withBigCluster } from '../big-cluster/big-cluster.ts';
 import { SHAPE, type Shape, type Stage, shrunk } from '../big-cluster/shape.ts';
 import { type Benchmark, describe, median, resultOf, rounded, verdict } from '../measure.ts';
 import type { Scrape } from '../scrape.ts';
@@ -31,7 +31,7 @@ export const benchmark: Benchmark = {
       if (stage !== 'all nodes') return;
       [at.settled, at.idled] = (await roundsOf(1, read))[0] as Span;
     };
-    const measure = async ({ scrape }: { scrape: Read }) => {
+    const measure = async ({ scrape, rejoinings }: BigCluster) => {
       const rounds = await roundsOf(ROUNDS, scrape);
       const whole: Span = [rounds[0]?.[0] as Scrape, rounds.at(-1)?.[1] as Scrape];
       const idle: Span = [at.settled, at.idled];
@@ -42,7 +42,7 @@ export const benchmark: Benchmark = {
       const perContainer = (cpuSeconds(whole) - idleShare * seconds(whole)) / ended(whole);
       const perJoined = (total: number) => (joined > 0 ? rounded(total / joined) : 'unmeasured');
       return [
-        ...againstTargets(shape, rounds, whole),
+        ...againstTargets(shape, rounds, whole, await rejoinings()),
         'Unit costs, in CPU and in growth of resident memory:',
         `  an idle node: ${rounded((1e6 * idleShare) / shape.nodes)} µs a second, ${perJoined(residentKb([at.history, at.idled]))} KB`,
         `  a node's registration: ${perJoined(1000 * cpuSeconds(joining))} ms`,
@@ -67,13 +67,13 @@ async function roundsOf(count: number, read: Read): Promise<Span[]> {
   return rounds;
 }
 
-function againstTargets(shape: Shape, rounds: readonly Span[], whole: Span): string[] {
+function againstTargets(shape: Shape, rounds: readonly Span[], whole: Span, rejoinings: number): string[] {
   const offered = (1000 * shape.churning * shape.tasksEach) / shape.taskMs;
   const served = rounds.map((round) => ended(round) / seconds(round));
   const perCpuSecond = rounds.map((round) => ended(round) / cpuSeconds(round));
   const residentMb = Math.max(...rounds.map(([, after]) => after.sum('process_resident_memory_bytes') ?? 0)) / 1e6;
   const delayMs = delayAtP99(whole);
-  const lost = shape.nodes - (whole[1].sum('heddle_nodes', { state: 'RUNNING' }) ?? 0);
+  const lost = rejoinings + shape.nodes - (whole[1].sum('heddle_nodes', { state: 'RUNNING' }) ?? 0);
   return [
     `${rounded(shape.nodes)} nodes, offered up to ${rounded(offered)} containers a second`,
     ...describe([resultOf('served a second', served), resultOf('per second of CPU', perCpuSecond)], 'containers'),

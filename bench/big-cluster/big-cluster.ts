@@ -18,6 +18,8 @@ export interface BigCluster extends Samples {
   /** An admin's. */
   token: string;
   scrape(): Promise<Scrape>;
+  /** How often a node has had to register again. One that expires is back at once, so no gauge would show it. */
+  rejoinings(): Promise<number>;
 }
 
 /** Builds the cluster, lends it to `use`, and removes it. It ends by itself within a quarter of an hour. */
@@ -56,9 +58,14 @@ export async function withBigCluster<Result>(
     crowd = fork(new URL('crowd.ts', import.meta.url), [JSON.stringify(plan)]);
     const died = once(crowd, 'exit').then(() => Promise.reject(new Error('The simulated nodes have gone.')));
     const scrape = () => Scrape.of(web, token);
+    const rejoinings = async (): Promise<number> => {
+      crowd?.send('count');
+      return (await once(crowd as ChildProcess, 'message'))[0];
+    };
     for (;;) {
       const [news] = (await Promise.race([once(crowd, 'message'), died])) as [Stage | Samples];
-      if (typeof news !== 'string') return await Promise.race([use({ ...news, address, web, token, scrape }), died]);
+      if (typeof news !== 'string')
+        return await Promise.race([use({ ...news, address, web, token, scrape, rejoinings }), died]);
       await atStage?.(news, scrape);
       crowd.send('go on');
     }

@@ -33,6 +33,7 @@ const SUBMISSIONS_AT_ONCE = 100;
 const { address, adminToken, nodeToken, shape }: Plan = JSON.parse(process.argv[2] ?? '');
 const client = new HeddleClient({ address, token: adminToken });
 const nodes = new Map<string, LightNode>();
+let registrations = 0;
 
 /** Resolves once the node is registered. */
 function addNode(index: number): Promise<void> {
@@ -50,7 +51,13 @@ function addNode(index: number): Promise<void> {
     logDirectories: disks('logs'),
   });
   const dial = lightDial(address, ResourceTrackerDefinition, ResourceTrackerDefinition.methods.heartbeat, nodeToken);
-  return new Promise((registered) => nodes.set(name, new LightNode(description, dial, run, registered)));
+  return new Promise((resolve) => {
+    const registered = () => {
+      registrations++;
+      resolve();
+    };
+    nodes.set(name, new LightNode(description, dial, run, registered));
+  });
 }
 
 const run: Run = (grant, spec, exit) => {
@@ -132,3 +139,4 @@ await submit(shape.holding, 'holding');
 await reach('holding');
 const [application = ''] = await submit(shape.churning, 'churning');
 process.send?.({ application, node: [...nodes.keys()].at(-1) ?? '' } satisfies Samples);
+process.on('message', () => process.send?.(registrations - nodes.size));
