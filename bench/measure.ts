@@ -1,6 +1,6 @@
 // What every benchmark shares: rounds taken in turn, medians, spread, and ratios against a target.
 
-export const ROUNDS = 9;
+const ROUNDS = 9;
 
 export interface Options {
   /** 1 for the real thing. A trial run multiplies its sizes by less. */
