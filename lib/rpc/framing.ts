@@ -26,6 +26,10 @@ export class MessageSplitter {
     private readonly encoding = 'identity',
   ) {}
 
+  get hasUnreadBytes(): boolean {
+    return this.unreadBytes > 0;
+  }
+
   push(chunk: Buffer): void {
     if (this.unreadBytes === 0) this.bytes = chunk;
     else this.later.push(chunk);
@@ -38,7 +42,8 @@ export class MessageSplitter {
     const length = this.bytes.readUInt32BE(this.start + 1);
     if (length > this.mostBytes) throw this.tooLarge(length);
     if (!this.gather(PREFIX_BYTES + length)) return undefined;
-    const isCompressed = this.bytes[this.start] === 1;
+    const flag = this.bytes.readUInt8(this.start);
+    if (flag > 1) throw new CallFailure(Status.INTERNAL, `A message's compression flag must be 0 or 1, not ${flag}`);
     const message = this.bytes.subarray(this.start + PREFIX_BYTES, this.start + PREFIX_BYTES + length);
     this.start += PREFIX_BYTES + length;
     this.unreadBytes -= PREFIX_BYTES + length;
@@ -46,7 +51,7 @@ export class MessageSplitter {
       this.bytes = EMPTY;
       this.start = 0;
     }
-    return isCompressed ? this.expanded(message) : message;
+    return flag === 1 ? this.expanded(message) : message;
   }
 
   private gather(count: number): boolean {
@@ -60,7 +65,8 @@ export class MessageSplitter {
 
   private expanded(message: Buffer): Buffer {
     const { encoding } = this;
-    if (encoding === 'identity') return message;
+    if (encoding === 'identity')
+      throw new CallFailure(Status.INTERNAL, 'A compressed message needs a grpc-encoding header');
     if (encoding !== 'gzip' && encoding !== 'deflate')
       throw new CallFailure(Status.UNIMPLEMENTED, 'Compress messages with gzip or deflate, or not at all');
     try {

@@ -6,15 +6,16 @@ const LOOK_MS = 2500;
 const MOST_SILENT_LOOKS = 3;
 
 export class Keepalive {
-  private readonly peers = new Map<Http2Session, { bytesRead: number; silentLooks: number }>();
+  private readonly peers = new Map<Http2Session, { bytesRead: number; silentLooks: number; hangUp(): void }>();
   private timer: NodeJS.Timeout | undefined;
 
   get sessions(): Iterable<Http2Session> {
     return this.peers.keys();
   }
 
-  watch(session: Http2Session): void {
-    this.peers.set(session, { bytesRead: -1, silentLooks: 0 });
+  /** `hangUp` breaks the socket. A destroyed session only ends it, which waits for the peer to read what is left. */
+  watch(session: Http2Session, hangUp = () => {}): void {
+    this.peers.set(session, { bytesRead: -1, silentLooks: 0, hangUp });
     this.timer ??= setInterval(() => this.look(), LOOK_MS).unref();
     session.once('close', () => {
       this.peers.delete(session);
@@ -26,12 +27,13 @@ export class Keepalive {
 
   private look(): void {
     for (const [session, peer] of this.peers) {
-      if (session.destroyed) continue;
-      const { bytesRead } = session.socket;
+      const { bytesRead } = session.destroyed ? peer : session.socket;
       peer.silentLooks = bytesRead === peer.bytesRead ? peer.silentLooks + 1 : 0;
       peer.bytesRead = bytesRead;
-      if (peer.silentLooks === 1) session.ping(() => {});
-      if (peer.silentLooks === MOST_SILENT_LOOKS) session.destroy();
+      if (peer.silentLooks === 1 && !session.destroyed) session.ping(() => {});
+      if (peer.silentLooks !== MOST_SILENT_LOOKS) continue;
+      session.destroy();
+      peer.hangUp();
     }
   }
 }

@@ -1,6 +1,6 @@
 // One gRPC call, on its HTTP/2 stream. grpc-js's server puts two more streams and a promise in each message's way,
 // has one size limit for all callers, and never resets a stream.
-import type { IncomingHttpHeaders, ServerHttp2Stream } from 'node:http2';
+import { constants, type IncomingHttpHeaders, type ServerHttp2Stream } from 'node:http2';
 import { decode, encode } from '../protocol/codec.ts';
 import type { Reason } from '../protocol/messages.ts';
 import type { Method } from './definitions.ts';
@@ -9,6 +9,10 @@ import { CallFailure, Status, trailersOf } from './status.ts';
 
 /** Time for a peer to take its answer and end its own side. */
 const LINGER_MS = 1000;
+
+const MS_OF_UNIT: Record<string, number> = { H: 3_600_000, M: 60_000, S: 1000, m: 1, u: 1e-3, n: 1e-6 };
+/** Node fires a longer timer at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const HEADERS = {
   ':status': 200,
@@ -59,6 +63,20 @@ export class ServerCall<Request = unknown, Response = unknown> {
     else listener();
   }
 
+  /** Ends the call when its `grpc-timeout` has passed, or at once if that cannot be read. */
+  keepDeadline(): void {
+    const timeout = this.headers['grpc-timeout']?.toString();
+    if (timeout === undefined) return;
+    const [, count, unit = ''] = /^(\d+)(.)$/.exec(timeout) ?? [];
+    const timeoutMs = Number(count) * (MS_OF_UNIT[unit] ?? Number.NaN);
+    if (Number.isNaN(timeoutMs)) {
+      this.end(new CallFailure(Status.INTERNAL, 'grpc-timeout must be digits and one of the units H, M, S, m, u, n'));
+    } else if (timeoutMs <= LONGEST_TIMER_MS) {
+      const timer = setTimeout(() => this.expire(), timeoutMs).unref();
+      this.whenOver(() => clearTimeout(timer));
+    }
+  }
+
   whenDrained(listener: () => void): void {
     this.stream.on('drain', listener);
   }
@@ -75,7 +93,8 @@ export class ServerCall<Request = unknown, Response = unknown> {
       }
       if (!stream.readableEnded || this.isPaused || !this.isOpen) return;
       this.readOn = () => {};
-      requests.end();
+      if (splitter.hasUnreadBytes) this.end(new CallFailure(Status.INTERNAL, 'The request ends within a message'));
+      else requests.end();
     };
     stream.on('end', () => this.readOn());
     stream.on('data', (chunk: Buffer) => {
@@ -132,6 +151,12 @@ export class ServerCall<Request = unknown, Response = unknown> {
       this.over();
     });
     stream.end();
+  }
+
+  private expire(): void {
+    this.end(new CallFailure(Status.DEADLINE_EXCEEDED, 'Deadline exceeded'));
+    // The trailers wait behind whatever a stalled reader has not taken.
+    setTimeout(() => this.stream.close(constants.NGHTTP2_CANCEL), LINGER_MS).unref();
   }
 
   private nextFrom(splitter: MessageSplitter): Request | undefined {

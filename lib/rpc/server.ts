@@ -22,11 +22,16 @@ import { standardMethods } from './standard-services.ts';
 import { CallFailure, Status } from './status.ts';
 
 const GATHERS_FROM_CONNECTIONS = 1000;
+const METHOD_NOT_ALLOWED = 405;
 const UNSUPPORTED_MEDIA_TYPE = 415;
+/** Not grpc-web or grpc+json, whose bytes would be misread. */
+const GRPC_CONTENT_TYPE = /^application\/grpc(\+proto)?\s*(;|$)/i;
 // Quotas bound what a caller holds. At Node's own bound, one large answer would have the connection's other calls refused.
 const HTTP2_OPTIONS = { maxSessionMemory: Number.MAX_SAFE_INTEGER };
 
 const ignore = () => {};
+/** The same for a socket and for the session over it, which does not give its socket away. */
+const nameOf = (ends: Socket) => `${ends.localAddress} ${ends.remoteAddress} ${ends.remotePort}`;
 
 interface Served {
   method: Method;
@@ -40,7 +45,7 @@ type Admit<Handler> = () => { principal: Principal; handler: Handler };
 /** The gRPC front end of a daemon's operations. */
 export class RpcServer {
   private readonly socket = createServer({ noDelay: true });
-  private readonly connections = new Set<Socket>();
+  private readonly connections = new Map<string, Socket>();
   private readonly keepalive = new Keepalive();
   private readonly gathering = new Gathering();
   /** By path. */
@@ -60,22 +65,31 @@ export class RpcServer {
   }
 
   /** Returns the port that was bound. */
-  listen(endpoint: Endpoint): Promise<number> {
+  async listen(endpoint: Endpoint): Promise<number> {
     const { identity } = endpoint;
     const server = identity
       ? createSecureServer({ ...HTTP2_OPTIONS, cert: identity.cert, key: identity.key })
       : createPlainServer(HTTP2_OPTIONS);
     server.on('secureConnection', (socket: Socket) => socket.on('error', ignore));
-    server.on('session', (session) => this.keepalive.watch(session));
+    server.on('session', (session) => {
+      const connection = this.connections.get(nameOf(session.socket));
+      this.keepalive.watch(session, () => connection?.destroy());
+    });
     server.on('stream', (stream, headers) => this.onCall(stream, headers));
     this.socket.on('connection', (connection) => {
-      this.connections.add(connection.once('close', () => this.connections.delete(connection)));
+      const name = nameOf(connection);
+      this.connections.set(name, connection);
+      connection.once('close', () => {
+        if (this.connections.get(name) === connection) this.connections.delete(name);
+      });
       this.operations.quotas.accept(connection);
       // Node accepts one connection in each round of its loop, and thousands may be waiting.
       this.gathering.hurry();
       server.emit('connection', connection);
     });
-    return listen(this.socket, endpoint);
+    const port = await listen(this.socket, endpoint);
+    this.socket.on('error', (error) => this.log.error({ err: error }, 'a connection could not be accepted'));
+    return port;
   }
 
   close(): void {
@@ -86,7 +100,7 @@ export class RpcServer {
 
   /** Breaks every connection, and goes on listening. */
   hangUp(): void {
-    for (const connection of this.connections) connection.destroy();
+    for (const connection of this.connections.values()) connection.destroy();
   }
 
   private isInService(): boolean {
@@ -97,8 +111,12 @@ export class RpcServer {
   private onCall(stream: ServerHttp2Stream, headers: IncomingHttpHeaders): void {
     stream.on('error', ignore);
     if (!stream.session || stream.closed) return;
-    if (!headers['content-type']?.startsWith('application/grpc')) {
+    if (!GRPC_CONTENT_TYPE.test(headers['content-type'] ?? '')) {
       stream.respond({ ':status': UNSUPPORTED_MEDIA_TYPE }, { endStream: true });
+      return;
+    }
+    if (headers[':method'] !== 'POST') {
+      stream.respond({ ':status': METHOD_NOT_ALLOWED, allow: 'POST' }, { endStream: true });
       return;
     }
     const served = this.served.get(headers[':path'] ?? '');
@@ -120,7 +138,8 @@ export class RpcServer {
         ? quotas.admitGuest(ends)
         : quotas.admit(operations.authenticate(token), ends, served.method.requestStream);
       call.whenOver(pass.end);
-      served.serve(call, pass, token);
+      call.keepDeadline();
+      if (call.isOpen) served.serve(call, pass, token);
     } catch (error) {
       call.end(this.reasonFor(error));
     }
@@ -196,7 +215,13 @@ export class RpcServer {
     call.whenDrained(() => listener?.drained());
     call.whenOver(gone);
     const message = (frame: unknown) => {
-      if (this.isInService()) listener?.frame(frame as Frame<unknown>);
+      try {
+        if (this.isInService()) listener?.frame(frame as Frame<unknown>);
+      } catch (error) {
+        // A frame that cannot be handled costs its sender the stream, and not the daemon its life.
+        const reason = this.reasonFor(error);
+        if (this.isInService()) call.end(reason);
+      }
       if (this.connections.size >= GATHERS_FROM_CONNECTIONS) this.gathering.waitForMore();
     };
     call.read(pass.mostRequestBytes, { message, end: gone });
