@@ -1,7 +1,7 @@
-# The cluster of examples/labels, with each daemon in a container of its own. See docs/clusters.md.
-# `--profile blacklist` adds a second cluster, that of examples/blacklist. See docs/faults.md.
-# `--profile storage` adds that of examples/storage, with SSDs small enough to fill. See docs/storage.md.
-# `--profile ha` adds two ResourceManagers on etcd, with two nodes. See docs/high-availability.md.
+# The cluster of examples/labels, with each daemon in a container of its own. See docs/reference/clusters.md.
+# `--profile blacklist` adds a second cluster, that of examples/blacklist.
+# `--profile storage` adds that of examples/storage, with SSDs small enough to fill.
+# `--profile ha` adds two ResourceManagers on etcd, with two nodes.
 # The daemons do without TLS, since their network is private and their ports are published on loopback only.
 name: heddle
 

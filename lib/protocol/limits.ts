@@ -4,7 +4,7 @@ export const MOST_EVENTS = 10_000;
 /** See LaunchSpec.takes_notes. A larger note is ignored. */
 export const MOST_NOTE_BYTES = 32 * 1024;
 
-// The rest are the fixed limits of docs/limits.md. Those that an admin can change are configuration keys.
+// The rest are the fixed limits of docs/reference/limits.md. Those that an admin can change are configuration keys.
 const KIB = 1024;
 const MIB = 1024 * KIB;
 

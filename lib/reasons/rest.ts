@@ -12,7 +12,7 @@ export const restReasons = {
     message: `Cannot read the request (${printable(f.detail)}). Send a body as JSON, with Content-Type: application/json.`,
   }),
   BAD_BODY_FIELD: (f: { field: string; detail: string }) => ({
-    message: `${f.field ? `The field ${quoted(f.field)}` : "The request's body"} is not valid (${printable(f.detail)}). docs/rest.md shows each body.`,
+    message: `${f.field ? `The field ${quoted(f.field)}` : "The request's body"} is not valid (${printable(f.detail)}). docs/reference/rest.md shows each body.`,
   }),
   SUBMISSION_FIELD_UNSUPPORTED: (f: { field: string }) => ({
     message: `Heddle does not support ${quoted(f.field)}. Submit the application without it.`,
@@ -27,7 +27,7 @@ export const restReasons = {
     message: `This is standby RM. The redirect url is: ${printable(f.url)}`,
   }),
   NO_SUCH_ROUTE: (f: { method: string; path: string }) => ({
-    message: `Nothing answers ${f.method} ${quoted(f.path)}. docs/rest.md lists the routes.`,
+    message: `Nothing answers ${f.method} ${quoted(f.path)}. docs/reference/rest.md lists the routes.`,
   }),
   NO_HTTP_TOKEN: () => ({
     message:

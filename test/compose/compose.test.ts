@@ -1,5 +1,6 @@
-import { execFileSync } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
+import { promisify } from 'node:util';
 import {
   DockerComposeEnvironment,
   getContainerRuntimeClient,
@@ -11,6 +12,7 @@ import { expectedOutput } from '../../chaos/word-count.ts';
 import { readClusterYaml } from '../../cli/local/cluster-yaml.ts';
 import { HeddleClient } from '../../client/client.ts';
 import { DOCUMENTED_COMMAND, Sandbox } from '../cluster/harness.ts';
+import { shellBlocks } from '../docs/markdown.ts';
 
 const NODES = ['n1', 'n2', 'n3', 'n4', 'n5', 'n6'];
 const BLACKLIST_NODES = ['h1', 'h2', 'h3', 'h4'];
@@ -58,17 +60,26 @@ test('ten containers of 1536 MB on X run in queue A, on n1 and n2 alone', async 
   expect(containers.filter(({ isAppMaster, exitStatus }) => !isAppMaster && exitStatus === 0)).toHaveLength(10);
 });
 
-test("the README's wordcount reads and writes the shared volume, and shuffles between containers", async () => {
-  const [, block] = /^## With Docker Compose.*?^```sh\n(.*?)^```/ms.exec(readFileSync('README.md', 'utf8'));
-  const commands = block.replaceAll('\\\n', '').matchAll(/^docker compose exec (\w+) (.*\/data\/.*)$/gm);
-  const results = [];
-  for (const [, name, command] of commands) results.push(await inside(name, 'sh', '-c', command));
+test("the README's commands count words, shuffle between containers, and leave nothing behind", async () => {
+  const project = `heddle-readme-${process.pid}`;
+  const env = { ...process.env, COMPOSE_PROJECT_NAME: project, HEDDLE_RPC_PORT: '0', HEDDLE_WEB_PORT: '0' };
+  // `docker compose exec` reads its input to the end.
+  const type = async (script) =>
+    (await promisify(execFile)('bash', ['-ec', `exec </dev/null\n${script}`], { env })).stdout;
+  const [block] = shellBlocks('README.md')['With Docker Compose'];
+  const [, work, down] = /(.*\n)(docker compose down.*)/s.exec(block);
+  onTestFinished(() => type(down));
+
   const files = readdirSync('examples/labels').map((name) => readFileSync(`examples/labels/${name}`, 'latin1'));
-  expect(results.at(-1).stdout).toBe(expectedOutput(files, 1)['part-r-00000']);
-  const containers = await json('container', '-list', /job_\d+_\d+/.exec(results.at(-2).stderr)[0]);
+  expect(await type(work)).toContain(expectedOutput(files, 1)['part-r-00000']);
+  const containers = JSON.parse(await type('docker compose exec resourcemanager heddle container -list last --json'));
   const partitions = (part) =>
     new Set(containers.filter(({ tag }) => tag.includes(part)).map(({ partition }) => partition));
   expect([partitions('_m_'), partitions('_r_')]).toEqual([new Set(['X']), new Set(['Y'])]);
+
+  await type(down);
+  const ours = `--quiet --filter label=com.docker.compose.project=${project}`;
+  expect(await type(`docker ps --all ${ours}; docker volume ls ${ours}`)).toBe('');
 });
 
 test('a path that only the client has fails the job, which names the path', async () => {

@@ -31,7 +31,7 @@ function written(name, text) {
 }
 
 test("the manual's table has every limit, with the value that the code has", () => {
-  const table = readFileSync('docs/limits.md', 'utf8')
+  const table = readFileSync('docs/reference/limits.md', 'utf8')
     .split('\n\n')
     .find((block) => block.startsWith('|'));
   const rows = table

@@ -32,8 +32,10 @@ const ROWS: Record<Exclude<keyof Policy, 'name'>, string> = {
 
 test('the fields of the policy are the rows that the manual marks for compat mode', () => {
   const topics = readFileSync('docs/differences.md', 'utf8')
-    .split('\n')
-    .filter((row) => /\| yes +\|$/.test(row))
+    .split('\n## ')
+    .find((section) => section.startsWith('What compat mode changes back'))
+    .match(/^\|.*/gm)
+    .slice(2)
     .map((row) => row.replace(/^\| \[?/, ''));
   const fields = Object.keys(HEDDLE_POLICY).filter((field) => field !== 'name');
   const documented = topics.map((topic) => fields.find((field) => topic.startsWith(ROWS[field])) ?? topic);

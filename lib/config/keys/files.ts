@@ -13,7 +13,7 @@ export const fileKeys = {
   }),
   mostStoredMb: key('heddle.files.max-total-mb', integer(1), {
     fallback: '20480',
-    about: "The most that the ResourceManager keeps of jobs' files. Those of finished jobs make room for new ones.",
+    about: "The most that the ResourceManager keeps of jobs' files. Each counts as at least 16 KiB.",
   }),
   abandonedAfterMs: key('heddle.files.abandoned-after-ms', integer(100), {
     fallback: '3600000',

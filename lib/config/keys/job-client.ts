@@ -3,7 +3,7 @@ import { MOST_TASKS } from '../../protocol/limits.ts';
 import { boolean, integer, key, list } from '../key.ts';
 
 export const jobClientKeys = {
-  tags: key('mapreduce.job.tags', list, { fallback: '', about: 'Tags to find it by.' }),
+  tags: key('mapreduce.job.tags', list, { fallback: '', about: 'Tags to find the job by.' }),
   reduces: key('mapreduce.job.reduces', integer(0, MOST_TASKS), {
     fallback: '1',
     oldNames: ['mapred.reduce.tasks'],

@@ -70,7 +70,7 @@ export const jobKeys = {
   }),
   blacklists: key('yarn.app.mapreduce.am.job.node-blacklisting.enable', boolean, {
     fallback: 'true',
-    about: 'Whether the job keeps off nodes on which its tasks fail.',
+    about: 'Whether the job lists nodes on which its tasks fail, and steers retries away from them.',
   }),
   failuresPerNode: key('mapreduce.job.maxtaskfailures.per.tracker', integer(), {
     fallback: '3',

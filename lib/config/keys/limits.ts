@@ -4,7 +4,7 @@ export const limitKeys = {
   requestsPerSecond: key('heddle.limits.requests-per-second', integer(1), {
     fallback: '2000',
     about:
-      "The requests that a daemon takes from one user, over gRPC and HTTP together. Five seconds' worth may come at once.",
+      "The requests that a daemon takes from one user, over all protocols together. Five seconds' worth may come at once.",
   }),
   connections: key('heddle.limits.connections-per-user', integer(1), {
     fallback: '1000',

@@ -94,7 +94,7 @@ const scriptNames: ValueType<string[]> = {
 };
 
 export const healthScriptKeys = (name: string) => ({
-  path: key(`${HEALTH}${name}.path`, text, { fallback: '', about: 'The program to run.' }),
+  path: key(`${HEALTH}${name}.path`, text, { fallback: '', about: 'The program that the script `NAME` runs.' }),
   arguments: key(`${HEALTH}${name}.opts`, list, { fallback: '', about: 'Its arguments, with commas between them.' }),
   intervalMs: key(`${HEALTH}${name}.interval-ms`, integer(0), { about: "This script's own interval." }),
   timeoutMs: key(`${HEALTH}${name}.timeout-ms`, integer(1), { about: "This script's own timeout." }),
@@ -226,7 +226,8 @@ export const nodeManagerKeys = {
   }),
   checksDisks: key(`${DISKS}enable`, boolean, {
     fallback: 'true',
-    about: 'Check directories on an interval, before each launch and after each failure.',
+    about:
+      'Check directories on an interval, before each launch and after each failure. If off, only a fault takes one out.',
   }),
   diskIntervalMs: key(`${DISKS}interval-ms`, integer(1, LARGEST_INT32), {
     fallback: '5000',
@@ -248,7 +249,7 @@ export const nodeManagerKeys = {
   }),
   checksFreeSpace: key(`${DISKS}disk-free-space-threshold.enabled`, boolean, {
     fallback: 'true',
-    about: 'Whether too little free space can make a disk full.',
+    about: 'Whether too little free space can make a disk full. One that refuses a write is full in any case.',
   }),
   leastFreeMb: key(`${DISKS}min-free-space-per-disk-mb`, integer(0), {
     fallback: '0',

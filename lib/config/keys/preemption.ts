@@ -9,11 +9,11 @@ export const preemptionKeys = {
   }),
   intervalMs: key(`${PREFIX}monitoring_interval`, integer(10), {
     fallback: '3000',
-    about: 'The time between rounds of preemption.',
+    about: 'The milliseconds between rounds of preemption.',
   }),
   warningMs: key(`${PREFIX}max_wait_before_kill`, integer(0), {
     fallback: '15000',
-    about: 'The time from the warning to the kill.',
+    about: 'The milliseconds from the warning to the kill.',
   }),
   observeOnly: key(`${PREFIX}observe_only`, boolean, {
     fallback: 'false',

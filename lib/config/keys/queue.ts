@@ -16,17 +16,17 @@ export const partitionKeys = {
     about: "The ceiling: a percentage of the parent's, or an amount.",
   }),
   masterFraction: key('maximum-am-resource-percent', masterFraction, {
-    about: 'The fraction that AppMasters may hold.',
+    about: "The fraction that AppMasters may hold, on a leaf. The default is the scheduler's.",
   }),
 };
 
 /** These mean nothing on a parent: its children do not inherit them. */
 export const leafKeys = {
   userLimitFactor: key('user-limit-factor', orMinusOne(decimal(0)), {
-    about: "One user's cap, as a multiple of the guarantee; -1 for the ceiling.",
+    about: "One user's cap, as a multiple of the guarantee; -1 for the ceiling. The default is the scheduler's.",
   }),
   minimumUserLimitPercent: key('minimum-user-limit-percent', decimal(0), {
-    about: "The least that one user's share falls to when users compete.",
+    about: "The least that one user's share falls to when users compete. The default is the scheduler's.",
   }),
   maximumApplications: key('maximum-applications', integer(), {
     fallback: '-1',
@@ -38,7 +38,7 @@ export const leafKeys = {
   }),
   defaultApplicationPriority: key('default-application-priority', integer(), {
     fallback: '0',
-    about: 'For applications that name none.',
+    about: 'The priority of applications that name none.',
   }),
 };
 
@@ -55,12 +55,16 @@ export const queueKeys = {
   accessibleLabels: key('accessible-node-labels', list, {
     about: "The labels that it may use: a list, `*`, or one space for none. The default is the parent's.",
   }),
-  defaultLabelExpression: key('default-node-label-expression', text, { about: 'For requests that name no label.' }),
+  defaultLabelExpression: key('default-node-label-expression', text, {
+    about: 'The label expression of requests that name none.',
+  }),
   allowsZeroSum: key('allow-zero-capacity-sum', boolean, {
     fallback: 'false',
     about: "Its own capacity, or the sum of its children's, may be 0 while the other is not.",
   }),
-  maxParallelApplications: key('max-parallel-apps', integer(0), { about: 'The most applications that run at once.' }),
+  maxParallelApplications: key('max-parallel-apps', integer(0), {
+    about: "The most applications that run at once. The default is the scheduler's.",
+  }),
   maximumAllocation: key('maximum-allocation', amountList, {
     about: 'The largest container, such as `memory-mb=4096,vcores=2`. It replaces the next two keys.',
   }),
@@ -78,11 +82,11 @@ export const queueKeys = {
   priority: key('priority', integer(), { fallback: '0', about: 'Under `priority-utilization`, higher goes first.' }),
   maximumLifetimeSeconds: key('maximum-application-lifetime', integer(), {
     fallback: '-1',
-    about: "In seconds; 0 for no limit, -1 for the parent's.",
+    about: "How many seconds an application may last; 0 for no limit, -1 for the parent's.",
   }),
   defaultLifetimeSeconds: key('default-application-lifetime', integer(), {
     fallback: '-1',
-    about: 'For applications that name none.',
+    about: 'The lifetime of applications that name none.',
   }),
   preemptionDisabled: key('disable_preemption', boolean, { about: 'Its containers are never preempted.' }),
 };

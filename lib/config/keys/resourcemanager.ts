@@ -23,7 +23,7 @@ export const resourceManagerKeys = {
   }),
   trustUserName: key('heddle.security.trust-user-name', boolean, {
     fallback: 'false',
-    about: "Believe Hadoop's `user.name` over HTTP. Anyone who reaches the port can then run commands.",
+    about: 'Believe the user name in an HTTP or Hadoop RPC call. Anyone who reaches a port can then run commands.',
   }),
   labels: key('heddle.node-labels', labelList, {
     fallback: '',
@@ -91,7 +91,7 @@ export const resourceManagerKeys = {
   }),
   probeAfterMs: key('heddle.blacklist.cluster.probe-interval-ms', integer(1), {
     fallback: '30000',
-    about: 'How long a node is set aside before it is probed. The wait doubles each time that it is blamed again.',
+    about: 'How long a node is set aside before it is probed. The wait doubles with each new blame, up to 16 times.',
   }),
   keptApplications: key('yarn.resourcemanager.max-completed-applications', integer(1), {
     fallback: '1000',

@@ -81,7 +81,7 @@ export const mapReduceMasterKeys = {
   taskTimeoutMs: key('mapreduce.task.timeout', integer(), {
     fallback: '600000',
     oldNames: ['mapred.task.timeout'],
-    about: 'An attempt fails if it reads, writes and reports nothing for this long. 0 means never.',
+    about: 'An attempt fails if it reads, writes and reports nothing for this many milliseconds. 0 means never.',
   }),
   marksSuccess: key('mapreduce.fileoutputcommitter.marksuccessfuljobs', boolean, {
     fallback: 'true',

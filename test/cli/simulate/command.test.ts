@@ -25,7 +25,7 @@ test("the manual's example finds the starved queue, and the fix cures it", () =>
   expect(after.starvedMs).toBeLessThan(before.starvedMs / 10);
 
   const printed = (simulate(...EXAMPLE).stdout + simulate(...compared).stdout).split('\n');
-  const manual = readFileSync(join(ROOT, 'docs/simulate.md'), 'utf8').split('\n');
+  const manual = readFileSync(join(ROOT, 'docs/reference/simulation.md'), 'utf8').split('\n');
   const quoted = manual.filter((line) => /^root\.\w+ /.test(line));
   expect(quoted.length).toBeGreaterThan(5);
   expect(printed).toEqual(expect.arrayContaining(quoted));
