@@ -4,7 +4,7 @@ import type { Configuration } from '../lib/config/configuration.ts';
 import { resourceManagerKeys } from '../lib/config/keys/resourcemanager.ts';
 import { addressesOfManagers } from '../lib/config/managers.ts';
 import { printable } from '../lib/reasons/wording.ts';
-import { shellWord } from '../lib/shell-word.ts';
+import { shellWord } from '../lib/text/shell-word.ts';
 import { siteOf, splitTarget } from '../lib/tls/target.ts';
 import { print, printJson } from './output.ts';
 

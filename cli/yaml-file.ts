@@ -15,8 +15,8 @@ import {
 import * as z from 'zod/mini';
 import { integer, type ValueType } from '../lib/config/key.ts';
 import { type Place, type Problem, problem, refusal } from '../lib/config/problems.ts';
-import { TOO_DEEP, tooDeepIn } from '../lib/nesting.ts';
 import { type Cause, messageOf } from '../lib/reasons/reasons.ts';
+import { TOO_DEEP, tooDeepIn } from '../lib/text/nesting.ts';
 
 export const LARGEST_AMOUNT = 2 ** 31 - 1;
 

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream, type Stats } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
 import pLimit from 'p-limit';
-import { FILE_CHUNK_BYTES } from '../lib/job-files.ts';
+import { FILE_CHUNK_BYTES } from '../lib/job/files.ts';
 import type { JobFile } from '../lib/protocol/messages.ts';
 import { HeddleError, messageOf } from '../lib/reasons/reasons.ts';
 import { type HeddleClient, type Patience, patiently } from './client.ts';

@@ -1,8 +1,8 @@
 import type { Configuration } from '../lib/config/configuration.ts';
 import { jobKeys } from '../lib/config/keys/job.ts';
-import { jobStorage } from '../lib/job-storage.ts';
 import { type Resource, Submission } from '../lib/protocol/messages.ts';
-import { storageEnvironment } from '../lib/storage.ts';
+import { jobStorage } from '../lib/storage/job-storage.ts';
+import { storageEnvironment } from '../lib/storage/storage.ts';
 
 /** The scheduler may grant more than was asked for, and a small limit would then end an AppMaster that fits. */
 const LEAST_HEAP_MB = 512;

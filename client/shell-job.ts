@@ -1,8 +1,8 @@
 import type { Configuration } from '../lib/config/configuration.ts';
 import { jobSettings } from '../lib/config/keys/job.ts';
-import { jobStorage } from '../lib/job-storage.ts';
 import { Ask, type JobFile, type Resource, ShellJob, type Submission } from '../lib/protocol/messages.ts';
 import { resource } from '../lib/resources.ts';
+import { jobStorage } from '../lib/storage/job-storage.ts';
 import { jobSubmission } from './job-submission.ts';
 
 /** The distributed shell's size. The scheduler rounds it up to its minimum. */

@@ -1,4 +1,4 @@
-import { indexRanges } from '../lib/index-ranges.ts';
+import { indexRanges } from '../lib/job/index-ranges.ts';
 import type { Segment } from './shuffle/segment-file.ts';
 import { log, type Task } from './task.ts';
 

@@ -1,10 +1,10 @@
 import { mkdirSync, renameSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { type Candidate, DirectoryAllocator } from '../lib/directory-allocator.ts';
-import { mapIndexFile, mapOutputFile } from '../lib/mapreduce-layout.ts';
+import { mapIndexFile, mapOutputFile } from '../lib/mapreduce/layout.ts';
 import type { StorageType } from '../lib/protocol/messages.ts';
 import { HeddleError, messageOf } from '../lib/reasons/reasons.ts';
-import { storageNeedsIn, storageType } from '../lib/storage.ts';
+import { type Candidate, DirectoryAllocator } from '../lib/storage/directory-allocator.ts';
+import { storageNeedsIn, storageType } from '../lib/storage/storage.ts';
 
 /** Places an attempt's files among the application's local directories, on the kind of disk that the job wants. */
 export class LocalDisks {

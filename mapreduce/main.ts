@@ -1,7 +1,7 @@
 // One attempt of a map or a reduce. It exits with 0 if it succeeded; otherwise the end of its stderr says why not.
 import { existsSync, readFileSync } from 'node:fs';
 import { inspect } from 'node:util';
-import { PLAN_FILE } from '../lib/mapreduce-layout.ts';
+import { PLAN_FILE } from '../lib/mapreduce/layout.ts';
 import { MapReducePlan } from '../lib/protocol/messages.ts';
 import { HeddleError } from '../lib/reasons/reasons.ts';
 import { runAttempt } from './attempt.ts';

@@ -1,6 +1,6 @@
 import { renameSync, writeFileSync } from 'node:fs';
 import type { TaskType } from '../lib/ids.ts';
-import { TASK_COUNTERS } from '../lib/mapreduce-counters.ts';
+import { TASK_COUNTERS } from '../lib/mapreduce/task-counters.ts';
 import { TaskNote } from '../lib/protocol/messages.ts';
 import { HeddleError } from '../lib/reasons/reasons.ts';
 

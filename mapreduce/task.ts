@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { Configuration } from '../lib/config/configuration.ts';
 import { taskKeys } from '../lib/config/keys/task.ts';
 import { parseTaskAttemptId, type TaskAttemptIdParts } from '../lib/ids.ts';
-import { attemptDirectory } from '../lib/mapreduce-layout.ts';
+import { attemptDirectory } from '../lib/mapreduce/layout.ts';
 import { MapReduceJob, type MapReducePlan } from '../lib/protocol/messages.ts';
 import { HeddleError } from '../lib/reasons/reasons.ts';
 import { LocalDisks } from './local-disks.ts';

@@ -3,7 +3,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { type LocalCluster, startCluster } from '../../client/start-cluster.ts';
-import { TASK_COUNTERS } from '../../lib/mapreduce-counters.ts';
+import { TASK_COUNTERS } from '../../lib/mapreduce/task-counters.ts';
 import { writeRecords, writeWords } from '../mapreduce-input.ts';
 import { type Benchmark, millisecondsOf, verdict } from '../measure.ts';
 import { heddle } from '../programs.ts';

@@ -7,7 +7,7 @@ import { EXECUTABLE } from '../../client/start-cluster.ts';
 import type { Cancel } from '../../lib/clock.ts';
 import { parseTaskAttemptId } from '../../lib/ids.ts';
 import { silentLog } from '../../lib/log.ts';
-import { TASK_COUNTERS } from '../../lib/mapreduce-counters.ts';
+import { TASK_COUNTERS } from '../../lib/mapreduce/task-counters.ts';
 import {
   CallersDefinition,
   type ContainerStart,

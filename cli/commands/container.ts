@@ -1,10 +1,10 @@
 import type { HeddleClient } from '../../client/client.ts';
 import { oneOf } from '../../lib/config/key.ts';
-import { hadoopDate } from '../../lib/hadoop-date.ts';
 import { parseContainerId, parseTaskAttemptId } from '../../lib/ids.ts';
 import type { ContainerReport } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { quoted, suggestion } from '../../lib/reasons/wording.ts';
+import { hadoopDate } from '../../lib/text/hadoop-date.ts';
 import { siteOf } from '../../lib/tls/target.ts';
 import { chosenAction, parse, refuseLacking } from '../arguments.ts';
 import { containersIn, scopeOf } from '../containers.ts';

@@ -2,7 +2,7 @@ import { oneOf } from '../../lib/config/key.ts';
 import type { Fault } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { quoted, suggestion } from '../../lib/reasons/wording.ts';
-import { storageType } from '../../lib/storage.ts';
+import { storageType } from '../../lib/storage/storage.ts';
 import { parse } from '../arguments.ts';
 import { print, printJson } from '../output.ts';
 import { faultName, faultWords } from '../reports/faults.ts';

@@ -5,7 +5,7 @@ import { list } from '../../lib/config/key.ts';
 import { nodeManagerKeys } from '../../lib/config/keys/nodemanager.ts';
 import { tlsKeys } from '../../lib/config/keys/tls.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
-import { shellWord } from '../../lib/shell-word.ts';
+import { shellWord } from '../../lib/text/shell-word.ts';
 import { splitTarget } from '../../lib/tls/target.ts';
 import { givenSettings, parse, typed } from '../arguments.ts';
 import { printExports, webInHome } from '../exports.ts';

@@ -10,7 +10,7 @@ import {
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { counted, listed, printable } from '../../lib/reasons/wording.ts';
 import { formatResource, NOTHING } from '../../lib/resources.ts';
-import { directoryState } from '../../lib/storage.ts';
+import { directoryState } from '../../lib/storage/storage.ts';
 import { chosenAction, parse, stateList, typed } from '../arguments.ts';
 import { speaksAsYarn } from '../failure.ts';
 import {

@@ -1,5 +1,5 @@
 import { counted, printable } from '../../lib/reasons/wording.ts';
-import { shellWord } from '../../lib/shell-word.ts';
+import { shellWord } from '../../lib/text/shell-word.ts';
 import { restoreBackup } from '../../services/resourcemanager/backup/restore.ts';
 import { parse } from '../arguments.ts';
 import { stateCommand, statePlace } from '../local/state-place.ts';

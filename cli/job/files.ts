@@ -5,7 +5,7 @@ import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type LocalFile, localFile } from '../../client/files.ts';
 import { list } from '../../lib/config/key.ts';
-import { archiveFormat } from '../../lib/job-files.ts';
+import { archiveFormat } from '../../lib/job/files.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 
 export interface Named {

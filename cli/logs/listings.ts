@@ -1,8 +1,8 @@
 // What `logs` prints in place of the files' contents.
 import { hasEnded } from '../../client/client.ts';
-import { hadoopDate } from '../../lib/hadoop-date.ts';
-import { logTitle } from '../../lib/log-frames.ts';
 import type { ApplicationReport, ContainerReport, LogChunk } from '../../lib/protocol/messages.ts';
+import { hadoopDate } from '../../lib/text/hadoop-date.ts';
+import { logTitle } from '../../lib/text/log-frames.ts';
 import { type HadoopColumn, hadoopTable, print, printJson, printLines } from '../output.ts';
 import type { LogFlags } from './flags.ts';
 import type { Listing } from './reader.ts';

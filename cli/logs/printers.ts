@@ -2,10 +2,10 @@
 import { appendFile, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { parseTaskAttemptId } from '../../lib/ids.ts';
-import { logFrameEnd, logFrameStart } from '../../lib/log-frames.ts';
 import type { ContainerReport, LogChunk } from '../../lib/protocol/messages.ts';
 import { HeddleError, messageOf } from '../../lib/reasons/reasons.ts';
 import { counted } from '../../lib/reasons/wording.ts';
+import { logFrameEnd, logFrameStart } from '../../lib/text/log-frames.ts';
 import { printJson, say } from '../output.ts';
 
 export interface LogPrinter {

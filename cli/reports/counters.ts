@@ -1,6 +1,6 @@
 // A MapReduce job's counters, in Hadoop's block.
-import { JOB_COUNTERS } from '../../lib/job-counters.ts';
-import { TASK_COUNTERS } from '../../lib/mapreduce-counters.ts';
+import { JOB_COUNTERS } from '../../lib/mapreduce/job-counters.ts';
+import { TASK_COUNTERS } from '../../lib/mapreduce/task-counters.ts';
 import type { JobEvent } from '../../lib/protocol/messages.ts';
 import { printable } from '../../lib/reasons/wording.ts';
 

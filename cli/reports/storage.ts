@@ -1,5 +1,5 @@
 import type { NodeDirectory, StorageChoice } from '../../lib/protocol/messages.ts';
-import { directoryState } from '../../lib/storage.ts';
+import { directoryState } from '../../lib/storage/storage.ts';
 
 export const isFallback = (choice: StorageChoice | undefined): boolean =>
   choice?.asked !== undefined && choice.asked.type !== choice.given;

@@ -3,11 +3,11 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { integer, list, oneOf, type ValueType } from '../../lib/config/key.ts';
 import { jobKeys } from '../../lib/config/keys/job.ts';
-import { indexRanges } from '../../lib/index-ranges.ts';
+import { indexRanges } from '../../lib/job/index-ranges.ts';
 import { MOST_TASKS } from '../../lib/protocol/limits.ts';
 import type { StorageType } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
-import { storageType } from '../../lib/storage.ts';
+import { storageType } from '../../lib/storage/storage.ts';
 import { lacks, parse, refuseLacking, repeated, typed } from '../arguments.ts';
 import type { RunFlags } from '../job/run-job.ts';
 import { clientCommand, type SessionFlags } from '../session.ts';

@@ -1,6 +1,6 @@
 import { type HeddleClient, hasEnded } from '../../client/client.ts';
 import { parseTaskAttemptId } from '../../lib/ids.ts';
-import { indexRanges } from '../../lib/index-ranges.ts';
+import { indexRanges } from '../../lib/job/index-ranges.ts';
 import type { ApplicationReport, ShellJob, Submission } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { applicationNamed } from '../application-names.ts';

@@ -2,8 +2,8 @@
 
 import type * as z from 'zod/mini';
 import { type Problem, problem, refusal } from '../../lib/config/problems.ts';
-import { isTooDeepJson, TOO_DEEP } from '../../lib/nesting.ts';
 import { messageOf } from '../../lib/reasons/reasons.ts';
+import { isTooDeepJson, TOO_DEEP } from '../../lib/text/nesting.ts';
 import { type Fault, faultsOf, YamlFile } from '../yaml-file.ts';
 
 // Finding a line means parsing the object again, slowly.

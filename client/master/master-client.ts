@@ -13,7 +13,7 @@ import type {
   Reason,
   ToMaster,
 } from '../../lib/protocol/messages.ts';
-import { sameData } from '../../lib/same-data.ts';
+import { sameData } from '../../lib/protocol/same-data.ts';
 import { StreamClient } from '../../lib/stream/client.ts';
 import type { Dial } from '../../lib/stream/wire.ts';
 

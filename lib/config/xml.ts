@@ -1,8 +1,8 @@
 // Hadoop's XML format. A file's includes are left for the caller to follow.
 
 import { parseXml, XmlElement, XmlError } from '@rgrove/parse-xml';
-import { TOO_DEEP, tooDeepIn } from '../nesting.ts';
 import { messageOf } from '../reasons/reasons.ts';
+import { TOO_DEEP, tooDeepIn } from '../text/nesting.ts';
 import { type Place, type Problem, problem } from './problems.ts';
 
 export interface Property extends Place {

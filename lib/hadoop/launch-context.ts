@@ -1,6 +1,6 @@
 // Hadoop's ContainerLaunchContext as a LaunchSpec, for an AppMaster's submission and for any other container's start.
 import { basename } from 'node:path';
-import { checkJobFiles, TOKEN_FILE_NAME } from '../job-files.ts';
+import { checkJobFiles, TOKEN_FILE_NAME } from '../job/files.ts';
 import { JobFile, LaunchSpec } from '../protocol/messages.ts';
 import { HeddleError } from '../reasons/reasons.ts';
 import type { ContainerLaunchContext, LocalResource, Url } from './messages.ts';

@@ -1,7 +1,7 @@
 // How both daemons word their metrics.
 import type { Metric, MetricSample, NodeDescription } from '../protocol/messages.ts';
 import { amountsOf, MEMORY, NOTHING, type Resource } from '../resources.ts';
-import { directoryState } from '../storage.ts';
+import { directoryState } from '../storage/storage.ts';
 
 export type Labels = MetricSample['labels'];
 

@@ -10,7 +10,7 @@ import { isError, judged, type Problem, refusal } from '../config/problems.ts';
 import { Reader } from '../config/reader.ts';
 import { HEDDLE_POLICY, type Policy, policyOf } from '../policy.ts';
 import { mapResource } from '../resources.ts';
-import { DISK_RESOURCES } from '../storage.ts';
+import { DISK_RESOURCES } from '../storage/storage.ts';
 import { warnOfAclMistakes } from './acls.ts';
 import { amountsUnder, checkCapacities } from './capacity-rules.ts';
 import { allQueues, isLeaf } from './placement.ts';

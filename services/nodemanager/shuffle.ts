@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Principal } from '../../lib/auth/tokens.ts';
 import { formatTaskAttemptId, parseTaskAttemptId } from '../../lib/ids.ts';
-import { mapIndexFile, mapOutputFile } from '../../lib/mapreduce-layout.ts';
+import { mapIndexFile, mapOutputFile } from '../../lib/mapreduce/layout.ts';
 import {
   type FetchMapOutputsRequest,
   type MapOutputChunk,

@@ -35,8 +35,8 @@ import { RpcServer } from '../../lib/rpc/server.ts';
 import type { Protection } from '../../lib/tls/identity.ts';
 import { publish } from '../../lib/tls/published.ts';
 import { siteOf, withPin } from '../../lib/tls/target.ts';
-import { viewerVerdict } from './core/rights.ts';
-import { authenticate } from './core/tokens.ts';
+import { viewerVerdict } from './core/access/rights.ts';
+import { authenticate } from './core/access/tokens.ts';
 import type { Term } from './term.ts';
 import { openProtection, publishedBy } from './tls.ts';
 

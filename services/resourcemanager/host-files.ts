@@ -6,7 +6,7 @@ import { integer, type Key } from '../../lib/config/key.ts';
 import { resourceManagerKeys as keys } from '../../lib/config/keys/resourcemanager.ts';
 import { readTextFile } from '../../lib/config/text-file.ts';
 import { HeddleError, messageOf } from '../../lib/reasons/reasons.ts';
-import type { HostList, HostLists } from './core/host-lists.ts';
+import type { HostList, HostLists } from './core/nodes/host-lists.ts';
 
 export function readHostLists(configuration: Configuration): HostLists {
   return {

@@ -6,10 +6,10 @@ import type { FromMaster, FromNode, Reason, ToMaster, ToNode } from '../../lib/p
 import { reasonOf } from '../../lib/reasons/reasons.ts';
 import { StreamServer } from '../../lib/stream/server.ts';
 import type { Wire, WireListener } from '../../lib/stream/wire.ts';
-import { schedule, tick } from './core/core.ts';
 import type { ApplicationChange, Effect } from './core/effects.ts';
-import { onMasterConnection, onMasterMessages, onMasterSession } from './core/masters.ts';
-import { onNodeConnection, onNodeMessages, onNodeSession } from './core/nodes.ts';
+import { onMasterConnection, onMasterMessages, onMasterSession } from './core/masters/allocate.ts';
+import { onNodeConnection, onNodeMessages, onNodeSession } from './core/nodes/nodes.ts';
+import { schedule, tick } from './core/start.ts';
 import type { State } from './core/state.ts';
 import type { Store, Write } from './store/store.ts';
 import { Turns } from './turns.ts';

@@ -5,22 +5,22 @@ import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import type { Log } from '../../lib/log.ts';
 import type { Operations } from '../../lib/rpc/operations.ts';
 import { systemClock } from '../../lib/system/clock.ts';
-import { startCore } from './core/core.ts';
-import { adoptHosts } from './core/decommission.ts';
+import { adoptHosts } from './core/nodes/decommission.ts';
+import { startCore } from './core/start.ts';
 import type { State } from './core/state.ts';
 import { JobFiles } from './files/job-files.ts';
 import { FileStore } from './files/store.ts';
 import { readHostLists } from './host-files.ts';
-import { NodeRelay } from './node-relay.ts';
-import { serveResourceManager } from './operations.ts';
-import { serveOverview } from './overview/operations.ts';
-import { Queries } from './queries.ts';
+import { serveResourceManager } from './operations/applications.ts';
+import { Queries } from './operations/calls.ts';
+import { NodeRelay } from './operations/node-relay.ts';
+import { serveOverview } from './operations/overview.ts';
+import { serveTokens } from './operations/tokens.ts';
 import { Runtime } from './runtime.ts';
 import { settingsOf } from './settings.ts';
 import { snapshotOf } from './store/snapshot.ts';
 import { read, type Store } from './store/store.ts';
 import { followKey } from './token-files.ts';
-import { serveTokens } from './token-operations.ts';
 
 /** The sole right to a store, by a directory's lock or an election. */
 export interface Mandate {

@@ -1,8 +1,8 @@
 // What goes wrong. Every fault ends by itself, but for the loss of a node that no job needs.
 import { schedulerConfigOf } from '../../lib/queues/scheduler-config.ts';
-import { refreshHosts } from '../../services/resourcemanager/core/decommission.ts';
-import { NO_HOST_LISTS } from '../../services/resourcemanager/core/host-lists.ts';
-import { replaceLabels } from '../../services/resourcemanager/core/labels.ts';
+import { refreshHosts } from '../../services/resourcemanager/core/nodes/decommission.ts';
+import { NO_HOST_LISTS } from '../../services/resourcemanager/core/nodes/host-lists.ts';
+import { replaceLabels } from '../../services/resourcemanager/core/nodes/labels.ts';
 import { refreshQueues } from '../../services/resourcemanager/core/queues.ts';
 import type { SimulatedResourceManager } from '../cluster.ts';
 import type { SimulatedNode } from '../node.ts';

@@ -1,7 +1,7 @@
 // The people who submit jobs, follow them, and sometimes kill them.
 import type { ApplicationRecord } from '../../lib/protocol/messages.ts';
-import { findApplication, submit } from '../../services/resourcemanager/core/applications.ts';
-import { endFor } from '../../services/resourcemanager/core/attempts.ts';
+import { endFor } from '../../services/resourcemanager/core/applications/attempts.ts';
+import { findApplication, submit } from '../../services/resourcemanager/core/applications/submit.ts';
 import type { State } from '../../services/resourcemanager/core/state.ts';
 import type { Program, TaskRun } from '../cluster.ts';
 import type { DrawnJob } from './job-kind.ts';

@@ -1,5 +1,5 @@
 // The commands for the include and exclude files.
-import { refreshHosts } from '../../services/resourcemanager/core/decommission.ts';
+import { refreshHosts } from '../../services/resourcemanager/core/nodes/decommission.ts';
 import type { Commands } from './stage.ts';
 
 export const hosts: Commands = {

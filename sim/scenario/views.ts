@@ -1,9 +1,9 @@
 // The commands that print. They show codes and figures, never wording, so a reworded message breaks no scenario.
 import type { ContainerReport, Reason } from '../../lib/protocol/messages.ts';
-import { findApplication } from '../../services/resourcemanager/core/applications.ts';
-import { metricsOf } from '../../services/resourcemanager/core/metrics.ts';
-import { queueReports } from '../../services/resourcemanager/core/queue-reports.ts';
-import { nodeReport } from '../../services/resourcemanager/core/reports.ts';
+import { findApplication } from '../../services/resourcemanager/core/applications/submit.ts';
+import { nodeReport } from '../../services/resourcemanager/core/reports/applications.ts';
+import { metricsOf } from '../../services/resourcemanager/core/reports/metrics.ts';
+import { queueReports } from '../../services/resourcemanager/core/reports/queues.ts';
 import { headroomOf } from '../../services/resourcemanager/scheduler/limits.ts';
 import type { Tenant } from '../../services/resourcemanager/scheduler/model.ts';
 import { accountOf } from '../../services/resourcemanager/scheduler/partitions.ts';

@@ -1,6 +1,6 @@
 // Measures each leaf queue in each partition. Use and waits are counted exactly; the rest is sampled.
 import { plus } from '../../lib/resources.ts';
-import { applicationReport } from '../../services/resourcemanager/core/reports.ts';
+import { applicationReport } from '../../services/resourcemanager/core/reports/applications.ts';
 import type { State } from '../../services/resourcemanager/core/state.ts';
 import type { Account, Partition, Tenant } from '../../services/resourcemanager/scheduler/model.ts';
 import { countsIn } from '../../services/resourcemanager/scheduler/preemption/victims.ts';

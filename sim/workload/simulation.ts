@@ -1,6 +1,6 @@
 import { jobKeys } from '../../lib/config/keys/job.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
-import { replaceLabels } from '../../services/resourcemanager/core/labels.ts';
+import { replaceLabels } from '../../services/resourcemanager/core/nodes/labels.ts';
 import { refreshQueues } from '../../services/resourcemanager/core/queues.ts';
 import { SimulatedCluster } from '../cluster.ts';
 import { JobRun, type World } from './job-run.ts';

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { shellSubmission } from '../../client/shell-job.ts';
 import { Configuration } from '../../lib/config/configuration.ts';
-import { directoryState } from '../../lib/storage.ts';
+import { directoryState } from '../../lib/storage/storage.ts';
 import { Sandbox, startTestCluster } from './harness.ts';
 
 // Half of the nodes have an SSD.

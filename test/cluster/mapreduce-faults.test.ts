@@ -4,7 +4,7 @@ import { closeSync, constants, existsSync, openSync, renameSync, writeFileSync }
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { appMastersIn } from '../../chaos/processes.ts';
-import { stagingDirectory } from '../../lib/mapreduce-layout.ts';
+import { stagingDirectory } from '../../lib/mapreduce/layout.ts';
 import { startCount } from './gated-count.ts';
 import { startTestCluster, type TestCluster } from './harness.ts';
 

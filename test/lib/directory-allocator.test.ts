@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { DirectoryAllocator } from '../../lib/directory-allocator.ts';
+import { DirectoryAllocator } from '../../lib/storage/directory-allocator.ts';
 
 const ROOTS = [
   { path: '/a', type: 'DISK', freeBytes: 600 },

@@ -15,10 +15,10 @@ import { loadConfiguration } from '../../lib/config/load.ts';
 import { readTextFile } from '../../lib/config/text-file.ts';
 import { parseProperties } from '../../lib/config/xml.ts';
 import { parseExpression } from '../../lib/expressions/parse.ts';
-import { isTooDeepJson } from '../../lib/nesting.ts';
 import * as limits from '../../lib/protocol/limits.ts';
 import { schedulerConfigOf } from '../../lib/queues/scheduler-config.ts';
 import { Quotas } from '../../lib/rpc/quotas.ts';
+import { isTooDeepJson } from '../../lib/text/nesting.ts';
 import { MOST_PATH_BYTES } from '../../services/nodemanager/localization/tree.ts';
 
 const MIB = 2 ** 20;

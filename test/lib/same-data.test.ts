@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { sameData } from '../../lib/same-data.ts';
+import { sameData } from '../../lib/protocol/same-data.ts';
 
 test.each([
   [{ a: [1, { b: 'x' }] }, { a: [1, { b: 'x' }] }, true],

@@ -6,7 +6,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { partsOf, wordCounts } from '../../chaos/word-count.ts';
-import { taskCommand } from '../../lib/mapreduce-command.ts';
+import { taskCommand } from '../../lib/mapreduce/command.ts';
 import { MapReducePlan } from '../../lib/protocol/messages.ts';
 import { sh, streaming, withJob } from './rig.ts';
 

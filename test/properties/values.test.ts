@@ -12,7 +12,7 @@ import { nodeManagerKeys } from '../../lib/config/keys/nodemanager.ts';
 import { expand } from '../../lib/config/variables.ts';
 import { compileExpression } from '../../lib/expressions/compile.ts';
 import * as ids from '../../lib/ids.ts';
-import { formatIndexRanges, indexRanges } from '../../lib/index-ranges.ts';
+import { formatIndexRanges, indexRanges } from '../../lib/job/index-ranges.ts';
 import { formatLabelList, labelAssignments, labelList } from '../../lib/labels.ts';
 import { amountList, capacity, maximumCapacity } from '../../lib/queues/capacity.ts';
 import { parseTargets } from '../../lib/tls/target.ts';

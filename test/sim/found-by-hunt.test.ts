@@ -3,9 +3,9 @@ import { expect, test } from 'vitest';
 import { shellSubmission } from '../../client/shell-job.ts';
 import { Configuration } from '../../lib/config/configuration.ts';
 import { resource } from '../../lib/resources.ts';
-import { findApplication } from '../../services/resourcemanager/core/applications.ts';
-import { endFor } from '../../services/resourcemanager/core/attempts.ts';
-import { replaceLabels } from '../../services/resourcemanager/core/labels.ts';
+import { endFor } from '../../services/resourcemanager/core/applications/attempts.ts';
+import { findApplication } from '../../services/resourcemanager/core/applications/submit.ts';
+import { replaceLabels } from '../../services/resourcemanager/core/nodes/labels.ts';
 import { SimulatedCluster } from '../../sim/cluster.ts';
 import { WRITE_FAILED } from '../../sim/store.ts';
 

@@ -1,5 +1,5 @@
 // Keys that belong to one job. The client reads them from its configuration and sends them with the job.
-import { storageType } from '../../storage.ts';
+import { storageType } from '../../storage/storage.ts';
 import type { Configuration } from '../configuration.ts';
 import { boolean, integer, type Key, key, list, oneOf, text, untrimmed, type ValueType } from '../key.ts';
 

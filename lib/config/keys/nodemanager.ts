@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { isLabelName, isNodeName } from '../../ids.ts';
 import { type NodeDirectory, StorageType } from '../../protocol/messages.ts';
 import { HeddleError } from '../../reasons/reasons.ts';
-import { splitStorageTag } from '../../storage.ts';
+import { splitStorageTag } from '../../storage/storage.ts';
 import { address, boolean, decimal, integer, type Key, key, list, text, type ValueType } from '../key.ts';
 
 const LARGEST_INT32 = 2 ** 31 - 1;

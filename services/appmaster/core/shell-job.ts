@@ -1,9 +1,9 @@
-import { formatIndexRanges, indexRanges } from '../../../lib/index-ranges.ts';
-import { jobStorage } from '../../../lib/job-storage.ts';
+import { formatIndexRanges, indexRanges } from '../../../lib/job/index-ranges.ts';
 import { MOST_TASKS } from '../../../lib/protocol/limits.ts';
 import { Ask, type Reason, type ShellJob as Shape } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
-import { storageEnvironment } from '../../../lib/storage.ts';
+import { jobStorage } from '../../../lib/storage/job-storage.ts';
+import { storageEnvironment } from '../../../lib/storage/storage.ts';
 import { chooseBlacklist } from './blacklist/choose.ts';
 import { type Briefing, Job, keptOf, retryRulesOf } from './job.ts';
 import { Stage, type StageWork } from './stage.ts';

@@ -2,9 +2,9 @@
 // the command and each value are read between double quotes, and then the command is run as shell text.
 import { accessSync, constants, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { TOKEN_FILE_NAME } from '../../../lib/job-files.ts';
+import { TOKEN_FILE_NAME } from '../../../lib/job/files.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
-import { shellWord } from '../../../lib/shell-word.ts';
+import { shellWord } from '../../../lib/text/shell-word.ts';
 import { PATH_VARIABLES, type Variables } from './placeholders.ts';
 import { type Quoting, quotingOf, spliced } from './shell.ts';
 

@@ -2,8 +2,8 @@
 import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
-import { shellWord } from '../../../lib/shell-word.ts';
 import { BOOT_ID, HAS_PROC, PS_COLUMNS, PS_ENVIRONMENT } from '../../../lib/system/processes.ts';
+import { shellWord } from '../../../lib/text/shell-word.ts';
 
 const psVariables = Object.entries(PS_ENVIRONMENT).map(([name, value]) => `${name}=${value}`);
 

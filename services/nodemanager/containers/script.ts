@@ -1,9 +1,9 @@
 // The script that turns a fork of the launcher into a container.
 import { dirname } from 'node:path';
-import { TOKEN_FILE_NAME } from '../../../lib/job-files.ts';
+import { TOKEN_FILE_NAME } from '../../../lib/job/files.ts';
 import { LaunchSpec } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
-import { shellWord } from '../../../lib/shell-word.ts';
+import { shellWord } from '../../../lib/text/shell-word.ts';
 import type { Account, Launch } from '../core/effects.ts';
 import { asAccount, SYSTEM_ENVIRONMENT } from '../isolation/accounts.ts';
 import { exportingValues, javaHomeOn, requireJava, runningCommand, writingTokenFile } from './hadoop-script.ts';

@@ -1,4 +1,4 @@
-import { shellWord } from '../../../lib/shell-word.ts';
+import { shellWord } from '../../../lib/text/shell-word.ts';
 
 export type Quoting = 'none' | 'single' | 'double' | 'here document';
 

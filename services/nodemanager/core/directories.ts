@@ -1,6 +1,7 @@
 // Where a container's files go, in YARN's layout.
-import type { Candidate, DirectoryAllocator } from '../../../lib/directory-allocator.ts';
+
 import type { NodeDescription, StorageNeed } from '../../../lib/protocol/messages.ts';
+import type { Candidate, DirectoryAllocator } from '../../../lib/storage/directory-allocator.ts';
 import type { ContainerRecord } from './records.ts';
 
 export const USER_CACHE = 'usercache';

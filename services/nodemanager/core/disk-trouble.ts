@@ -1,7 +1,7 @@
 // What befell a container's disks while it ran, which may explain its ending.
 import type { NodeDirectory, Reason } from '../../../lib/protocol/messages.ts';
 import { explain } from '../../../lib/reasons/reasons.ts';
-import { isFull } from '../../../lib/storage.ts';
+import { isFull } from '../../../lib/storage/storage.ts';
 import type { Effect } from './effects.ts';
 import type { ContainerRecord } from './records.ts';
 

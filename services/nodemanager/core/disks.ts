@@ -1,7 +1,7 @@
-import type { Candidate } from '../../../lib/directory-allocator.ts';
 import type { Fault, NodeDescription, NodeDirectory, Reason } from '../../../lib/protocol/messages.ts';
 import { explain } from '../../../lib/reasons/reasons.ts';
-import { directoryState, isFull, storageType } from '../../../lib/storage.ts';
+import type { Candidate } from '../../../lib/storage/directory-allocator.ts';
+import { directoryState, isFull, storageType } from '../../../lib/storage/storage.ts';
 import { isInside } from './directories.ts';
 import { type DiskPolicy, NEVER_FULL, problemOf, type Reading } from './fullness.ts';
 

@@ -14,7 +14,7 @@ import {
   type NodeDescription,
 } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
-import { type StorageNeeds, storageNeedsIn } from '../../../lib/storage.ts';
+import { type StorageNeeds, storageNeedsIn } from '../../../lib/storage/storage.ts';
 import { Applications, type Retention } from './applications.ts';
 import { Condition } from './condition.ts';
 import { Containers } from './containers.ts';

@@ -1,4 +1,4 @@
-import { sameBytes } from '../../../lib/same-data.ts';
+import { sameBytes } from '../../../lib/protocol/same-data.ts';
 import type { ContainerRecord } from './records.ts';
 
 export const NOTE_POLL_MS = 250;

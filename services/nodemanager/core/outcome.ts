@@ -1,7 +1,7 @@
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import type { ContainerStatus, Reason } from '../../../lib/protocol/messages.ts';
 import { explain } from '../../../lib/reasons/reasons.ts';
-import { isFull } from '../../../lib/storage.ts';
+import { isFull } from '../../../lib/storage/storage.ts';
 import type { Ending } from './effects.ts';
 import type { ContainerRecord } from './records.ts';
 

@@ -1,7 +1,7 @@
-import { DirectoryAllocator } from '../../../lib/directory-allocator.ts';
 import type { ContainerStatus, Grant, LaunchSpec, NodeDirectory, StorageNeed } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
-import type { StorageNeeds } from '../../../lib/storage.ts';
+import { DirectoryAllocator } from '../../../lib/storage/directory-allocator.ts';
+import type { StorageNeeds } from '../../../lib/storage/storage.ts';
 import type { Condition } from './condition.ts';
 import { applicationPath, type Placement, place, userPath } from './directories.ts';
 import { problemsOf } from './disks.ts';

@@ -2,7 +2,7 @@
 
 import { chmodSync, constants, existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { foldersOf } from '../../../lib/job-files.ts';
+import { foldersOf } from '../../../lib/job/files.ts';
 import { HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
 import { HAS_PROC } from '../../../lib/system/processes.ts';
 import { isInside } from '../core/directories.ts';

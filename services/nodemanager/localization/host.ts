@@ -5,7 +5,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import type { Clock } from '../../../lib/clock.ts';
 import type { Configuration } from '../../../lib/config/configuration.ts';
 import { fileKeys as keys } from '../../../lib/config/keys/files.ts';
-import { FILES_VARIABLE } from '../../../lib/job-files.ts';
+import { FILES_VARIABLE } from '../../../lib/job/files.ts';
 import type { Log } from '../../../lib/log.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import { type JobFile, LaunchSpec, type NodeDescription } from '../../../lib/protocol/messages.ts';

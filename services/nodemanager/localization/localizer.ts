@@ -3,7 +3,7 @@ import { chmod, link, mkdir, readFile, rm, symlink, writeFile } from 'node:fs/pr
 import { basename, dirname, join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { fileKeys } from '../../../lib/config/keys/files.ts';
-import { archiveFormat, checkJobFiles } from '../../../lib/job-files.ts';
+import { archiveFormat, checkJobFiles } from '../../../lib/job/files.ts';
 import type { Log } from '../../../lib/log.ts';
 import type { JobFile } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';

@@ -1,7 +1,7 @@
 // A job's file that is named by its path, on a file system that the node sees. It is read with the container's rights.
 import { spawn } from 'node:child_process';
 import { constants, open } from 'node:fs/promises';
-import { FILE_CHUNK_BYTES } from '../../../lib/job-files.ts';
+import { FILE_CHUNK_BYTES } from '../../../lib/job/files.ts';
 import type { JobFile } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import type { Account } from '../core/effects.ts';

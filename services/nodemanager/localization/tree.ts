@@ -1,6 +1,6 @@
 import { link, mkdir, open, rm, symlink } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { foldersOf } from '../../../lib/job-files.ts';
+import { foldersOf } from '../../../lib/job/files.ts';
 import type { EntryFlaw } from '../../../lib/reasons/files.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 

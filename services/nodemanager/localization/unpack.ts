@@ -10,7 +10,7 @@ import { createContext, Script } from 'node:vm';
 import { crc32, createGunzip, createInflateRaw } from 'node:zlib';
 import { extract } from 'tar-stream';
 import { type Entry, getFileNameLowLevel, openPromise, type ZipFile } from 'yauzl';
-import { type ArchiveFormat, entryPattern, FILE_CHUNK_BYTES } from '../../../lib/job-files.ts';
+import { type ArchiveFormat, entryPattern, FILE_CHUNK_BYTES } from '../../../lib/job/files.ts';
 import { HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
 import { MOST_PATH_BYTES, Tree, type TreeOptions } from './tree.ts';
 

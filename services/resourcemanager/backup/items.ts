@@ -1,5 +1,5 @@
 // What goes into a backup, whichever store it comes from.
-import { isUploaded } from '../../../lib/job-files.ts';
+import { isUploaded } from '../../../lib/job/files.ts';
 import {
   type BackupItem,
   type FetchRequest,

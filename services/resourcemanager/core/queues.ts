@@ -8,10 +8,10 @@ import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { checkRoomInQueue } from '../scheduler/application-limits.ts';
 import type { Tenant } from '../scheduler/model.ts';
 import { checkExpression } from '../scheduler/wants.ts';
-import { applicationFor } from './applications.ts';
-import { save } from './attempts.ts';
-import { configureScheduler } from './labels.ts';
-import { requireQueue } from './rights.ts';
+import { requireQueue } from './access/rights.ts';
+import { save } from './applications/attempts.ts';
+import { applicationFor } from './applications/submit.ts';
+import { configureScheduler } from './nodes/labels.ts';
 import { type Application, isFinished, type State } from './state.ts';
 
 /** Returns the paths of the queues that it removed. */

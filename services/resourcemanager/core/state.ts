@@ -29,8 +29,8 @@ import type { Scheduler } from '../scheduler/scheduler.ts';
 import type { Settings } from '../settings.ts';
 import type { AwakeClock } from './awake-clock.ts';
 import type { Outbox } from './effects.ts';
-import type { HostLists } from './host-lists.ts';
 import type { AskAges, Meters, ShareMeters } from './meters.ts';
+import type { HostLists } from './nodes/host-lists.ts';
 
 export interface State {
   settings: Settings;

@@ -5,7 +5,7 @@ import type { Configuration } from '../../../lib/config/configuration.ts';
 import { clusterKeys } from '../../../lib/config/keys/cluster.ts';
 import { fileKeys as keys } from '../../../lib/config/keys/files.ts';
 import { isUserName } from '../../../lib/ids.ts';
-import { checkContent, checkJobFiles, isUploaded } from '../../../lib/job-files.ts';
+import { checkContent, checkJobFiles, isUploaded } from '../../../lib/job/files.ts';
 import {
   type FetchRequest,
   type FileChunk,

@@ -4,7 +4,7 @@ import { appendFile, open, rename, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { finished } from 'node:stream/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { FILE_CHUNK_BYTES } from '../../../lib/job-files.ts';
+import { FILE_CHUNK_BYTES } from '../../../lib/job/files.ts';
 import type { Log } from '../../../lib/log.ts';
 import type { StoredFileRef, UploadProgress } from '../../../lib/protocol/messages.ts';
 import { HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';

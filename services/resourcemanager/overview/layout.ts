@@ -1,13 +1,13 @@
 // What is on each node.
 
 import type { ClusterLayout, NodeDetail, NodeTile, QueueSlice, StorageUse } from '../../../lib/protocol/messages.ts';
+import { sameData } from '../../../lib/protocol/same-data.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { NOTHING, namedAmount } from '../../../lib/resources.ts';
-import { sameData } from '../../../lib/same-data.ts';
-import { DISK_RESOURCES } from '../../../lib/storage.ts';
-import type { Disclosure } from '../core/disclosure.ts';
-import { partitionOf } from '../core/offer.ts';
-import { nodeReport } from '../core/reports.ts';
+import { DISK_RESOURCES } from '../../../lib/storage/storage.ts';
+import type { Disclosure } from '../core/access/disclosure.ts';
+import { partitionOf } from '../core/nodes/offer.ts';
+import { nodeReport } from '../core/reports/applications.ts';
 import { type ClusterNode, isInService, type State } from '../core/state.ts';
 import { leafQueues } from './summary.ts';
 

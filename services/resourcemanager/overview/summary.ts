@@ -1,6 +1,6 @@
 import type { ClusterSummary } from '../../../lib/protocol/messages.ts';
 import { copyOf } from '../../../lib/resources.ts';
-import { clusterReport } from '../core/reports.ts';
+import { clusterReport } from '../core/reports/applications.ts';
 import type { State } from '../core/state.ts';
 
 export function leafQueues({ scheduler }: State): string[] {

@@ -1,7 +1,7 @@
 // Applications that wait for admission, and when they deserve another look.
 import { formatResource } from '../../../lib/resources.ts';
 import { competingUsers, masterBar, parallelBar, type SweepLimits } from './admission.ts';
-import { hasActive } from './last-offer.ts';
+import { hasActive } from './hadoop/last-offer.ts';
 import type { Node, Queue, Tenant } from './model.ts';
 import { type Site, sitesOf } from './requests.ts';
 import type { Scheduler } from './scheduler.ts';

@@ -2,11 +2,11 @@
 import { combine, minus, NOTHING, plus, type Resource } from '../../../lib/resources.ts';
 import { type Cluster, visitingBar } from './admission.ts';
 import { reserve, unreserve } from './books.ts';
+import { noteOffer } from './hadoop/last-offer.ts';
+import { Offer } from './hadoop/missed-offers.ts';
 import { kindOf, testOf } from './kinds.ts';
-import { noteOffer } from './last-offer.ts';
 import { binds, isSpent, roomBesideMasters, roomOf, usedBy, userJudge } from './limits.ts';
 import { enqueue, isEmpty, lineOf, park, parkForSpace } from './line.ts';
-import { Offer } from './missed-offers.ts';
 import type { Account, Demand, Node, Partition, Rules, Stall } from './model.ts';
 import { compareDemands, compareLeaves } from './ordering.ts';
 import { accountOf, chainOf } from './partitions.ts';

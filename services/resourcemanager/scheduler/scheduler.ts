@@ -4,7 +4,7 @@ import { addTo, plus, type Resource, resource, takeFrom, tally } from '../../../
 import { Backlog } from './backlog.ts';
 import { postAdmittedMaster, postAllocation, unreserve } from './books.ts';
 import { CALCULATORS } from './calculator.ts';
-import { noteIdleOffers, noteOffer } from './last-offer.ts';
+import { noteIdleOffers, noteOffer } from './hadoop/last-offer.ts';
 import { reweigh, wakeAll } from './line.ts';
 import type { Allocation, Demand, Node, NodeTraits, Partition, Queue, Request, Rules, Tenant, Want } from './model.ts';
 import { accountOf, buildAccounts, buildQueues, newPartition, shareOut } from './partitions.ts';

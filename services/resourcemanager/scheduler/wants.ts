@@ -15,7 +15,7 @@ import {
   tally,
   VCORES,
 } from '../../../lib/resources.ts';
-import { DISK_RESOURCES } from '../../../lib/storage.ts';
+import { DISK_RESOURCES } from '../../../lib/storage/storage.ts';
 import { roundUp } from './limits.ts';
 import type { NodeTest, Rules, Want } from './model.ts';
 

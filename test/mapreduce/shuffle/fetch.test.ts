@@ -20,7 +20,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { issueToken } from '../../../lib/auth/tokens.ts';
 import { Configuration } from '../../../lib/config/configuration.ts';
 import { formatTaskAttemptId } from '../../../lib/ids.ts';
-import { mapIndexFile, mapOutputFile } from '../../../lib/mapreduce-layout.ts';
+import { mapIndexFile, mapOutputFile } from '../../../lib/mapreduce/layout.ts';
 import { MapOutputIndex, OutputsDefinition, ShuffleDefinition } from '../../../lib/protocol/messages.ts';
 import { RpcChannel } from '../../../lib/rpc/client.ts';
 import { fetchPartition } from '../../../mapreduce/shuffle/fetch.ts';

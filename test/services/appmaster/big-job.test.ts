@@ -3,7 +3,7 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { MasterClient } from '../../../client/master/master-client.ts';
 import { shellSubmission } from '../../../client/shell-job.ts';
 import { Configuration } from '../../../lib/config/configuration.ts';
-import { TASK_COUNTERS } from '../../../lib/mapreduce-counters.ts';
+import { TASK_COUNTERS } from '../../../lib/mapreduce/task-counters.ts';
 import { Ask, TaskNote } from '../../../lib/protocol/messages.ts';
 import { resource } from '../../../lib/resources.ts';
 import { Backlog, MOST_RETRIES_IN_PLAN } from '../../../services/appmaster/core/backlog.ts';

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, 
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { attemptDirectory } from '../../../lib/mapreduce-layout.ts';
+import { attemptDirectory } from '../../../lib/mapreduce/layout.ts';
 import { Committer } from '../../../services/appmaster/core/mapreduce/committer.ts';
 import { runFileStep } from '../../../services/appmaster/files.ts';
 

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { shellSubmission } from '../../../client/shell-job.ts';
 import { Configuration } from '../../../lib/config/configuration.ts';
 import { resource } from '../../../lib/resources.ts';
-import { Listings } from '../../../services/resourcemanager/listings.ts';
+import { Listings } from '../../../services/resourcemanager/operations/listings.ts';
 import { SimulatedCluster } from '../../../sim/cluster.ts';
 
 const ADMIN = { user: 'admin', groups: [], role: 'admin' };

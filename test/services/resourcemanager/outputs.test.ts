@@ -3,14 +3,14 @@ import { nodeKey, verifyToken } from '../../../lib/auth/tokens.ts';
 import { Configuration } from '../../../lib/config/configuration.ts';
 import { Ask, ContainerReport, ContainerStatus, Submission } from '../../../lib/protocol/messages.ts';
 import { resource } from '../../../lib/resources.ts';
-import { recordFinished } from '../../../services/resourcemanager/core/containers.ts';
+import { recordFinished } from '../../../services/resourcemanager/core/containers/containers.ts';
+import { onStatus } from '../../../services/resourcemanager/core/containers/reconcile.ts';
 import {
   onMasterConnection,
   onMasterMessages,
   onMasterSession,
-} from '../../../services/resourcemanager/core/masters.ts';
-import { OutputCursor } from '../../../services/resourcemanager/core/outputs.ts';
-import { onStatus } from '../../../services/resourcemanager/core/reconcile.ts';
+} from '../../../services/resourcemanager/core/masters/allocate.ts';
+import { OutputCursor } from '../../../services/resourcemanager/core/reports/outputs.ts';
 import { SimulatedCluster } from '../../../sim/cluster.ts';
 import { ScriptedMaster } from '../../../sim/scripted-master.ts';
 

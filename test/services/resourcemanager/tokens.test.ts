@@ -3,10 +3,16 @@ import { claimsOf, issueToken, keyIdOf, passwordOf } from '../../../lib/auth/tok
 import { Configuration } from '../../../lib/config/configuration.ts';
 import { Ask, IssueTokenRequest, Submission } from '../../../lib/protocol/messages.ts';
 import { resource } from '../../../lib/resources.ts';
-import { endFor } from '../../../services/resourcemanager/core/attempts.ts';
-import { failAttemptFor } from '../../../services/resourcemanager/core/interventions.ts';
-import { MOST_KEYS, retireKeys, rotateKey } from '../../../services/resourcemanager/core/keys.ts';
-import { authenticate, issue, listTokens, MOST_TOKENS, revoke } from '../../../services/resourcemanager/core/tokens.ts';
+import { MOST_KEYS, retireKeys, rotateKey } from '../../../services/resourcemanager/core/access/keys.ts';
+import {
+  authenticate,
+  issue,
+  listTokens,
+  MOST_TOKENS,
+  revoke,
+} from '../../../services/resourcemanager/core/access/tokens.ts';
+import { endFor } from '../../../services/resourcemanager/core/applications/attempts.ts';
+import { failAttemptFor } from '../../../services/resourcemanager/core/applications/interventions.ts';
 import { SimulatedCluster } from '../../../sim/cluster.ts';
 import { ScriptedMaster } from '../../../sim/scripted-master.ts';
 

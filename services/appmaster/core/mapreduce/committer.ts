@@ -1,6 +1,6 @@
 // A job's output folder, from its claim to _SUCCESS. Each procedure yields one file operation at a time, may be cut
 // short after any of them and run again, and may run beside an earlier AppMaster's, which has yet to hear of its end.
-import { stagingDirectory } from '../../../../lib/mapreduce-layout.ts';
+import { stagingDirectory } from '../../../../lib/mapreduce/layout.ts';
 import type { Cause } from '../../../../lib/reasons/reasons.ts';
 import { exists, FileError, type Files, list, must, read, tolerating } from '../files.ts';
 

@@ -1,5 +1,5 @@
 import type { TaskType } from '../../../../lib/ids.ts';
-import { countersIn, isPeakCounter, TASK_COUNTERS } from '../../../../lib/mapreduce-counters.ts';
+import { countersIn, isPeakCounter, TASK_COUNTERS } from '../../../../lib/mapreduce/task-counters.ts';
 import type { TaskNote } from '../../../../lib/protocol/messages.ts';
 import type { Cause } from '../../../../lib/reasons/reasons.ts';
 import type { Task } from '../task.ts';

@@ -1,5 +1,5 @@
 import type { TaskType } from '../../../../lib/ids.ts';
-import { JOB_COUNTERS } from '../../../../lib/job-counters.ts';
+import { JOB_COUNTERS } from '../../../../lib/mapreduce/job-counters.ts';
 import { type Resource, TaskNote } from '../../../../lib/protocol/messages.ts';
 import type { Outbox } from '../outbox.ts';
 import type { Fate, Stage } from '../stage.ts';

@@ -2,7 +2,7 @@ import type { News } from '../../../../client/master/master-client.ts';
 import { mapKeys, mapReduceMasterKeys, reduceKeys } from '../../../../lib/config/keys/stages.ts';
 import { taskKeys } from '../../../../lib/config/keys/task.ts';
 import { parseTaskAttemptId, type TaskType } from '../../../../lib/ids.ts';
-import { formatIndexRanges } from '../../../../lib/index-ranges.ts';
+import { formatIndexRanges } from '../../../../lib/job/index-ranges.ts';
 import { ExitStatus } from '../../../../lib/protocol/exit-status.ts';
 import type { Grant, JobProgress, Reason, MapReduceJob as Shape } from '../../../../lib/protocol/messages.ts';
 import { type Cause, explain } from '../../../../lib/reasons/reasons.ts';

@@ -1,11 +1,11 @@
 import { mapReduceMasterKeys, reduceKeys } from '../../../../lib/config/keys/stages.ts';
 import type { TaskType } from '../../../../lib/ids.ts';
-import { taskAsk } from '../../../../lib/mapreduce-asks.ts';
-import { taskCommand } from '../../../../lib/mapreduce-command.ts';
+import { taskAsk } from '../../../../lib/mapreduce/asks.ts';
+import { taskCommand } from '../../../../lib/mapreduce/command.ts';
 import { MOST_TASKS } from '../../../../lib/protocol/limits.ts';
 import type { MapReduceJob } from '../../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../../lib/reasons/reasons.ts';
-import { storageEnvironment } from '../../../../lib/storage.ts';
+import { storageEnvironment } from '../../../../lib/storage/storage.ts';
 import { type Briefing, retryRulesOf } from '../job.ts';
 import type { StageWork } from '../stage.ts';
 

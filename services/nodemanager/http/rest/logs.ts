@@ -4,9 +4,9 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { integerOf } from '../../../../lib/http/query.ts';
 import { refusalOf } from '../../../../lib/http/status.ts';
 import type { Log } from '../../../../lib/log.ts';
-import { logFrameEnd, logFrameStart } from '../../../../lib/log-frames.ts';
 import { type LogChunk, NodeManagerDefinition } from '../../../../lib/protocol/messages.ts';
 import type { Operations } from '../../../../lib/rpc/operations.ts';
+import { logFrameEnd, logFrameStart } from '../../../../lib/text/log-frames.ts';
 import { descriptionOf } from './reports.ts';
 
 export type LogRequest = FastifyRequest<{ Params: { id: string; file?: string } }>;

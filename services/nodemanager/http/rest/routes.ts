@@ -1,12 +1,12 @@
 // Hadoop's /ws/v1/node.
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { hadoopDate } from '../../../../lib/hadoop-date.ts';
 import { answer, failAsHadoop } from '../../../../lib/http/hadoop/replies.ts';
 import { choiceOf, firstOf } from '../../../../lib/http/query.ts';
 import { formatApplicationId, formatContainerId, parseApplicationId, parseContainerId } from '../../../../lib/ids.ts';
 import { type ContainerOnNode, type NodeInventory, NodeManagerDefinition } from '../../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../../lib/reasons/reasons.ts';
 import { systemClock } from '../../../../lib/system/clock.ts';
+import { hadoopDate } from '../../../../lib/text/hadoop-date.ts';
 import type { Site } from '../routes.ts';
 import { type LogRequest, logFilesOf, READING_LOGS, refuseAsText, sendLogs } from './logs.ts';
 import { APPLICATION_STATES, applicationInfo, containerInfo, descriptionOf, nodeInfo } from './reports.ts';

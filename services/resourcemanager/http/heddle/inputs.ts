@@ -2,7 +2,6 @@
 
 import { z } from 'zod';
 import type { Topic } from '../../../../lib/dashboard/api.ts';
-import { isTooDeepJson, TOO_DEEP } from '../../../../lib/nesting.ts';
 import {
   type ApplicationSearch,
   ApplicationState,
@@ -10,6 +9,7 @@ import {
   FinalStatus,
 } from '../../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../../lib/reasons/reasons.ts';
+import { isTooDeepJson, TOO_DEEP } from '../../../../lib/text/nesting.ts';
 
 const LARGEST_INT32 = 2 ** 31 - 1;
 /** Says who is calling, where that is trusted, and so is no input of any route. */

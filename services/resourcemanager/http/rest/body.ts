@@ -1,8 +1,8 @@
 // Request bodies, read as leniently as Hadoop reads them: its own `strings` dialect must be able to come back.
 
 import { z } from 'zod';
-import { isTooDeepJson, TOO_DEEP } from '../../../../lib/nesting.ts';
 import { HeddleError, messageOf } from '../../../../lib/reasons/reasons.ts';
+import { isTooDeepJson, TOO_DEEP } from '../../../../lib/text/nesting.ts';
 import type { Call } from './route.ts';
 
 /** Stock clients name JSON as the type of an empty body too. A null counts as absent. */

@@ -13,7 +13,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
-import { archiveFormat } from '../../../../lib/job-files.ts';
+import { archiveFormat } from '../../../../lib/job/files.ts';
 import { unpack } from '../../../../services/nodemanager/localization/unpack.ts';
 import { tarOf, zipOf } from './archives.ts';
 

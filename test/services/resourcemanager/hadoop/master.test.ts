@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { resource } from '../../../../lib/resources.ts';
-import { rotateKey } from '../../../../services/resourcemanager/core/keys.ts';
+import { rotateKey } from '../../../../services/resourcemanager/core/access/keys.ts';
 import { AskTable } from '../../../../services/resourcemanager/hadoop/master/asks.ts';
 import { Hosts } from '../../../../services/resourcemanager/hadoop/master/hosts.ts';
 import { records } from '../../../../services/resourcemanager/store/records.ts';

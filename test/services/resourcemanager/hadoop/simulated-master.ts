@@ -7,9 +7,9 @@ import { grantOf } from '../../../../lib/hadoop/tokens.ts';
 import { AllocatorDefinition, ClusterDefinition, LaunchSpec, Submission } from '../../../../lib/protocol/messages.ts';
 import { resource } from '../../../../lib/resources.ts';
 import { Operations } from '../../../../lib/rpc/operations.ts';
-import { clusterReport, nodeReport } from '../../../../services/resourcemanager/core/reports.ts';
+import { clusterReport, nodeReport } from '../../../../services/resourcemanager/core/reports/applications.ts';
 import { MasterGateway } from '../../../../services/resourcemanager/hadoop/master/protocol.ts';
-import { Queries } from '../../../../services/resourcemanager/queries.ts';
+import { Queries } from '../../../../services/resourcemanager/operations/calls.ts';
 import { SimulatedCluster } from '../../../../sim/cluster.ts';
 
 export class HadoopCluster extends SimulatedCluster {

@@ -3,9 +3,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { expect, test } from 'vitest';
 import { auditScheduler } from '../../../../services/resourcemanager/scheduler/audit.ts';
 import { unreserve } from '../../../../services/resourcemanager/scheduler/books.ts';
-import { diagnose } from '../../../../services/resourcemanager/scheduler/diagnosis.ts';
+import { diagnose } from '../../../../services/resourcemanager/scheduler/diagnosis/diagnose.ts';
+import { Scans } from '../../../../services/resourcemanager/scheduler/diagnosis/scans.ts';
 import { handOver, planFitting } from '../../../../services/resourcemanager/scheduler/preemption/fitting.ts';
-import { Scans } from '../../../../services/resourcemanager/scheduler/scans.ts';
 import { Oracle } from './oracle.ts';
 import { World } from './world.ts';
 

@@ -1,0 +1,120 @@
+// Squares what nodes and AppMasters say they have with what is on the books.
+import { parseContainerId } from '../../../../lib/ids.ts';
+import { ExitStatus } from '../../../../lib/protocol/exit-status.ts';
+import { ContainerReport, type ContainerStatus, type Grant } from '../../../../lib/protocol/messages.ts';
+import { NEVER_STARTED_DIAGNOSTICS } from '../../../../lib/protocol/never-started.ts';
+import { HeddleError } from '../../../../lib/reasons/reasons.ts';
+import { askForMaster, finishContainer, revoke, stopContainer } from '../applications/attempts.ts';
+import { lingersOn, stillLingers } from '../masters/lingering.ts';
+import { type Application, type ClusterNode, currentAttempt, isFinished, type State, tellMaster } from '../state.ts';
+import {
+  aborted,
+  addContainer,
+  confirmRunning,
+  factsOfGrant,
+  factsOfStatus,
+  nodeTokenFor,
+  recordFinished,
+} from './containers.ts';
+
+const NEVER_STARTED = aborted(NEVER_STARTED_DIAGNOSTICS);
+const UNKNOWN_TO_NODE = aborted('Container was unknown to its node after a restart');
+
+/** A container from before the restart. It is taken to be running until its node says otherwise, or is lost. */
+export function expectContainer(
+  state: State,
+  application: Application,
+  known: Pick<ContainerReport, 'id' | 'node' | 'isAppMaster'>,
+): void {
+  const node = state.nodes.get(known.node);
+  if (node && state.awaited.has(node)) {
+    addContainer(state, application, node, { ...known, state: 'RUNNING' });
+  } else if (node) {
+    finishContainer(state, addContainer(state, application, node, known), UNKNOWN_TO_NODE);
+  } else {
+    const report = ContainerReport.create({ ...known, ...UNKNOWN_TO_NODE, state: 'COMPLETE', finishedMs: state.now() });
+    tellMaster(state, application, { $case: 'completion', value: report });
+  }
+}
+
+export function onStatus(state: State, node: ClusterNode, status: ContainerStatus): void {
+  const { grant } = status;
+  const { name } = node.description;
+  const container = grant && state.containers.get(grant.containerId);
+  if (grant?.node !== name || (container && container.node !== node)) {
+    throw new HeddleError({ code: 'BAD_REQUEST', detail: "it reports another node's container" });
+  }
+  if (!container) {
+    onStranger(state, node, status, grant);
+  } else if (status.state === 'COMPLETE') {
+    const facts = factsOfStatus(status, container.report);
+    const ending = container.allocation ? facts : { ...factsOfGrant(grant), grantedMs: status.startedMs, ...facts };
+    finishContainer(state, container, ending);
+  } else {
+    confirmRunning(state, container, status, grant);
+    if (container.isRevoked) askForMaster(state, container.application);
+    const attempt = currentAttempt(container.application);
+    if (attempt.masterContainerId === grant.containerId && attempt.state === 'ALLOCATED') attempt.state = 'LAUNCHED';
+  }
+  if (status.state === 'COMPLETE') state.outbox.toNode(name, { $case: 'forget', value: grant.containerId });
+}
+
+export function onNeverStarted(state: State, node: ClusterNode, containerId: string): void {
+  const container = state.containers.get(containerId);
+  if (container?.node === node && state.unstarted.has(container)) finishContainer(state, container, NEVER_STARTED);
+}
+
+/** A container that is not on the books: from before the restart, or one that was given up. */
+function onStranger(state: State, node: ClusterNode, status: ContainerStatus, grant: Grant): void {
+  const { containerId } = grant;
+  const { applicationId, epoch } = parseContainerId(containerId);
+  const application = state.applications.get(applicationId);
+  if (application && stillLingers(state, application, status)) return;
+  const isNews = application && epoch < state.epoch && !application.finished.has(containerId);
+  const facts = { ...factsOfGrant(grant), node: grant.node, grantedMs: status.startedMs };
+  if (status.state === 'COMPLETE') {
+    if (isNews) recordFinished(state, application, ContainerReport.create({ ...facts, ...factsOfStatus(status) }));
+    return;
+  }
+  if (!isNews || isFinished(application)) {
+    const value = {
+      containerId,
+      exitStatus: ExitStatus.KILLED_BY_RESOURCEMANAGER,
+      diagnostics: 'Container Killed by ResourceManager',
+    };
+    state.outbox.toNode(grant.node, { $case: 'stop', value });
+    return;
+  }
+  const container = addContainer(state, application, node, facts);
+  confirmRunning(state, container, status, grant);
+  // A synced AppMaster has named all that it holds, and the present AppMaster's own container is always expected.
+  const isUnwanted = grant.isAppMaster || (application.session !== undefined && !application.session.opening);
+  if (isUnwanted) stopContainer(state, container, aborted('Container released by application'));
+}
+
+/** After a node's full state: what it did not report is gone, and orders that it missed are given again. */
+export function settleNode(
+  state: State,
+  node: ClusterNode,
+  reported: ReadonlySet<string>,
+  applicationIds: readonly string[],
+): void {
+  const { name } = node.description;
+  for (const container of [...node.containers]) {
+    if (reported.has(container.report.id)) {
+      if (container.stop) state.outbox.toNode(name, { $case: 'stop', value: container.stop });
+    } else if (container.start) {
+      state.outbox.toNode(name, { $case: 'start', value: container.start });
+    } else if (!state.unstarted.has(container)) {
+      finishContainer(state, container, UNKNOWN_TO_NODE);
+    } else if (container.isRevoked) {
+      revoke(state, container);
+    }
+  }
+  for (const id of applicationIds) {
+    const application = state.applications.get(id);
+    if (application && !state.retired.has(application)) nodeTokenFor(application, node);
+    else if (!application || !lingersOn(state, application, name))
+      state.outbox.toNode(name, { $case: 'finishApplication', value: id });
+  }
+}
