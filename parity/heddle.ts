@@ -6,7 +6,7 @@ import { Ask, Submission } from '../lib/protocol/messages.ts';
 import { readSchedulerConfig } from '../lib/queues/scheduler-config.ts';
 import { HeddleError } from '../lib/reasons/reasons.ts';
 import { NOTHING, resource } from '../lib/resources.ts';
-import { findApplication } from '../services/resourcemanager/core/applications/submit.ts';
+import { findApplication } from '../services/resourcemanager/core/applications/find.ts';
 import { addLabels } from '../services/resourcemanager/core/nodes/labels.ts';
 import { queueReports } from '../services/resourcemanager/core/reports/queues.ts';
 import { SimulatedCluster } from '../sim/cluster.ts';

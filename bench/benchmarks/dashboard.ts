@@ -1,7 +1,7 @@
 import { loadavg } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
 import { API_PREFIX } from '../../lib/dashboard/api.ts';
-import { ITEMS_PER_UPDATE } from '../../services/resourcemanager/operations/calls.ts';
+import { ITEMS_PER_UPDATE } from '../../services/resourcemanager/operations/watches.ts';
 import { type BigCluster, withBigCluster } from '../big-cluster/big-cluster.ts';
 import { SHAPE, shrunk } from '../big-cluster/shape.ts';
 import {

@@ -31,7 +31,7 @@ export type LocalStub<S extends Service> = {
   [Name in keyof S['methods'] as S['methods'][Name]['requestStream'] extends true ? never : Name]: Stub<S>[Name];
 };
 
-const termIsOver = () => new HeddleError({ code: 'LEADERSHIP_LOST', detail: 'its term is over' });
+export const termIsOver = (): HeddleError => new HeddleError({ code: 'LEADERSHIP_LOST', detail: 'its term is over' });
 
 export class Operations {
   /** yarn.admin.acl, as it is now. */

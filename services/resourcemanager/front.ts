@@ -12,21 +12,7 @@ import { ofManager } from '../../lib/config/managers.ts';
 import type { HadoopServer } from '../../lib/hadoop/server.ts';
 import { type HttpServer, serveHttp } from '../../lib/http/server.ts';
 import type { Log } from '../../lib/log.ts';
-import {
-  AdminDefinition,
-  AllocatorDefinition,
-  ApplicationsDefinition,
-  BackupsDefinition,
-  CallersDefinition,
-  type CallerVerdict,
-  ClusterDefinition,
-  FilesDefinition,
-  MetricsDefinition,
-  OutputsDefinition,
-  OverviewDefinition,
-  ResourceTrackerDefinition,
-  TokensDefinition,
-} from '../../lib/protocol/messages.ts';
+import type { CallerVerdict } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import type { Endpoint } from '../../lib/rpc/listen.ts';
 import { Operations } from '../../lib/rpc/operations.ts';
@@ -35,25 +21,10 @@ import { RpcServer } from '../../lib/rpc/server.ts';
 import type { Protection } from '../../lib/tls/identity.ts';
 import { publish } from '../../lib/tls/published.ts';
 import { siteOf, withPin } from '../../lib/tls/target.ts';
-import { viewerVerdict } from './core/access/rights.ts';
 import { authenticate } from './core/access/tokens.ts';
+import { SERVICES } from './operations/services.ts';
 import type { Term } from './term.ts';
 import { openProtection, publishedBy } from './tls.ts';
-
-const SERVICES = [
-  CallersDefinition,
-  AdminDefinition,
-  AllocatorDefinition,
-  ApplicationsDefinition,
-  BackupsDefinition,
-  ClusterDefinition,
-  FilesDefinition,
-  MetricsDefinition,
-  OutputsDefinition,
-  OverviewDefinition,
-  ResourceTrackerDefinition,
-  TokensDefinition,
-];
 
 /** What is known between terms. */
 interface Candidacy {
@@ -126,15 +97,22 @@ export class Front {
   open(term: Term): Term {
     this.term = term;
     term.state.hadoopAddress = this.hadoop;
-    this.operations.serve(CallersDefinition, {
-      identify: ({ token }) => this.verdictOn(token),
-      checkViewer: (request) => viewerVerdict(term.state, request),
-    });
     const close = () => {
       term.close();
       this.standBy();
     };
     return { ...term, close };
+  }
+
+  verdictOn(token: string): CallerVerdict {
+    const cluster = { trustsUserName: this.configuration.get(keys.trustUserName), web: this.web };
+    try {
+      const { groups, ...caller } = this.authenticate(token);
+      return { ...cluster, outcome: { $case: 'caller', value: { ...caller, groups: [...groups] } } };
+    } catch (error) {
+      if (!(error instanceof HeddleError) || error.reason.retryable) throw error;
+      return { ...cluster, outcome: { $case: 'refusal', value: error.reason } };
+    }
   }
 
   close(): void {
@@ -177,17 +155,6 @@ export class Front {
     if (token) return authenticate(term.state, token);
     if (this.allowsAnonymous) return ANONYMOUS;
     throw new HeddleError({ code: 'NO_TOKEN' });
-  }
-
-  private verdictOn(token: string): CallerVerdict {
-    const cluster = { trustsUserName: this.configuration.get(keys.trustUserName), web: this.web };
-    try {
-      const { groups, ...caller } = this.authenticate(token);
-      return { ...cluster, outcome: { $case: 'caller', value: { ...caller, groups: [...groups] } } };
-    } catch (error) {
-      if (!(error instanceof HeddleError) || error.reason.retryable) throw error;
-      return { ...cluster, outcome: { $case: 'refusal', value: error.reason } };
-    }
   }
 
   private standbyRefusal(): HeddleError {

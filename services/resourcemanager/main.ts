@@ -92,8 +92,7 @@ async function serveAlone({ setup, front, cleanups, end, load, log, tokensWritte
   const store = await openLmdb(directory, { reserveBytes: configuration.get(storeKeys.reserveMb) * 2 ** 20, log });
   cleanups.push(() => store.close());
   const mandate = { store, path: join(directory, 'store'), secret, isHeld: () => true };
-  const { operations } = front;
-  const term = front.open(await startTerm(mandate, { ...setup, load, address: '', operations, log, tokensWritten }));
+  const term = front.open(await startTerm(mandate, { ...setup, load, address: '', front, log, tokensWritten }));
   // The ports close with the term, since there is no leader to stand by for.
   cleanups.push(term.close, () => front.close());
   await front.listen();
@@ -112,8 +111,7 @@ async function standForElection({ setup, front, cleanups, end, load, log, tokens
     tokensWritten,
     async startTerm(mandate) {
       latest = reloaded(load, log) ?? latest;
-      const { rpc: address, operations } = front;
-      return front.open(await startTerm(mandate, { ...latest, load, address, operations, log, tokensWritten }));
+      return front.open(await startTerm(mandate, { ...latest, load, address: front.rpc, front, log, tokensWritten }));
     },
   });
   cleanups.push(() => candidate.stop());

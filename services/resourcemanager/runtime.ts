@@ -8,9 +8,10 @@ import { StreamServer } from '../../lib/stream/server.ts';
 import type { Wire, WireListener } from '../../lib/stream/wire.ts';
 import type { ApplicationChange, Effect } from './core/effects.ts';
 import { onMasterConnection, onMasterMessages, onMasterSession } from './core/masters/allocate.ts';
-import { onNodeConnection, onNodeMessages, onNodeSession } from './core/nodes/nodes.ts';
-import { schedule, tick } from './core/start.ts';
+import { onNodeConnection, onNodeMessages, onNodeSession } from './core/nodes/heartbeat.ts';
+import { schedule } from './core/schedule.ts';
 import type { State } from './core/state.ts';
+import { tick } from './core/tick.ts';
 import type { Store, Write } from './store/store.ts';
 import { Turns } from './turns.ts';
 

@@ -3,6 +3,7 @@ import type { Configuration } from '../../lib/config/configuration.ts';
 import { fileKeys } from '../../lib/config/keys/files.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import type { Log } from '../../lib/log.ts';
+import type { CallerVerdict, KeyRecord } from '../../lib/protocol/messages.ts';
 import type { Operations } from '../../lib/rpc/operations.ts';
 import { systemClock } from '../../lib/system/clock.ts';
 import { adoptHosts } from './core/nodes/decommission.ts';
@@ -11,11 +12,13 @@ import type { State } from './core/state.ts';
 import { JobFiles } from './files/job-files.ts';
 import { FileStore } from './files/store.ts';
 import { readHostLists } from './host-files.ts';
-import { serveResourceManager } from './operations/applications.ts';
-import { Queries } from './operations/calls.ts';
+import { Calls } from './operations/calls.ts';
+import { Listings } from './operations/listings.ts';
 import { NodeRelay } from './operations/node-relay.ts';
-import { serveOverview } from './operations/overview.ts';
-import { serveTokens } from './operations/tokens.ts';
+import { serveAll } from './operations/services.ts';
+import { keepReviewingStreams } from './operations/tokens.ts';
+import { QueueRecorder } from './overview/queue-history.ts';
+import { keepSampling } from './overview/sampling.ts';
 import { Runtime } from './runtime.ts';
 import { settingsOf } from './settings.ts';
 import { snapshotOf } from './store/snapshot.ts';
@@ -46,7 +49,7 @@ export function setupOf(configuration: Configuration): Setup {
 interface Surroundings extends Setup {
   load(): Configuration;
   address: string;
-  operations: Operations;
+  front: { operations: Operations; verdictOn(token: string): CallerVerdict };
   log: Log;
   tokensWritten(stateDirectory: string): void;
 }
@@ -63,7 +66,7 @@ export interface Term {
 
 export async function startTerm(mandate: Mandate, surroundings: Surroundings): Promise<Term> {
   const { store, path, secret, isHeld } = mandate;
-  const { configuration, settings, hosts, load, address, operations, log } = surroundings;
+  const { configuration, settings, hosts, load, address, front, log } = surroundings;
   const snapshot = await read(store, snapshotOf(path));
   const state = startCore({ settings, secret, address, now: systemClock.now }, snapshot);
   adoptHosts(state, hosts);
@@ -72,23 +75,37 @@ export async function startTerm(mandate: Mandate, surroundings: Surroundings): P
     fail = resolve;
   });
   const runtime = new Runtime(state, { clock: systemClock, store, log, failed: fail });
-  const queries = new Queries(runtime, store);
-  const cleanups = [() => runtime.stop(), () => queries.close()];
+  const calls = new Calls(runtime);
+  const cleanups = [() => runtime.stop(), () => calls.close()];
   const close = () => {
     for (const cleanup of cleanups.splice(0)) cleanup();
   };
   try {
     // Nobody may learn of this epoch before it is durable.
-    const error = await Promise.race([queries.call(() => undefined), failed]);
+    const error = await Promise.race([calls.patiently(() => undefined), failed]);
     if (error) throw error;
     const fileStore = new FileStore(configuration.get(fileKeys.directory), log, isHeld);
     const files = new JobFiles(fileStore, state, configuration);
-    const relay = new NodeRelay(queries);
+    const relay = new NodeRelay(calls);
     cleanups.push(files.close, () => relay.close());
-    serveResourceManager(operations, queries, relay, files, load);
     const directory = configuration.get(resourceManagerKeys.stateDirectory);
-    cleanups.push(serveTokens(operations, queries, (key) => followKey(directory, key, surroundings)));
-    cleanups.push(serveOverview(operations, queries));
+    const writeTokenFiles = () => followKey(directory, state.keyRecords.at(-1) as KeyRecord, surroundings);
+    writeTokenFiles();
+    const { operations } = front;
+    const recorder = new QueueRecorder();
+    serveAll(operations, {
+      runtime,
+      calls,
+      listings: new Listings(calls.patiently),
+      relay,
+      files,
+      recorder,
+      quotas: operations.quotas,
+      load,
+      verdictOn: (token) => front.verdictOn(token),
+      writeTokenFiles,
+    });
+    cleanups.push(keepReviewingStreams(operations, state), keepSampling(runtime, recorder));
   } catch (error) {
     close();
     throw error;

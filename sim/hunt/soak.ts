@@ -2,8 +2,8 @@
 import { shellSubmission } from '../../client/shell-job.ts';
 import { Configuration } from '../../lib/config/configuration.ts';
 import { resource } from '../../lib/resources.ts';
-import { endFor } from '../../services/resourcemanager/core/applications/attempts.ts';
-import { findApplication } from '../../services/resourcemanager/core/applications/submit.ts';
+import { endFor } from '../../services/resourcemanager/core/applications/endings.ts';
+import { findApplication } from '../../services/resourcemanager/core/applications/find.ts';
 import { SimulatedCluster } from '../cluster.ts';
 
 const NODES = ['n1', 'n2', 'n3'];

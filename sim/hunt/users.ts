@@ -1,7 +1,8 @@
 // The people who submit jobs, follow them, and sometimes kill them.
 import type { ApplicationRecord } from '../../lib/protocol/messages.ts';
-import { endFor } from '../../services/resourcemanager/core/applications/attempts.ts';
-import { findApplication, submit } from '../../services/resourcemanager/core/applications/submit.ts';
+import { endFor } from '../../services/resourcemanager/core/applications/endings.ts';
+import { findApplication } from '../../services/resourcemanager/core/applications/find.ts';
+import { submit } from '../../services/resourcemanager/core/applications/submit.ts';
 import type { State } from '../../services/resourcemanager/core/state.ts';
 import type { Program, TaskRun } from '../cluster.ts';
 import type { DrawnJob } from './job-kind.ts';

@@ -1,7 +1,7 @@
 // The commands for MapReduce jobs.
 import { mapReduceSubmission } from '../../client/mapreduce-job.ts';
 import { parseTaskAttemptId } from '../../lib/ids.ts';
-import { findApplication } from '../../services/resourcemanager/core/applications/submit.ts';
+import { findApplication } from '../../services/resourcemanager/core/applications/find.ts';
 import { type Part, PretendMapReduce } from '../mapreduce.ts';
 import { enter } from './actions.ts';
 import type { Commands } from './stage.ts';

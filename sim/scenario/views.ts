@@ -1,7 +1,7 @@
 // The commands that print. They show codes and figures, never wording, so a reworded message breaks no scenario.
 import type { ContainerReport, Reason } from '../../lib/protocol/messages.ts';
-import { findApplication } from '../../services/resourcemanager/core/applications/submit.ts';
-import { nodeReport } from '../../services/resourcemanager/core/reports/applications.ts';
+import { findApplication } from '../../services/resourcemanager/core/applications/find.ts';
+import { nodeReport } from '../../services/resourcemanager/core/reports/cluster.ts';
 import { metricsOf } from '../../services/resourcemanager/core/reports/metrics.ts';
 import { queueReports } from '../../services/resourcemanager/core/reports/queues.ts';
 import { headroomOf } from '../../services/resourcemanager/scheduler/limits.ts';

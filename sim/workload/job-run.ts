@@ -3,7 +3,7 @@ import { parseTaskAttemptId } from '../../lib/ids.ts';
 import { ExitStatus } from '../../lib/protocol/exit-status.ts';
 import { Ask, type ContainerReport, type Submission } from '../../lib/protocol/messages.ts';
 import { explain } from '../../lib/reasons/reasons.ts';
-import { findApplication } from '../../services/resourcemanager/core/applications/submit.ts';
+import { findApplication } from '../../services/resourcemanager/core/applications/find.ts';
 import { applicationReport } from '../../services/resourcemanager/core/reports/applications.ts';
 import { type Application, isFinished, type State } from '../../services/resourcemanager/core/state.ts';
 import type { SimulatedCluster, TaskResult, TaskRun } from '../cluster.ts';

@@ -1,18 +1,12 @@
-// Changes to the queue tree, and to an application's place in it.
-import type { Principal } from '../../../lib/auth/tokens.ts';
-import type { ApplicationChangeRequest } from '../../../lib/protocol/messages.ts';
-import { findLeaf } from '../../../lib/queues/placement.ts';
+// The queue tree: what it allows, and changes to it.
 import type { QueueConfig, SchedulerConfig } from '../../../lib/queues/queue-config.ts';
 import { refreshedConfig } from '../../../lib/queues/refresh.ts';
-import { HeddleError } from '../../../lib/reasons/reasons.ts';
-import { checkRoomInQueue } from '../scheduler/application-limits.ts';
-import type { Tenant } from '../scheduler/model.ts';
-import { checkExpression } from '../scheduler/wants.ts';
-import { requireQueue } from './access/rights.ts';
-import { save } from './applications/attempts.ts';
-import { applicationFor } from './applications/submit.ts';
-import { configureScheduler } from './nodes/labels.ts';
-import { type Application, isFinished, type State } from './state.ts';
+import { combine, copyOf, MEMORY, NOTHING, type Resource, VCORES } from '../../../lib/resources.ts';
+import type { State } from './state.ts';
+
+/** In the order of the configuration. */
+export const leavesOf = ({ scheduler }: State): QueueConfig[] =>
+  [...scheduler.queues.values()].map(({ config }) => config).filter(({ children }) => children.length === 0);
 
 /** Returns the paths of the queues that it removed. */
 export function refreshQueues(state: State, next: SchedulerConfig): string[] {
@@ -28,54 +22,27 @@ export function refreshMaximumPriority(state: State, maximumApplicationPriority:
   configureScheduler(state, { ...state.scheduler.rules.config, maximumApplicationPriority });
 }
 
-/** A move takes the right to modify the application where it is, and to submit where it goes. */
-export function changeApplicationFor(state: State, caller: Principal, request: ApplicationChangeRequest): Application {
-  const application = applicationFor(state, caller, request.applicationId, 'modifyAcl');
-  if (request.queue !== undefined && !isFinished(application)) {
-    const { path } = findLeaf(state.scheduler.rules.config, request.queue);
-    if (path !== application.record.queue) requireQueue(state, caller, path);
+export function configureScheduler(state: State, config: SchedulerConfig): void {
+  const lending = [...state.labels].filter(([, exclusive]) => !exclusive).map(([name]) => name);
+  state.scheduler.configure(config, lending);
+  state.meters.keepOnly(state.scheduler.queues, state.labels);
+  state.nodesChanged = true;
+}
+
+export function maximumAllocationOf({ maximumAllocation }: QueueConfig, largestNode: Resource): Resource {
+  const most = copyOf(largestNode);
+  for (const [type, { amount }] of maximumAllocation) {
+    if (type === MEMORY) most.memoryMb = amount;
+    else if (type === VCORES) most.vcores = amount;
+    else most.named[type] = amount;
   }
-  changeApplication(state, application, request);
-  return application;
+  return most;
 }
 
-/** Moves an application to another queue, with what it holds, or gives it another priority or lifetime. */
-export function changeApplication(state: State, application: Application, request: ApplicationChangeRequest): void {
-  const { record, tenant } = application;
-  if (!tenant || isFinished(application)) throw new HeddleError({ code: 'ALREADY_FINISHED', applicationId: record.id });
-  const { config } = state.scheduler.rules;
-  const queue = request.queue === undefined ? tenant.queue.config : findLeaf(config, request.queue);
-  if (queue !== tenant.queue.config) checkMove(state, application, tenant, queue);
-  if (request.expiresMs !== undefined) record.expiresMs = allowedExpiry(state, application, queue, request.expiresMs);
-  record.queue = queue.path;
-  record.priority = Math.min(request.priority ?? record.priority, config.maximumApplicationPriority);
-  state.scheduler.moveTenant(tenant, record.queue, record.priority);
-  state.viewsDue.add(application);
-  save(state, application);
-}
-
-function allowedExpiry(state: State, { record }: Application, queue: QueueConfig, wantedMs: number): number {
-  const agoMs = state.now() - wantedMs;
-  if (agoMs > 0) throw new HeddleError({ code: 'EXPIRY_PASSED', applicationId: record.id, agoMs });
-  const mostMs = queue.maximumLifetimeSeconds * 1000;
-  return mostMs > 0 ? Math.min(wantedMs, record.startedMs + mostMs) : wantedMs;
-}
-
-function checkMove(
-  state: State,
-  { record, submission, session }: Application,
-  tenant: Tenant,
-  queue: QueueConfig,
-): void {
-  checkRoomInQueue(state.scheduler, queue, record.user);
-  const expressions = new Set([
-    record.masterLabelExpression,
-    submission.labelExpression,
-    ...submission.plannedAsks.map(({ labelExpression }) => labelExpression),
-    ...Array.from(session?.asks.values() ?? [], ({ want }) => want.expression),
-    ...Array.from(tenant.allocations, ({ node, borrowed }) => (borrowed ? undefined : node.partition.label)),
-  ]);
-  for (const expression of expressions) {
-    if (expression !== undefined) checkExpression(state.scheduler.rules, state, queue, expression);
-  }
+/** What the roomiest of these queues allows, but no more than the largest node has. */
+export function maximumCapability({ largestNode }: State, queues: readonly QueueConfig[]): Resource {
+  const allowed = queues
+    .map((config) => maximumAllocationOf(config, largestNode))
+    .reduce((most, size) => combine(most, size, Math.max), NOTHING);
+  return combine(allowed, largestNode, (most, largest) => (largest > 0 ? Math.min(most, largest) : most));
 }

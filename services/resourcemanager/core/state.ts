@@ -139,7 +139,7 @@ export interface Application {
   nextEventIndex: number;
   /** The nodes that hold its files, with its token for each, or '' where a new one is due. */
   nodeTokens: Map<string, string>;
-  /** Container id to node, for a Hadoop AppMaster: see hadoop-masters.ts. */
+  /** Container id to node, for a Hadoop AppMaster: see masters/hadoop.ts. */
   holdings: Map<string, string> | undefined;
   lastContainerSequence: number;
   masterHeardAwakeMs: number;
@@ -189,6 +189,9 @@ export const metersOf = ({ meters }: State, { tenant, node }: Allocation): Share
 
 export const isInService = ({ state }: ClusterNode): boolean =>
   state === 'RUNNING' || state === 'UNHEALTHY' || state === 'DECOMMISSIONING';
+
+/** In service, or expected back after the restart. */
+export const isPresent = (state: State, node: ClusterNode): boolean => isInService(node) || state.awaited.has(node);
 
 /** Scheduling pauses while usage is only partly known, but not for long. */
 export const isRecovering = (state: State): boolean =>

@@ -4,7 +4,9 @@ import type { Principal } from '../../../lib/auth/tokens.ts';
 import type { ApplicationReport, NodeReport } from '../../../lib/protocol/messages.ts';
 import { SLICE_MS } from '../../../lib/system/slices.ts';
 import { Disclosure } from '../core/access/disclosure.ts';
-import { applicationReport, nodeReport, reasonsOf } from '../core/reports/applications.ts';
+import { applicationReport } from '../core/reports/applications.ts';
+import { nodeReport } from '../core/reports/cluster.ts';
+import { reasonsOf } from '../core/reports/waits.ts';
 import type { Application, ClusterNode, State } from '../core/state.ts';
 import { Scans } from '../scheduler/diagnosis/scans.ts';
 

@@ -10,26 +10,27 @@ import {
 import { HeddleError, hasCode } from '../../../lib/reasons/reasons.ts';
 import { RpcChannel, type Stub } from '../../../lib/rpc/client.ts';
 import { withPin } from '../../../lib/tls/target.ts';
-import { applicationFor } from '../core/applications/submit.ts';
-import { type ClusterNode, isInService } from '../core/state.ts';
-import type { Queries } from './calls.ts';
+import { applicationFor } from '../core/applications/find.ts';
+import { type ClusterNode, isPresent } from '../core/state.ts';
+import type { Calls } from './calls.ts';
+import { findContainer } from './history.ts';
 
 /** Calls nodes for clients, which may be unable to reach them. */
 export class NodeRelay {
   private readonly links = new Map<string, RpcChannel>();
 
-  constructor(private readonly queries: Queries) {}
+  constructor(private readonly calls: Calls) {}
 
   async *readLogs(request: ReadLogsRequest, principal: Principal, cancelled: AbortSignal): AsyncIterable<LogChunk> {
-    const { state } = this.queries.runtime;
+    const { state } = this.calls.runtime;
     applicationFor(state, principal, parseContainerId(request.containerId).applicationId, 'viewAcl');
-    const container = await this.queries.container(request.containerId);
+    const container = await findContainer(this.calls, request.containerId);
     if (container.state === 'NEW' || (container.state === 'COMPLETE' && container.startedMs === 0)) {
       throw new HeddleError({ code: 'NOT_STARTED', containerId: container.id, mayStart: container.state === 'NEW' });
     }
     const node = state.nodes.get(container.node);
     if (!node?.connected) {
-      const mayReturn = node !== undefined && (isInService(node) || state.awaited.has(node));
+      const mayReturn = node !== undefined && isPresent(state, node);
       throw new HeddleError({ code: 'LOGS_OUT_OF_REACH', containerId: container.id, node: container.node, mayReturn });
     }
     yield* this.stubFor(node).readLogs({ ...request, containerId: container.id }, cancelled);
@@ -37,7 +38,7 @@ export class NodeRelay {
 
   /** Tries the node's last address whatever its state, since a fault may be why it is away. */
   async changeFaults(request: FaultRequest): Promise<FaultList> {
-    const { nodes } = this.queries.runtime.state;
+    const { nodes } = this.calls.runtime.state;
     const node = nodes.get(request.node);
     if (!node)
       throw new HeddleError({ code: 'FAULT_ON_UNKNOWN_NODE', node: request.node, known: [...nodes.keys()].sort() });

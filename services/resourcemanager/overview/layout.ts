@@ -7,7 +7,7 @@ import { NOTHING, namedAmount } from '../../../lib/resources.ts';
 import { DISK_RESOURCES } from '../../../lib/storage/storage.ts';
 import type { Disclosure } from '../core/access/disclosure.ts';
 import { partitionOf } from '../core/nodes/offer.ts';
-import { nodeReport } from '../core/reports/applications.ts';
+import { nodeReport } from '../core/reports/cluster.ts';
 import { type ClusterNode, isInService, type State } from '../core/state.ts';
 import { leafQueues } from './summary.ts';
 

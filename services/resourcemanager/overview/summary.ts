@@ -1,11 +1,10 @@
 import type { ClusterSummary } from '../../../lib/protocol/messages.ts';
 import { copyOf } from '../../../lib/resources.ts';
-import { clusterReport } from '../core/reports/applications.ts';
+import { leavesOf } from '../core/queues.ts';
+import { clusterReport } from '../core/reports/cluster.ts';
 import type { State } from '../core/state.ts';
 
-export function leafQueues({ scheduler }: State): string[] {
-  return [...scheduler.queues.values()].flatMap(({ config }) => (config.children.length === 0 ? [config.path] : []));
-}
+export const leafQueues = (state: State): string[] => leavesOf(state).map(({ path }) => path);
 
 function tally<Item>(items: Iterable<Item>, kindOf: (item: Item) => string): Record<string, number> {
   const counts: Record<string, number> = {};

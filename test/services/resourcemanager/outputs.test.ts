@@ -4,7 +4,7 @@ import { Configuration } from '../../../lib/config/configuration.ts';
 import { Ask, ContainerReport, ContainerStatus, Submission } from '../../../lib/protocol/messages.ts';
 import { resource } from '../../../lib/resources.ts';
 import { recordFinished } from '../../../services/resourcemanager/core/containers/containers.ts';
-import { onStatus } from '../../../services/resourcemanager/core/containers/reconcile.ts';
+import { onStatus } from '../../../services/resourcemanager/core/containers/statuses.ts';
 import {
   onMasterConnection,
   onMasterMessages,

@@ -11,7 +11,7 @@ import {
   MOST_TOKENS,
   revoke,
 } from '../../../services/resourcemanager/core/access/tokens.ts';
-import { endFor } from '../../../services/resourcemanager/core/applications/attempts.ts';
+import { endFor } from '../../../services/resourcemanager/core/applications/endings.ts';
 import { failAttemptFor } from '../../../services/resourcemanager/core/applications/interventions.ts';
 import { SimulatedCluster } from '../../../sim/cluster.ts';
 import { ScriptedMaster } from '../../../sim/scripted-master.ts';

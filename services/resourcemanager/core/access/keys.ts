@@ -4,10 +4,10 @@ import { clusterKey, type Principal } from '../../../../lib/auth/tokens.ts';
 import { KeyChange, type KeyRecord } from '../../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../../lib/reasons/reasons.ts';
 import { records } from '../../store/records.ts';
-import { endFor } from '../applications/attempts.ts';
+import { endFor } from '../applications/endings.ts';
 import { renewToken } from '../masters/hadoop.ts';
 import { expel } from '../nodes/nodes.ts';
-import { type ClusterNode, hasLaunched, isInService, type State } from '../state.ts';
+import { type ClusterNode, hasLaunched, isInService, isPresent, type State } from '../state.ts';
 import { enrol, forget, isGood, requireNewestKey } from './tokens.ts';
 
 /** A node tries each on a grant. */
@@ -87,10 +87,9 @@ function sendKeys(state: State, node: ClusterNode, token: string): void {
 /** What would stop working if only the newest key were good. */
 function dependents(state: State) {
   const { id } = state.keys.newest;
-  const isPresent = (node: ClusterNode) => isInService(node) || state.awaited.has(node);
   return {
     applications: [...state.unfinished].filter((each) => hasLaunched(each) && (each.record.keyId ?? 0) < id),
-    nodes: [...state.nodes.values()].filter((node) => isPresent(node) && tokenKeyOf(state, node) < id),
+    nodes: [...state.nodes.values()].filter((node) => isPresent(state, node) && tokenKeyOf(state, node) < id),
     tokens: [...state.tokens.values()].filter((record) => record.keyId < id && isGood(state, record)),
   };
 }

@@ -3,11 +3,9 @@ import { requireOwner } from '../../../../lib/auth/access.ts';
 import type { Principal } from '../../../../lib/auth/tokens.ts';
 import { formatApplicationId, parseApplicationId } from '../../../../lib/ids.ts';
 import type { NewApplicationResult } from '../../../../lib/protocol/messages.ts';
-import type { QueueConfig } from '../../../../lib/queues/queue-config.ts';
 import { HeddleError } from '../../../../lib/reasons/reasons.ts';
-import { combine, NOTHING, type Resource } from '../../../../lib/resources.ts';
 import { records } from '../../store/records.ts';
-import { maximumAllocationOf } from '../reports/queues.ts';
+import { leavesOf, maximumCapability } from '../queues.ts';
 import type { State } from '../state.ts';
 
 // Nothing says that a client has given an id up, so the oldest lapse.
@@ -24,10 +22,7 @@ export function issueId(state: State, { user }: Principal): NewApplicationResult
   state.outbox.write(records.issuedIds.put({ applicationId, user }, applicationId));
   const [oldest = ''] = state.issuedIds.keys();
   if (state.issuedIds.size > MOST_UNUSED_IDS) withdraw(state, oldest);
-  const leaves = [...state.scheduler.queues.values()].flatMap(({ config }) =>
-    config.children.length === 0 ? config : [],
-  );
-  return { applicationId, maximumCapability: maximumCapability(state, leaves) };
+  return { applicationId, maximumCapability: maximumCapability(state, leavesOf(state)) };
 }
 
 /** Uses up an id that was issued to the caller. */
@@ -45,10 +40,4 @@ function withdraw(state: State, applicationId: string): void {
   state.outbox.write(records.issuedIds.delete(applicationId));
 }
 
-/** What the roomiest of these queues allows, but no more than the largest node has. */
-export function maximumCapability({ largestNode }: State, queues: readonly QueueConfig[]): Resource {
-  const allowed = queues
-    .map((config) => maximumAllocationOf(config, largestNode))
-    .reduce((most, size) => combine(most, size, Math.max), NOTHING);
-  return combine(allowed, largestNode, (most, largest) => (largest > 0 ? Math.min(most, largest) : most));
-}
+export const requestKey = (user: string, requestId: string): string => `${user} ${requestId}`;

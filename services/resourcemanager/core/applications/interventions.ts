@@ -1,12 +1,18 @@
-// What may be done to a part of a running application.
+// What a user may do to a running application, or to a part of it.
 import type { Principal } from '../../../../lib/auth/tokens.ts';
 import { formatContainerId, parseAttemptId, parseContainerId } from '../../../../lib/ids.ts';
 import { ExitStatus } from '../../../../lib/protocol/exit-status.ts';
-import type { ContainerSignal } from '../../../../lib/protocol/messages.ts';
+import type { ContainerSignal, KillRequest } from '../../../../lib/protocol/messages.ts';
 import { explain, HeddleError } from '../../../../lib/reasons/reasons.ts';
 import type { Application, State } from '../state.ts';
-import { failAttempt, stopContainer } from './attempts.ts';
-import { applicationFor } from './submit.ts';
+import { endFor, failAttempt, stopContainer } from './endings.ts';
+import { applicationFor } from './find.ts';
+
+export function killFor(state: State, principal: Principal, { applicationId, diagnostics }: KillRequest): Application {
+  const application = applicationFor(state, principal, applicationId, 'modifyAcl');
+  endFor(state, application, 'KILLED', { code: 'KILLED_BY_USER', user: principal.user, diagnostics });
+  return application;
+}
 
 export function failAttemptFor(state: State, principal: Principal, attemptId: string): Application {
   const { applicationId, attempt: number } = parseAttemptId(attemptId);

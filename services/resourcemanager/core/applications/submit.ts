@@ -1,5 +1,4 @@
-// How an application enters: by submission, or from the store after a restart.
-
+// How an application enters: it is checked, placed in a queue and stored, and its first attempt starts.
 import { requireOwner } from '../../../../lib/auth/access.ts';
 import type { Principal } from '../../../../lib/auth/tokens.ts';
 import { deadline } from '../../../../lib/clock.ts';
@@ -13,26 +12,12 @@ import { checkRoomInCluster, checkRoomInQueue } from '../../scheduler/applicatio
 import { checkAsk, checkExpression, compileAsk } from '../../scheduler/wants.ts';
 import { records } from '../../store/records.ts';
 import type { StoredApplication } from '../../store/snapshot.ts';
-import { type Right, requireQueue, requireRight } from '../access/rights.ts';
-import { addUsage, nodeTokenFor } from '../containers/containers.ts';
-import { expectContainer } from '../containers/reconcile.ts';
-import { noteIfLingering } from '../masters/lingering.ts';
-import { type Application, currentAttempt, isFinished, type State } from '../state.ts';
-import { askForMaster, endFor, masterAskOf, masterWant, requestKey, save, startAttempt } from './attempts.ts';
-import { canonicalId, claimId, nextId } from './ids.ts';
+import { requireQueue } from '../access/rights.ts';
+import { nodeTokenFor } from '../containers/containers.ts';
+import { type Application, isFinished, type State } from '../state.ts';
+import { masterAskOf, masterWant, startAttempt } from './attempts.ts';
+import { canonicalId, claimId, nextId, requestKey } from './ids.ts';
 import { labelOf, masterLabelOf } from './label-choice.ts';
-
-export function findApplication(state: State, id: string): Application {
-  const application = state.applications.get(canonicalId(id));
-  if (!application) throw new HeddleError({ code: 'UNKNOWN_APPLICATION', applicationId: id });
-  return application;
-}
-
-export function applicationFor(state: State, principal: Principal, id: string, right: Right): Application {
-  const application = findApplication(state, id);
-  requireRight(state, principal, application, right);
-  return application;
-}
 
 /** The application that this same submission began before, if any. */
 export function submittedBefore(state: State, principal: Principal, submission: Submission): Application | undefined {
@@ -79,7 +64,7 @@ export function submit(state: State, principal: Principal, submission: Submissio
   const application = enter(state, { record, submission, containers: [], events: [] });
   state.outbox.write(records.submissions.put(submission, record.id));
   state.outbox.log('info', { application: record.id, user, queue: queue.path }, 'accepted an application');
-  schedule(state, application, queue);
+  addTenant(state, application, queue);
   startAttempt(state, application);
   return application;
 }
@@ -104,7 +89,7 @@ function lifetimeOf({ lifetimeMs }: Submission, queue: QueueConfig): number {
   return mostMs > 0 ? Math.min(wantedMs || mostMs, mostMs) : wantedMs;
 }
 
-function enter(state: State, { record, submission, containers, events }: StoredApplication): Application {
+export function enter(state: State, { record, submission, containers, events }: StoredApplication): Application {
   const application: Application = {
     record,
     submission,
@@ -132,7 +117,7 @@ function enter(state: State, { record, submission, containers, events }: StoredA
   return application;
 }
 
-function schedule(state: State, application: Application, queue: QueueConfig): void {
+export function addTenant(state: State, application: Application, queue: QueueConfig): void {
   const { record, submission } = application;
   const { id, user, priority, attempts } = record;
   application.tenant = state.scheduler.addTenant({
@@ -149,53 +134,4 @@ function schedule(state: State, application: Application, queue: QueueConfig): v
       return formatContainerId({ epoch: state.epoch, applicationId: id, attempt: attempts.length, sequence });
     },
   });
-}
-
-/** Takes up an application where the store left it. Its running containers come back with their nodes. */
-export function recover(state: State, stored: StoredApplication): void {
-  const application = enter(state, stored);
-  noteIfLingering(state, application);
-  if (isFinished(application)) return;
-  const { record } = application;
-  // The record is not saved at every container's end, so its sums are behind.
-  Object.assign(record, { memoryMbSeconds: 0, vcoreSeconds: 0, preemptedContainers: 0 });
-  for (const report of stored.containers) addUsage(record, report, report.finishedMs);
-
-  const queue = survivingQueue(state, application);
-  if (!queue) {
-    endFor(state, application, 'FAILED', { code: 'QUEUE_GONE', queue: record.queue });
-    return;
-  }
-  if (queue.path !== record.queue) {
-    state.outbox.log(
-      'warn',
-      { application: record.id, from: record.queue, to: queue.path },
-      'its queue is gone, so an application moved',
-    );
-    record.queue = queue.path;
-    save(state, application);
-  }
-  schedule(state, application, queue);
-  const { state: progress, masterContainerId, node } = currentAttempt(application);
-  if (application.tenant && (progress !== 'SCHEDULED' || record.attempts.length > 1))
-    state.scheduler.activate(application.tenant);
-  if (progress === 'SCHEDULED') askForMaster(state, application);
-  else expectContainer(state, application, { id: masterContainerId, node, isAppMaster: true });
-}
-
-/** If the queue file has changed meanwhile: a leaf of the same name, else where a new submission would go. */
-function survivingQueue(state: State, { record, submission }: Application): QueueConfig | undefined {
-  const leaves = [...state.scheduler.queues.values()]
-    .map(({ config }) => config)
-    .filter(({ children }) => children.length === 0);
-  const namesakes = leaves.filter(({ name }) => record.queue.endsWith(`.${name}`));
-  const same = leaves.find(({ path }) => path === record.queue) ?? (namesakes.length === 1 ? namesakes[0] : undefined);
-  if (same) return same;
-  try {
-    const placing = { queue: 'default', user: record.user, groups: [], name: submission.name };
-    return placeApplication(state.scheduler.rules.config, placing);
-  } catch (error) {
-    if (error instanceof HeddleError) return undefined;
-    throw error;
-  }
 }

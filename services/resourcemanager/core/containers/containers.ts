@@ -1,5 +1,4 @@
-// A container's life: granted, running, complete. What an ending means for its application is in attempts.ts.
-
+// A container's entry in the books: granted, running, complete. What an ending leads to is in applications/endings.ts.
 import { deadline } from '../../../../lib/clock.ts';
 import { ExitStatus } from '../../../../lib/protocol/exit-status.ts';
 import {
@@ -218,4 +217,9 @@ export function addUsage(usage: Usage, report: ContainerReport, untilMs: number)
   usage.memoryMbSeconds += (report.resource?.memoryMb ?? 0) * seconds;
   usage.vcoreSeconds += (report.resource?.vcores ?? 0) * seconds;
   if (report.exitStatus === ExitStatus.PREEMPTED) usage.preemptedContainers++;
+}
+
+export function revoke(state: State, container: Container): void {
+  container.isRevoked = true;
+  state.outbox.toNode(container.report.node, { $case: 'revoke', value: container.report.id });
 }

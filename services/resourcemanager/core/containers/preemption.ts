@@ -5,7 +5,7 @@ import { unreserve } from '../../scheduler/books.ts';
 import type { Allocation } from '../../scheduler/model.ts';
 import { type Claim, handOver, planFitting } from '../../scheduler/preemption/fitting.ts';
 import { planProportional } from '../../scheduler/preemption/proportional.ts';
-import { stopContainer } from '../applications/attempts.ts';
+import { stopContainer } from '../applications/endings.ts';
 import { type Container, isRecovering, metersOf, type State, tellMaster } from '../state.ts';
 
 export function preempt(state: State): void {

@@ -1,12 +1,10 @@
-// Squares what nodes and AppMasters say they have with what is on the books.
+// Squares the books with what nodes and AppMasters have, after a restart or a lost session.
 import { parseContainerId } from '../../../../lib/ids.ts';
 import { ExitStatus } from '../../../../lib/protocol/exit-status.ts';
 import { ContainerReport, type ContainerStatus, type Grant } from '../../../../lib/protocol/messages.ts';
-import { NEVER_STARTED_DIAGNOSTICS } from '../../../../lib/protocol/never-started.ts';
-import { HeddleError } from '../../../../lib/reasons/reasons.ts';
-import { askForMaster, finishContainer, revoke, stopContainer } from '../applications/attempts.ts';
+import { finishContainer, stopContainer } from '../applications/endings.ts';
 import { lingersOn, stillLingers } from '../masters/lingering.ts';
-import { type Application, type ClusterNode, currentAttempt, isFinished, type State, tellMaster } from '../state.ts';
+import { type Application, type ClusterNode, isFinished, type State, tellMaster } from '../state.ts';
 import {
   aborted,
   addContainer,
@@ -15,9 +13,9 @@ import {
   factsOfStatus,
   nodeTokenFor,
   recordFinished,
+  revoke,
 } from './containers.ts';
 
-const NEVER_STARTED = aborted(NEVER_STARTED_DIAGNOSTICS);
 const UNKNOWN_TO_NODE = aborted('Container was unknown to its node after a restart');
 
 /** A container from before the restart. It is taken to be running until its node says otherwise, or is lost. */
@@ -37,35 +35,8 @@ export function expectContainer(
   }
 }
 
-export function onStatus(state: State, node: ClusterNode, status: ContainerStatus): void {
-  const { grant } = status;
-  const { name } = node.description;
-  const container = grant && state.containers.get(grant.containerId);
-  if (grant?.node !== name || (container && container.node !== node)) {
-    throw new HeddleError({ code: 'BAD_REQUEST', detail: "it reports another node's container" });
-  }
-  if (!container) {
-    onStranger(state, node, status, grant);
-  } else if (status.state === 'COMPLETE') {
-    const facts = factsOfStatus(status, container.report);
-    const ending = container.allocation ? facts : { ...factsOfGrant(grant), grantedMs: status.startedMs, ...facts };
-    finishContainer(state, container, ending);
-  } else {
-    confirmRunning(state, container, status, grant);
-    if (container.isRevoked) askForMaster(state, container.application);
-    const attempt = currentAttempt(container.application);
-    if (attempt.masterContainerId === grant.containerId && attempt.state === 'ALLOCATED') attempt.state = 'LAUNCHED';
-  }
-  if (status.state === 'COMPLETE') state.outbox.toNode(name, { $case: 'forget', value: grant.containerId });
-}
-
-export function onNeverStarted(state: State, node: ClusterNode, containerId: string): void {
-  const container = state.containers.get(containerId);
-  if (container?.node === node && state.unstarted.has(container)) finishContainer(state, container, NEVER_STARTED);
-}
-
 /** A container that is not on the books: from before the restart, or one that was given up. */
-function onStranger(state: State, node: ClusterNode, status: ContainerStatus, grant: Grant): void {
+export function onStranger(state: State, node: ClusterNode, status: ContainerStatus, grant: Grant): void {
   const { containerId } = grant;
   const { applicationId, epoch } = parseContainerId(containerId);
   const application = state.applications.get(applicationId);

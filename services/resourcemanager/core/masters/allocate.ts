@@ -16,14 +16,15 @@ import { MOST_UNACKNOWLEDGED } from '../../../../lib/stream/session.ts';
 import type { Tenant } from '../../scheduler/model.ts';
 import { checkAsk, compileAsk } from '../../scheduler/wants.ts';
 import { eventKey, records } from '../../store/records.ts';
-import { endByMaster, revoke, save, stopContainer } from '../applications/attempts.ts';
-import { maximumCapability } from '../applications/ids.ts';
+import { save } from '../applications/attempts.ts';
+import { endByMaster, stopContainer } from '../applications/endings.ts';
 import { labelOf } from '../applications/label-choice.ts';
 import { boundedBlacklist, boundedEndpoint, boundedEvent, boundedOutcome } from '../bounds.ts';
-import { aborted, passOnNote } from '../containers/containers.ts';
+import { aborted, passOnNote, revoke } from '../containers/containers.ts';
 import { expectContainer } from '../containers/reconcile.ts';
 import { AskAges } from '../meters.ts';
 import { blame } from '../nodes/blame.ts';
+import { maximumCapability } from '../queues.ts';
 import {
   type Application,
   awaitsHistory,

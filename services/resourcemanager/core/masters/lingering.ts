@@ -2,7 +2,8 @@
 // history and its container is off the books, but its node is not told so until it has exited or its time is up.
 import { ExitStatus } from '../../../../lib/protocol/exit-status.ts';
 import type { ContainerStatus } from '../../../../lib/protocol/messages.ts';
-import { HADOOP_EXIT_GRACE_MS, save } from '../applications/attempts.ts';
+import { save } from '../applications/attempts.ts';
+import { HADOOP_EXIT_GRACE_MS } from '../applications/endings.ts';
 import { type Application, currentAttempt, type State } from '../state.ts';
 
 const hasTimeLeft = (state: State, { record }: Application) => state.now() - record.finishedMs < HADOOP_EXIT_GRACE_MS;

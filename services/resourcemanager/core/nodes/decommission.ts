@@ -2,7 +2,7 @@
 import { deadline } from '../../../../lib/clock.ts';
 import type { RefreshNodesRequest, RefreshNodesResult } from '../../../../lib/protocol/messages.ts';
 import { type Cause, explain, HeddleError } from '../../../../lib/reasons/reasons.ts';
-import { type ClusterNode, isInService, type State } from '../state.ts';
+import { type ClusterNode, isPresent, type State } from '../state.ts';
 import { barOf, type HostList, type HostLists, namesOf } from './host-lists.ts';
 import { expel, restate } from './nodes.ts';
 
@@ -36,8 +36,6 @@ export function refreshHosts(state: State, hosts: HostLists, request: RefreshNod
     warnings: doubts.map((doubt) => explain(doubt).message),
   };
 }
-
-const isPresent = (state: State, node: ClusterNode) => isInService(node) || state.awaited.has(node);
 
 /** Returns whether the lists bear on the node. */
 function review(state: State, node: ClusterNode, { graceful, timeoutSeconds }: RefreshNodesRequest): boolean {

@@ -1,20 +1,13 @@
 // The cluster's labels, and which nodes an admin has given them to. Each change is checked whole before any of it applies.
 import { isLabelName } from '../../../../lib/ids.ts';
 import type { NodeLabel, ReplaceLabelsRequest } from '../../../../lib/protocol/messages.ts';
-import type { SchedulerConfig } from '../../../../lib/queues/queue-config.ts';
 import { HeddleError } from '../../../../lib/reasons/reasons.ts';
 import { quoted } from '../../../../lib/reasons/wording.ts';
 import { records } from '../../store/records.ts';
+import { configureScheduler } from '../queues.ts';
 import type { State } from '../state.ts';
 import { offer } from './offer.ts';
 import { changeSettings, requireSettable } from './settings.ts';
-
-export function configureScheduler(state: State, config: SchedulerConfig): void {
-  const lending = [...state.labels].filter(([, exclusive]) => !exclusive).map(([name]) => name);
-  state.scheduler.configure(config, lending);
-  state.meters.keepOnly(state.scheduler.queues, state.labels);
-  state.nodesChanged = true;
-}
 
 function applyLabels(state: State): void {
   configureScheduler(state, state.scheduler.rules.config);

@@ -5,7 +5,7 @@ import type { NodeResourceRequest } from '../../../../lib/protocol/messages.ts';
 import { explain, HeddleError } from '../../../../lib/reasons/reasons.ts';
 import { quoted } from '../../../../lib/reasons/wording.ts';
 import { amountsOf, NOTHING, namedAmount, plus, type Resource } from '../../../../lib/resources.ts';
-import { stopContainer } from '../applications/attempts.ts';
+import { stopContainer } from '../applications/endings.ts';
 import type { ClusterNode, State } from '../state.ts';
 import { applySettings } from './nodes.ts';
 import { changeSettings, unknownNode } from './settings.ts';

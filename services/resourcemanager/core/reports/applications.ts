@@ -1,41 +1,20 @@
-// What clients are told.
-
+// What clients are told of applications.
 import {
   type ApplicationReport,
   Ask,
-  type ClusterReport,
   JobProgress,
   type LabelChoice,
   type ListApplicationsRequest,
-  type NodeReport,
   type PartitionUse,
-  type Reason,
 } from '../../../../lib/protocol/messages.ts';
-import { type Cause, explain, type ReasonCode } from '../../../../lib/reasons/reasons.ts';
 import { addTo, copyOf, NOTHING, type Resource, resource } from '../../../../lib/resources.ts';
-import { diagnose } from '../../scheduler/diagnosis/diagnose.ts';
-import { Scans } from '../../scheduler/diagnosis/scans.ts';
 import type { Tenant } from '../../scheduler/model.ts';
 import { labelOf } from '../applications/label-choice.ts';
 import { addUsage } from '../containers/containers.ts';
-import { pollingSilence } from '../masters/hadoop.ts';
-import { attributesOf, nodeWarnings, partitionOf, usedOn } from '../nodes/offer.ts';
-import {
-  type Application,
-  awaitsHistory,
-  type ClusterNode,
-  currentAttempt,
-  isFinished,
-  isInService,
-  isRecovering,
-  recoveryWait,
-  type State,
-} from '../state.ts';
+import { type Application, currentAttempt, isFinished, type State } from '../state.ts';
 import { isPendingIn } from './queues.ts';
+import { reasonsOf } from './waits.ts';
 
-const MOST_REASONS = 10;
-const MOST_TROUBLES = 4;
-const LACKS_NODES: readonly ReasonCode[] = ['NO_MATCHING_NODE', 'LARGER_THAN_PARTITION_NODES', 'PARTITION_FULL'];
 const SHOWN_ATTEMPTS = 100;
 
 export function applicationReport(
@@ -140,84 +119,6 @@ function labelChoices(state: State, { record, submission }: Application): LabelC
   ];
 }
 
-export function reasonsOf(state: State, application: Application, scans = new Scans()): Reason[] {
-  const reasons = new Map(
-    causesOf(state, application, scans)
-      .map(explain)
-      .map((reason) => [
-        `${reason.code} ${reason.facts.label} ${reason.facts.node} ${reason.facts.path ?? reason.facts.type}`,
-        reason,
-      ]),
-  );
-  return [...reasons.values()].slice(0, MOST_REASONS);
-}
-
-function causesOf(state: State, application: Application, scans: Scans): Cause[] {
-  const { tenant, live } = application;
-  if (!tenant || isFinished(application)) return [];
-  const silent = new Set([...live].filter(({ node }) => !node.connected).map(({ report }) => report.node));
-  const { nodeExpiryMs } = state.settings;
-  const silences: Cause[] = silent.size > 0 ? [{ code: 'NODES_SILENT', nodes: [...silent], nodeExpiryMs }] : [];
-  const { state: progress, node } = currentAttempt(application);
-  if (progress === 'RUNNING' && !application.isMasterConnected && !silent.has(node)) {
-    silences.push({
-      code: 'MASTER_SILENT',
-      node,
-      address: state.address,
-      masterExpiryMs: state.settings.masterExpiryMs,
-    });
-  }
-  if (!silent.has(node)) silences.push(...pollingSilence(state, application));
-  // Heddle's own AppMaster registers within moments.
-  if (progress === 'LAUNCHED' && !application.submission.job)
-    silences.push({ code: 'MASTER_UNREGISTERED', node, masterExpiryMs: state.settings.masterExpiryMs });
-  if (progress === 'SCHEDULED' && application.submission.keepContainers && awaitsHistory(state, application))
-    return [{ code: 'AWAITING_HISTORY', nodes: [...state.awaited].map(({ description }) => description.name) }];
-  if (tenant.outstanding === 0) return silences;
-  if (isRecovering(state)) return [recoveryWait(state)];
-  if (state.scheduler.nodes.size === 0) return [{ code: 'NO_NODES', address: state.address }];
-  const waits = diagnose(state.scheduler, tenant, scans);
-  return [...waits, ...nodeTroubles(state, tenant, waits, scans), ...silences];
-}
-
-/** What is wrong with the nodes that it would otherwise have had. */
-function nodeTroubles(state: State, tenant: Tenant, waits: readonly Cause[], scans: Scans): Cause[] {
-  const labels = new Set(
-    waits.flatMap((wait) => (LACKS_NODES.includes(wait.code) && 'label' in wait ? [wait.label] : [])),
-  );
-  const needsDisks = [...tenant.requests.values()].some(({ want }) => want.mindsDisks);
-  const names = scans.once(['names', ...labels], () =>
-    [...labels].flatMap((label) => [...state.scheduler.partition(label ?? '').nodes.keys()]),
-  );
-  const troublesAt = (name: string) => {
-    const node = state.nodes.get(name) as ClusterNode;
-    return [...troublesOf(node), ...(needsDisks || node.state === 'UNHEALTHY' ? diskTroublesOf(node) : [])];
-  };
-  const troubles = scans.once(['troubles', needsDisks, ...labels], () => names.flatMap(troublesAt));
-  const nodes = tenant.blacklist.size > 0 ? names.filter((name) => tenant.blacklist.has(name)) : [];
-  return [
-    ...troubles.slice(0, MOST_TROUBLES),
-    ...(nodes.length > 0 ? [{ code: 'KEEPS_OFF_NODES', nodes } as const] : []),
-  ];
-}
-
-function diskTroublesOf({ description: { name: node, localDirectories, logDirectories } }: ClusterNode): Cause[] {
-  return [...localDirectories, ...logDirectories].flatMap(({ path, type, problem }): Cause[] =>
-    problem ? [{ code: 'DIRECTORY_OUT_OF_SERVICE', node, path, type, detail: problem.message, key: problem.key }] : [],
-  );
-}
-
-/** What keeps containers off a node that is there. */
-function troublesOf({ description, state, aside, blames }: ClusterNode): Cause[] {
-  const { name: node, healthReport: report, drains } = description;
-  const isUnhealthy = state === 'UNHEALTHY' || (state === 'DECOMMISSIONING' && report !== '');
-  const causes: Cause[] = isUnhealthy ? [{ code: 'NODE_UNHEALTHY', node, report, drains }] : [];
-  if (state === 'DECOMMISSIONING') causes.push({ code: 'NODE_DECOMMISSIONING', node });
-  if (aside)
-    causes.push({ code: 'NODE_SET_ASIDE', node, applications: [...blames.keys()], isProbing: aside.isProbing });
-  return causes;
-}
-
 export function listedApplications(state: State, { states, types, tags, ids }: ListApplicationsRequest): Application[] {
   const lower = (words: string[]) => new Set(words.map((word) => word.toLowerCase()));
   const overlap = (wanted: Set<string>, given: string[]) =>
@@ -230,33 +131,4 @@ export function listedApplications(state: State, { states, types, tags, ids }: L
       overlap(wanted.tags, submission.tags) &&
       overlap(wanted.ids, [record.id]),
   );
-}
-
-export function nodeReport(state: State, node: ClusterNode): NodeReport {
-  const { description } = node;
-  const used = usedOn(node);
-  const { name, resource: total = NOTHING } = description;
-  const causes = [...troublesOf(node), ...diskTroublesOf(node)];
-  if (isInService(node) && !node.connected)
-    causes.push({ code: 'NODES_SILENT', nodes: [name], nodeExpiryMs: state.settings.nodeExpiryMs });
-  if (used.vcores > total.vcores)
-    causes.push({ code: 'CORES_OVERSUBSCRIBED', node: name, used: used.vcores, total: total.vcores });
-  return {
-    description: { ...description, attributes: attributesOf(description) },
-    state: node.state,
-    partition: partitionOf(state, description),
-    used,
-    containers: node.containers.size,
-    utilization: node.utilization,
-    lastHeardMs: node.heardMs,
-    blamedBy: [...node.blames.keys()],
-    setAside: node.aside !== undefined,
-    reasons: [...nodeWarnings(state, node), ...causes.map(explain)],
-  };
-}
-
-export function clusterReport(state: State): ClusterReport {
-  const labels = [...state.labels].map(([name, exclusive]) => ({ name, exclusive }));
-  const { clusterId: id, epoch, hadoopAddress } = state;
-  return { id, epoch, recovering: isRecovering(state), labels, hadoopAddress };
 }

@@ -1,13 +1,13 @@
 import { formatAcl } from '../../../../lib/auth/acl.ts';
 import type { QueueList, QueueReport, QueueShare, QueueUser } from '../../../../lib/protocol/messages.ts';
-import type { QueueConfig } from '../../../../lib/queues/queue-config.ts';
-import { addTo, copyOf, MEMORY, NOTHING, plus, type Resource, resource, VCORES } from '../../../../lib/resources.ts';
+import { addTo, copyOf, NOTHING, plus, type Resource, resource } from '../../../../lib/resources.ts';
 import { competingUsers } from '../../scheduler/admission.ts';
 import { queueCap, userCap } from '../../scheduler/application-limits.ts';
 import { queueMasterLimit, usedBy, userLimits, userMasterLimit } from '../../scheduler/limits.ts';
 import type { Account, Partition, Queue, Request, Rules } from '../../scheduler/model.ts';
 import { accountOf, chainOf } from '../../scheduler/partitions.ts';
 import { countsIn } from '../../scheduler/preemption/victims.ts';
+import { maximumAllocationOf } from '../queues.ts';
 import type { State } from '../state.ts';
 
 export function queueReports({ scheduler, labels, largestNode }: State): QueueList {
@@ -58,16 +58,6 @@ export function queueReports({ scheduler, labels, largestNode }: State): QueueLi
     };
   };
   return { queues: [...scheduler.queues.values()].map(report) };
-}
-
-export function maximumAllocationOf({ maximumAllocation }: QueueConfig, largestNode: Resource): Resource {
-  const most = copyOf(largestNode);
-  for (const [type, { amount }] of maximumAllocation) {
-    if (type === MEMORY) most.memoryMb = amount;
-    else if (type === VCORES) most.vcores = amount;
-    else most.named[type] = amount;
-  }
-  return most;
 }
 
 /** A request that several partitions could serve counts in one of them. */

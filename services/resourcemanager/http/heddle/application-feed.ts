@@ -2,7 +2,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { ContainerBrief } from '../../../../lib/dashboard/api.ts';
 import type { ApplicationUpdate, ContainerReport } from '../../../../lib/protocol/messages.ts';
-import { ITEMS_PER_UPDATE } from '../../operations/calls.ts';
+import { ITEMS_PER_UPDATE } from '../../operations/watches.ts';
 import { eventOf, pause, SHORTEST_PERIOD_MS } from './snapshots.ts';
 
 const REST_MS_PER_CONTAINER = 4;

@@ -7,9 +7,9 @@ import { grantOf } from '../../../../lib/hadoop/tokens.ts';
 import { AllocatorDefinition, ClusterDefinition, LaunchSpec, Submission } from '../../../../lib/protocol/messages.ts';
 import { resource } from '../../../../lib/resources.ts';
 import { Operations } from '../../../../lib/rpc/operations.ts';
-import { clusterReport, nodeReport } from '../../../../services/resourcemanager/core/reports/applications.ts';
+import { clusterReport, nodeReport } from '../../../../services/resourcemanager/core/reports/cluster.ts';
 import { MasterGateway } from '../../../../services/resourcemanager/hadoop/master/protocol.ts';
-import { Queries } from '../../../../services/resourcemanager/operations/calls.ts';
+import { Calls } from '../../../../services/resourcemanager/operations/calls.ts';
 import { SimulatedCluster } from '../../../../sim/cluster.ts';
 
 export class HadoopCluster extends SimulatedCluster {
@@ -38,13 +38,12 @@ export class HadoopCluster extends SimulatedCluster {
 
   serve() {
     const { runtime } = this.resourceManager;
-    const queries = new Queries(runtime, undefined);
+    const { patiently: call } = new Calls(runtime);
     this.operations
       .serve(AllocatorDefinition, { allocate: (wire, caller) => runtime.acceptMaster(wire, caller) })
       .serve(ClusterDefinition, {
-        getCluster: () => queries.call(clusterReport),
-        listNodes: () =>
-          queries.call((state) => ({ nodes: [...state.nodes.values()].map((n) => nodeReport(state, n)) })),
+        getCluster: () => call(clusterReport),
+        listNodes: () => call((state) => ({ nodes: [...state.nodes.values()].map((n) => nodeReport(state, n)) })),
       });
   }
 
