@@ -7,8 +7,9 @@ import { definitionsOf } from '../../cli/mapreduce/generic-options.ts';
 import { streaming } from '../../cli/mapreduce/streaming.ts';
 import { parseShellFlags } from '../../cli/shell/flags.ts';
 import { Configuration } from '../../lib/config/configuration.ts';
-import { liveQuery, logQuery, parseBody, readQuery } from '../../services/resourcemanager/http/heddle/inputs.ts';
+import { HEDDLE_JSON, liveQuery, logQuery, readQuery } from '../../services/resourcemanager/http/heddle/inputs.ts';
 import { shellJobIn } from '../../services/resourcemanager/http/heddle/shell-job.ts';
+import { parseJson } from '../../services/resourcemanager/http/json.ts';
 import { expectPrompt, expectTotal, mutationsOf, oddWord, textsLike } from './inputs.ts';
 
 // A repeated flag is warned of.
@@ -48,7 +49,7 @@ const JOB = `{"command":"true","name":"n","queue":"a","tasks":2,"memoryMb":512,"
 test.each([
   ['a live query', queryOf(liveQuery), 'watch=apps,node&states=RUNNING,new&waiting=true&offset=0&limit=50&q=a'],
   ['a log query', queryOf(logQuery), 'offset=-100&follow=1'],
-  ['a job', (text) => shellJobIn(parseBody(text), new Configuration()), JOB],
+  ['a job', (text) => shellJobIn(parseJson(text, HEDDLE_JSON), new Configuration()), JOB],
 ])("the dashboard API's parser of %s reads or refuses, promptly", (_, read, example) => {
   expect(read(example)).toBeDefined();
   expectTotal(read, textsLike([example]), 300);

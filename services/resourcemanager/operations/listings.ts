@@ -2,7 +2,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Principal } from '../../../lib/auth/tokens.ts';
 import type { ApplicationReport, NodeReport } from '../../../lib/protocol/messages.ts';
-import { SLICE_MS } from '../../../lib/system/slices.ts';
+import { Slice } from '../../../lib/system/slices.ts';
 import { Disclosure } from '../core/access/disclosure.ts';
 import { applicationReport } from '../core/reports/applications.ts';
 import { nodeReport } from '../core/reports/cluster.ts';
@@ -37,10 +37,10 @@ export class Listings {
   ): Promise<Report[]> {
     const reports: Report[] = [];
     const addSlice = (state: State) => {
-      const [reportOn, endMs] = [reporter(state), performance.now() + SLICE_MS];
+      const [reportOn, slice] = [reporter(state), new Slice()];
       for (let next = items[reports.length]; next; next = items[reports.length]) {
         reports.push(reportOn(next));
-        if (performance.now() > endMs) return;
+        if (slice.isOver) return;
       }
     };
     do await this.inTurn(user, () => this.call(addSlice));

@@ -1,14 +1,12 @@
 // One application's news, as events. Unlike a snapshot it adds up, so each viewer has a feed of its own.
-import { setImmediate } from 'node:timers/promises';
 import type { ContainerBrief } from '../../../../lib/dashboard/api.ts';
 import type { ApplicationUpdate, ContainerReport } from '../../../../lib/protocol/messages.ts';
+import { Slice } from '../../../../lib/system/slices.ts';
 import { ITEMS_PER_UPDATE } from '../../operations/watches.ts';
 import { eventOf, pause, SHORTEST_PERIOD_MS } from './snapshots.ts';
 
 const REST_MS_PER_CONTAINER = 4;
 const LONGEST_PERIOD_MS = 2000;
-/** Of a backlog, in one turn of the event loop. */
-const UPDATES_PER_TURN = 10;
 
 function briefOf(container: ContainerReport): ContainerBrief {
   const { id, node, isAppMaster, tag, state, exitStatus, diagnostics, grantedMs, startedMs, finishedMs } = container;
@@ -21,14 +19,14 @@ export async function* applicationFeed(
   over: AbortSignal,
   rest = pause,
 ): AsyncIterable<Buffer> {
-  let [sent, backlog] = [0, 0];
+  let [sent, slice] = [0, new Slice()];
   for await (const { application, containers, events } of updates) {
     yield eventOf('app', { application, containers: containers.map(briefOf), events });
     sent += containers.length;
     // A full update is part of a backlog, which goes on at once.
     if (Math.max(containers.length, events.length) < ITEMS_PER_UPDATE) {
       await rest(Math.min(Math.max(REST_MS_PER_CONTAINER * sent, SHORTEST_PERIOD_MS), LONGEST_PERIOD_MS), over);
-      [sent, backlog] = [0, 0];
-    } else if (++backlog % UPDATES_PER_TURN === 0) await setImmediate();
+      [sent, slice] = [0, new Slice()];
+    } else if (slice.isOver) await slice.next();
   }
 }

@@ -9,7 +9,7 @@ import {
   FinalStatus,
 } from '../../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../../lib/reasons/reasons.ts';
-import { isTooDeepJson, TOO_DEEP } from '../../../../lib/text/nesting.ts';
+import type { JsonDialect } from '../json.ts';
 
 const LARGEST_INT32 = 2 ** 31 - 1;
 /** Says who is calling, where that is trusted, and so is no input of any route. */
@@ -92,14 +92,6 @@ export function readQuery<Schema extends z.ZodObject>(schema: Schema, query: unk
   return read(schema, parameters);
 }
 
-/** Whatever its content type says, since `curl -d` calls everything a form. */
-export function parseBody(body: string): unknown {
-  if (isTooDeepJson(body)) throw new HeddleError({ code: 'BAD_HTTP_REQUEST', detail: TOO_DEEP });
-  // This also takes off a byte order mark.
-  const json = body.trim();
-  try {
-    return json === '' ? undefined : JSON.parse(json);
-  } catch {
-    throw new HeddleError({ code: 'BAD_API_INPUT', field: '', expected: 'valid JSON' });
-  }
-}
+export const HEDDLE_JSON: JsonDialect = {
+  malformed: () => ({ code: 'BAD_API_INPUT', field: '', expected: 'valid JSON' }),
+};

@@ -14,8 +14,9 @@ import {
   type FaultRequest,
   OverviewDefinition,
 } from '../../../../lib/protocol/messages.ts';
+import { parseJson } from '../json.ts';
 import type { Site } from '../routes.ts';
-import { faultBody, killBody, parseBody, read, readQuery, searchOf, searchQuery } from './inputs.ts';
+import { faultBody, HEDDLE_JSON, killBody, read, readQuery, searchOf, searchQuery } from './inputs.ts';
 import { liveRoute } from './live.ts';
 import { logRoutes } from './logs.ts';
 import { shellJobIn } from './shell-job.ts';
@@ -29,7 +30,10 @@ const withoutNote = (container: ContainerReport): ContainerReport => ({ ...conta
 
 export async function heddleRoutes(app: FastifyInstance, site: Site): Promise<void> {
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser('*', { parseAs: 'string' }, async (_: FastifyRequest, body: string) => parseBody(body));
+  // Whatever the content type says, since `curl -d` calls everything a form.
+  app.addContentTypeParser('*', { parseAs: 'string' }, async (_: FastifyRequest, body: string) =>
+    parseJson(body, HEDDLE_JSON),
+  );
   app.addHook('onSend', async (_request, reply) => void reply.header('cache-control', 'no-store'));
   for (const [method, url, operation, answer] of [...clusterRoutes(site), ...applicationRoutes(site)]) {
     const status = url === '/jobs' ? 201 : 200;

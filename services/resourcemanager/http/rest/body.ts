@@ -2,18 +2,14 @@
 
 import { z } from 'zod';
 import { HeddleError, messageOf } from '../../../../lib/reasons/reasons.ts';
-import { isTooDeepJson, TOO_DEEP } from '../../../../lib/text/nesting.ts';
+import type { JsonDialect } from '../json.ts';
 import type { Call } from './route.ts';
 
-/** Stock clients name JSON as the type of an empty body too. A null counts as absent. */
-export function parseJson(text: string): unknown {
-  if (isTooDeepJson(text)) throw new HeddleError({ code: 'BAD_HTTP_REQUEST', detail: TOO_DEEP });
-  try {
-    return JSON.parse(text.trim() || '{}', (_name, value) => value ?? undefined);
-  } catch (error) {
-    throw new HeddleError({ code: 'BAD_HTTP_REQUEST', detail: messageOf(error) });
-  }
-}
+/** A null counts as absent. */
+export const HADOOP_JSON: JsonDialect = {
+  malformed: (error) => ({ code: 'BAD_HTTP_REQUEST', detail: messageOf(error) }),
+  revive: (_name, value) => value ?? undefined,
+};
 
 export function bodyOf<Schema extends z.ZodType>({ request }: Call, schema: Schema): z.output<Schema> {
   const result = schema.safeParse(request.body ?? {});

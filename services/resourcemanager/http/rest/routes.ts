@@ -1,10 +1,11 @@
 // Hadoop's REST API for the ResourceManager.
 import { errorCodes, type FastifyInstance } from 'fastify';
 import { answer, failAsHadoop } from '../../../../lib/http/hadoop/replies.ts';
+import { parseJson } from '../json.ts';
 import type { Site } from '../routes.ts';
 import { applicationRoutes } from './applications.ts';
 import { attemptRoutes } from './attempts.ts';
-import { parseJson } from './body.ts';
+import { HADOOP_JSON } from './body.ts';
 import { changeRoutes } from './changes.ts';
 import { clusterRoutes } from './cluster.ts';
 import { labelRoutes } from './labels.ts';
@@ -29,7 +30,7 @@ export function restRoutes(app: FastifyInstance, { operations, configuration, lo
     failAsHadoop(routes, log);
     routes.removeAllContentTypeParsers();
     routes.addContentTypeParser('application/json', { parseAs: 'string' }, async (_: unknown, text: string) =>
-      parseJson(text),
+      parseJson(text, HADOOP_JSON),
     );
     // Tools such as curl and wget call even an empty body a form.
     routes.addContentTypeParser('*', { parseAs: 'string' }, async (_: unknown, text: string) => {
