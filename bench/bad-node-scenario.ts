@@ -2,7 +2,8 @@
 import { shellSubmission } from '../client/shell-job.ts';
 import { Configuration } from '../lib/config/configuration.ts';
 import { resource } from '../lib/resources.ts';
-import { SimulatedCluster, type TaskResult } from '../sim/cluster.ts';
+import { SimulatedCluster } from '../sim/cluster.ts';
+import type { TaskResult } from '../sim/program.ts';
 import { Random } from '../sim/random.ts';
 
 const LABEL = 'chosen';

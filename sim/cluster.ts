@@ -19,7 +19,6 @@ import {
 } from '../lib/protocol/messages.ts';
 import { explain, HeddleError, reasonOf } from '../lib/reasons/reasons.ts';
 import type { Accept } from '../lib/stream/wire.ts';
-import type { LogLine } from '../services/appmaster/core/effects.ts';
 import { MasterRuntime, type Ports } from '../services/appmaster/runtime.ts';
 import { findApplication } from '../services/resourcemanager/core/applications/find.ts';
 import { submit } from '../services/resourcemanager/core/applications/submit.ts';
@@ -38,7 +37,7 @@ import { ImpliedBeats } from './implied-beats.ts';
 import { Network } from './network.ts';
 import { SimulatedNode } from './node.ts';
 import { SimulatedProcess } from './process.ts';
-import type { ScriptedMaster } from './scripted-master.ts';
+import type { Master, Program, TaskIo } from './program.ts';
 import { SharedFiles } from './shared-files.ts';
 import { MemoryDisk } from './store.ts';
 
@@ -47,48 +46,6 @@ const NODE: Principal = { user: 'node', groups: [], role: 'node' };
 const EXIT_CODE_OF_SIGKILL = 137;
 // Beats also carry acknowledgements, so a few are still sent.
 const RARE_BEAT_MS = 600_000;
-
-export interface TaskRun {
-  node: string;
-  containerId: string;
-  /** -1 in a job that does not number its tasks. */
-  task: number;
-  spec: LaunchSpec | undefined;
-}
-
-export interface TaskIo {
-  exit(code: number, stderr?: string): void;
-  note(bytes: Uint8Array): void;
-}
-
-export interface TaskResult {
-  /** Infinity to run until it is stopped. */
-  durationMs: number;
-  exitCode: number;
-  stderr?: string;
-  /** For a task that does more than wait: it runs in place of the above, and returns how to kill it. */
-  body?(io: TaskIo): Cancel;
-}
-
-export interface Master {
-  /** Called for each attempt. */
-  start(attemptId: string, ports: Ports): void;
-}
-
-/** What an application's processes do. */
-export interface Program<Own extends Master = ScriptedMaster> {
-  /** Without it, a task runs until it is stopped. */
-  task?(run: TaskRun): TaskResult;
-  /** Told of each task that ran to its end. */
-  exited?(run: TaskRun, exitCode: number): void;
-  /** Without it, the AppMaster is Heddle's own. */
-  master?: Own;
-  /** Whether the AppMaster exits at once on this node. */
-  masterFailsOn?(node: string): boolean;
-  /** Changes each of the AppMaster's asks on its way, to stand for a framework that says less. */
-  editsAsk?: ((ask: Ask) => Ask) | undefined;
-  log?(line: LogLine): void;
-}
 
 export interface SimulatedResourceManager {
   process: SimulatedProcess;

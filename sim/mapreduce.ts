@@ -7,7 +7,8 @@ import { indexRanges } from '../lib/job/index-ranges.ts';
 import { attemptDirectory } from '../lib/mapreduce/layout.ts';
 import { ExitStatus } from '../lib/protocol/exit-status.ts';
 import { type MapReduceJob, TaskNote } from '../lib/protocol/messages.ts';
-import type { SimulatedCluster, TaskIo, TaskResult, TaskRun } from './cluster.ts';
+import type { SimulatedCluster } from './cluster.ts';
+import type { TaskIo, TaskResult, TaskRun } from './program.ts';
 
 const TICK_MS = 250;
 /** A real reducer reports a missing output sooner. This leaves time for a fault in between. */

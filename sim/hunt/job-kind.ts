@@ -1,6 +1,6 @@
 // The kinds of job in a hunt. The faults and the checks know nothing of them.
 import type { FinalStatus, Submission } from '../../lib/protocol/messages.ts';
-import type { TaskResult, TaskRun } from '../cluster.ts';
+import type { TaskResult, TaskRun } from '../program.ts';
 import type { Trial } from './trial.ts';
 
 export interface DrawnJob {

@@ -4,7 +4,7 @@ import { endFor } from '../../services/resourcemanager/core/applications/endings
 import { findApplication } from '../../services/resourcemanager/core/applications/find.ts';
 import { submit } from '../../services/resourcemanager/core/applications/submit.ts';
 import type { State } from '../../services/resourcemanager/core/state.ts';
-import type { Program, TaskRun } from '../cluster.ts';
+import type { Program, TaskRun } from '../program.ts';
 import type { DrawnJob } from './job-kind.ts';
 import { LABEL, QUEUES, USERS } from './layout.ts';
 import { mapReduceJob } from './mapreduce-kind.ts';

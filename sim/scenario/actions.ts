@@ -10,7 +10,7 @@ import { findApplication } from '../../services/resourcemanager/core/application
 import { addLabels, removeLabels, replaceLabels } from '../../services/resourcemanager/core/nodes/labels.ts';
 import { refreshQueues } from '../../services/resourcemanager/core/queues.ts';
 import { schedule } from '../../services/resourcemanager/core/schedule.ts';
-import type { Program } from '../cluster.ts';
+import type { Program } from '../program.ts';
 import { ScriptedMaster } from '../scripted-master.ts';
 import { type Arguments, amountOf } from './arguments.ts';
 import type { Commands, NamedApplication, Stage } from './stage.ts';

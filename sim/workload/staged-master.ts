@@ -3,7 +3,7 @@ import { formatTaskAttemptId, parseAttemptId } from '../../lib/ids.ts';
 import { ExitStatus } from '../../lib/protocol/exit-status.ts';
 import { Ask, type Grant, LaunchSpec } from '../../lib/protocol/messages.ts';
 import type { Ports } from '../../services/appmaster/runtime.ts';
-import type { Master } from '../cluster.ts';
+import type { Master } from '../program.ts';
 import type { TaskKind } from './workload.ts';
 
 /**

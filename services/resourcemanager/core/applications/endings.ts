@@ -1,6 +1,11 @@
 // How things end, from the smallest up. A container's end may fail its attempt, which may end its application.
 import { ExitStatus, endedByCluster } from '../../../../lib/protocol/exit-status.ts';
-import { type ApplicationState, AttemptReport, JobOutcome, MasterEndpoint } from '../../../../lib/protocol/messages.ts';
+import {
+  type ApplicationState,
+  type AttemptReport,
+  JobOutcome,
+  MasterEndpoint,
+} from '../../../../lib/protocol/messages.ts';
 import { type Cause, explain } from '../../../../lib/reasons/reasons.ts';
 import { markLeaving } from '../../scheduler/books.ts';
 import { records } from '../../store/records.ts';
