@@ -13,7 +13,7 @@ import { nodeManagerKeys } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import { silentLog } from '../../lib/log.ts';
 import { HAS_PROC } from '../../lib/system/processes.ts';
-import { Journal } from '../../services/nodemanager/storage/journal.ts';
+import { Journal } from '../../services/nodemanager/state/journal.ts';
 import { type Benchmark, verdict } from '../measure.ts';
 
 const JOBS = 1000;

@@ -21,7 +21,7 @@ import { RpcChannel } from '../../lib/rpc/client.ts';
 import { RpcServer } from '../../lib/rpc/server.ts';
 import { systemClock as clock } from '../../lib/system/clock.ts';
 import { adminTokenFile, nodeTokenFile } from '../../lib/system/credentials.ts';
-import { nodeOperations } from '../../services/nodemanager/operations.ts';
+import { nodeOperations } from '../../services/nodemanager/operations/operations.ts';
 import { SimulatedNode } from '../../sim/node.ts';
 import { Daemon, freePorts, until } from '../ha/daemon.ts';
 import { CRASH_SIGNAL, startMaster, type Usage } from './master-process.ts';

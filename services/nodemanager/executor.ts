@@ -7,7 +7,7 @@ import type { Reading } from './core/fullness.ts';
 import type { NodeCore } from './core/node.ts';
 import { NOTE_POLL_MS } from './core/notes.ts';
 import { DiskChecks, type DiskProbe } from './health/disk-checks.ts';
-import type { ManagerLink } from './link.ts';
+import type { ManagerLink } from './manager-link.ts';
 import type { ContainerHost, RecordStore } from './ports.ts';
 
 export interface ExecutorOptions {

@@ -24,17 +24,17 @@ import { RpcServer } from '../../lib/rpc/server.ts';
 import { systemClock as clock } from '../../lib/system/clock.ts';
 import { protectionOf } from '../../lib/tls/identity.ts';
 import { siteOf } from '../../lib/tls/target.ts';
-import { Callers } from './callers.ts';
 import { ThreadProbe } from './health/disk-probe.ts';
 import { ScriptChecker } from './health/script-checker.ts';
+import { Callers } from './http/callers.ts';
 import { requireIsolation } from './isolation/readiness.ts';
 import { Opened } from './opened.ts';
-import { type CheckViewer, nodeOperations } from './operations.ts';
-import { OwnToken } from './own-token.ts';
+import { type CheckViewer, nodeOperations } from './operations/operations.ts';
 import { drain, resume } from './resume.ts';
 import type { NodeRuntime } from './runtime.ts';
 import { type NodeSettings, PROGRAMS, readSettings } from './settings.ts';
-import { openState, requireDirectories, runDirectoryIn } from './storage/state.ts';
+import { openState, requireDirectories, runDirectoryIn } from './state/directory.ts';
+import { OwnToken } from './state/own-token.ts';
 
 export { endLeftoverContainers } from './resume.ts';
 

@@ -3,15 +3,15 @@ import { existsSync } from 'node:fs';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import { type Log, silentLog } from '../../lib/log.ts';
 import { systemClock as clock } from '../../lib/system/clock.ts';
-import { ProcessHost } from './containers/host.ts';
+import { ProcessHost } from './containers/process-host.ts';
 import { Accounts } from './isolation/accounts.ts';
 import { LimitMonitor } from './limits/monitor.ts';
 import type { Fetch } from './localization/download.ts';
-import { LocalizingHost } from './localization/host.ts';
+import { LocalizingHost } from './localization/localizing-host.ts';
 import { Opened } from './opened.ts';
 import { DEAD_WIRE, NodeRuntime, type NodeRuntimeOptions } from './runtime.ts';
 import { type NodeSettings, nodeEnvironment, readSettings } from './settings.ts';
-import { type NodeState, openState } from './storage/state.ts';
+import { type NodeState, openState } from './state/directory.ts';
 
 /** How long a stopping node waits for processes that have had SIGKILL. */
 const KILL_WAIT_MS = 5000;

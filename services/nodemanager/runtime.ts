@@ -27,7 +27,7 @@ import { NodeCore } from './core/node.ts';
 import type { Outcome } from './core/outcome.ts';
 import { EXIT_CODE_OF, SIGNALS } from './core/signals.ts';
 import { Executor, type ExecutorOptions } from './executor.ts';
-import { type LinkOptions, ManagerLink, type Order } from './link.ts';
+import { type LinkOptions, ManagerLink, type Order } from './manager-link.ts';
 
 /** Time for the answer to leave. */
 const CRASH_DELAY_MS = 50;

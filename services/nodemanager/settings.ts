@@ -21,13 +21,13 @@ import { NodeDescription, type NodeDirectory, type Resource, StorageType } from 
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { MEMORY, resource, VCORES } from '../../lib/resources.ts';
 import { ANY_SIGNED } from '../../lib/tls/target.ts';
-import { isVariableName, type NodeEnvironment } from './containers/script.ts';
 import type { Retention } from './core/applications.ts';
 import { type DiskPolicy, NEVER_FULL } from './core/fullness.ts';
 import { GPU } from './core/gpus.ts';
 import type { HealthScript } from './health/script-checker.ts';
 import type { AccountPolicy } from './isolation/accounts.ts';
 import type { Limits } from './limits/monitor.ts';
+import { isVariableName, type NodeEnvironment } from './script/launch-script.ts';
 
 // Hadoop's share, which leaves the rest to the system.
 const SHARE_OF_DETECTED_MEMORY = 0.8;

@@ -1,7 +1,7 @@
 // What a container's ending says of its stdout and stderr.
 import { closeSync, constants, fstatSync, lstatSync, openSync, readSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { isLesserUsers, isPlainIn, PLAIN_FILE } from '../storage/plain-files.ts';
+import { isLesserUsers, isPlainIn, PLAIN_FILE } from '../files/plain-files.ts';
 
 export const OUTPUT_FILES = ['stdout', 'stderr'];
 

@@ -1,7 +1,7 @@
 import type { Cancel, Clock } from '../../../lib/clock.ts';
 import { isAlive, isGroupAlive, isParentAlive, type ProcessFacts, signalGroup } from '../../../lib/system/processes.ts';
-import { watchPath } from '../storage/watch.ts';
-import type { RunFiles, RunState } from './run-files.ts';
+import { watchPath } from '../files/watch.ts';
+import type { RunFiles, RunState } from '../state/run-files.ts';
 
 /** How often to look for what sends no news, such as a supervisor that was killed. */
 const PATROL_MS = 1000;

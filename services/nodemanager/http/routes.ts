@@ -7,7 +7,7 @@ import { countRequests } from '../../../lib/http/quotas.ts';
 import type { Log } from '../../../lib/log.ts';
 import { serveMetrics } from '../../../lib/metrics/route.ts';
 import type { Operations } from '../../../lib/rpc/operations.ts';
-import type { Callers } from '../callers.ts';
+import type { Callers } from './callers.ts';
 import { logLinkRoutes } from './rest/log-links.ts';
 import { nodeRoutes } from './rest/routes.ts';
 

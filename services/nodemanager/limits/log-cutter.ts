@@ -4,7 +4,7 @@ import { dirname, relative } from 'node:path';
 import { explain } from '../../../lib/reasons/reasons.ts';
 import { CUT_LOG_MODE } from '../containers/output.ts';
 import { isInside } from '../core/directories.ts';
-import { openPlain } from '../storage/plain-files.ts';
+import { openPlain } from '../files/plain-files.ts';
 import { filesIn, type SizedFile } from './usage.ts';
 
 const MOST_TAIL_BYTES = 2 ** 20;

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { lstat, readdir } from 'node:fs/promises';
 import { PS_ENVIRONMENT } from '../../../lib/system/processes.ts';
-import { openFolder } from '../storage/plain-files.ts';
+import { openFolder } from '../files/plain-files.ts';
 
 /** Each level holds a descriptor. */
 const MOST_DEPTH = 128;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { explain, HeddleError } from '../../../lib/reasons/reasons.ts';
-import { Callers, FRESH_MS, MOST_VERDICTS, OUTAGE_MS } from '../../../services/nodemanager/callers.ts';
+import { Callers, FRESH_MS, MOST_VERDICTS, OUTAGE_MS } from '../../../services/nodemanager/http/callers.ts';
 
 function rig(expiresMs) {
   const world = { nowMs: 0, asked: 0, isAway: false, refuses: false };

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { silentLog } from '../../../lib/log.ts';
-import { Journal } from '../../../services/nodemanager/storage/journal.ts';
+import { Journal } from '../../../services/nodemanager/state/journal.ts';
 
 function open(log = silentLog) {
   const directory = mkdtempSync(join(tmpdir(), 'heddle-journal-'));

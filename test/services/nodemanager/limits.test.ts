@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { resource } from '../../../lib/resources.ts';
 import { identityOf, isOverLimit } from '../../../services/nodemanager/limits/memory.ts';
 import { residentByProc, residentByPs } from '../../../services/nodemanager/limits/usage.ts';
-import { readLogs } from '../../../services/nodemanager/logs.ts';
+import { readLogs } from '../../../services/nodemanager/operations/logs.ts';
 import { HOLD, isRunning, release, runningRig } from './rig.ts';
 
 const OFTEN = { 'yarn.nodemanager.container-monitor.interval-ms': '30' };

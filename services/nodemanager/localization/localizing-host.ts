@@ -14,9 +14,9 @@ import type { Ending, Launch } from '../core/effects.ts';
 import type { Signal } from '../core/signals.ts';
 import type { Accounts } from '../isolation/accounts.ts';
 import type { ContainerHost } from '../ports.ts';
+import { Leases } from '../state/leases.ts';
 import { FileCache } from './cache.ts';
 import type { Fetch } from './download.ts';
-import { Leases } from './leases.ts';
 import { Localizer, linkFiles, offerFiles } from './localizer.ts';
 
 /** Such an ending uses no attempt, so without a pause a file that fits on no disk would be tried flat out. */

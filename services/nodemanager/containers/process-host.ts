@@ -7,13 +7,13 @@ import { type Cause, explain, HeddleError, messageOf } from '../../../lib/reason
 import { type ProcessFacts, signalGroup } from '../../../lib/system/processes.ts';
 import type { Ending, Launch } from '../core/effects.ts';
 import type { Signal } from '../core/signals.ts';
+import { Remover } from '../files/remover.ts';
 import { giveFolders } from '../isolation/folders.ts';
 import type { ContainerHost } from '../ports.ts';
-import { Remover } from '../storage/remover.ts';
+import { launchScript, type NodeEnvironment } from '../script/launch-script.ts';
+import { RunFiles, type RunState } from '../state/run-files.ts';
 import { Launcher } from './launcher.ts';
 import { appendToStderr, outputBytes, stderrTail } from './output.ts';
-import { RunFiles, type RunState } from './run-files.ts';
-import { launchScript, type NodeEnvironment } from './script.ts';
 import { ContainerWatcher } from './watcher.ts';
 
 export interface ProcessHostOptions {

@@ -17,9 +17,9 @@ import { dirname, join } from 'node:path';
 import { MOST_NOTE_BYTES } from '../../../lib/protocol/limits.ts';
 import { BOOT_ID, type ProcessFacts, parseProcess } from '../../../lib/system/processes.ts';
 import type { Account } from '../core/effects.ts';
+import { isPlainIn, PLAIN_FILE } from '../files/plain-files.ts';
 import { giveFolder } from '../isolation/folders.ts';
-import { isPlainIn, PLAIN_FILE } from '../storage/plain-files.ts';
-import { handOverScript } from './script.ts';
+import { handOverScript } from '../script/launch-script.ts';
 
 export interface RunState {
   /** The container's first process. Unset until it has begun, and after a reboot. */

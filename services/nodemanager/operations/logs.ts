@@ -1,14 +1,14 @@
 import type { Stats } from 'node:fs';
 import { readdir, realpath } from 'node:fs/promises';
 import { join, relative } from 'node:path';
-import { type Cancel, every } from '../../lib/clock.ts';
-import { parseContainerId } from '../../lib/ids.ts';
-import type { LogChunk, NodeDescription, ReadLogsRequest } from '../../lib/protocol/messages.ts';
-import { HeddleError } from '../../lib/reasons/reasons.ts';
-import { systemClock } from '../../lib/system/clock.ts';
-import { CUT_LOG_MODE, OUTPUT_FILES } from './containers/output.ts';
-import { openPlain } from './storage/plain-files.ts';
-import { watchPath } from './storage/watch.ts';
+import { type Cancel, every } from '../../../lib/clock.ts';
+import { parseContainerId } from '../../../lib/ids.ts';
+import type { LogChunk, NodeDescription, ReadLogsRequest } from '../../../lib/protocol/messages.ts';
+import { HeddleError } from '../../../lib/reasons/reasons.ts';
+import { systemClock } from '../../../lib/system/clock.ts';
+import { CUT_LOG_MODE, OUTPUT_FILES } from '../containers/output.ts';
+import { openPlain } from '../files/plain-files.ts';
+import { watchPath } from '../files/watch.ts';
 
 /** A reader that stalls leaves a few with the ResourceManager. */
 const CHUNK_BYTES = 128 * 1024;

@@ -1,5 +1,5 @@
 // YARN's placeholders. YARN replaces every `{{` and `}}`, which breaks JSON and awk; here only `{{NAME}}` counts.
-import { quotingOf, spliced } from './shell.ts';
+import { quotingOf, spliced } from './quoting.ts';
 
 export type Variables = ReadonlyMap<string, string>;
 

@@ -1,10 +1,10 @@
 // Who calls over HTTP. A node cannot verify a user's token, so it asks the ResourceManager, whose rules then hold here.
 import { randomBytes } from 'node:crypto';
-import { ANONYMOUS } from '../../lib/auth/access.ts';
-import type { Principal, Role } from '../../lib/auth/tokens.ts';
-import type { Clock } from '../../lib/clock.ts';
-import type { CallerVerdict, IdentifyRequest } from '../../lib/protocol/messages.ts';
-import { HeddleError } from '../../lib/reasons/reasons.ts';
+import { ANONYMOUS } from '../../../lib/auth/access.ts';
+import type { Principal, Role } from '../../../lib/auth/tokens.ts';
+import type { Clock } from '../../../lib/clock.ts';
+import type { CallerVerdict, IdentifyRequest } from '../../../lib/protocol/messages.ts';
+import { HeddleError } from '../../../lib/reasons/reasons.ts';
 
 export const FRESH_MS = 10_000;
 /** Lets monitoring go on through a restart or a failover. */

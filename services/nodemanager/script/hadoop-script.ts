@@ -6,7 +6,7 @@ import { TOKEN_FILE_NAME } from '../../../lib/job/files.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
 import { shellWord } from '../../../lib/text/shell-word.ts';
 import { PATH_VARIABLES, type Variables } from './placeholders.ts';
-import { type Quoting, quotingOf, spliced } from './shell.ts';
+import { type Quoting, quotingOf, spliced } from './quoting.ts';
 
 const PLACEHOLDER = /<LOG_DIR>|<CPS>|<ADD_OPENS>|\{\{([A-Za-z_]\w*)\}\}/g;
 const REFERENCE = /\$\{?([A-Za-z_]\w*)/g;

@@ -1,21 +1,21 @@
-import type { Principal } from '../../lib/auth/tokens.ts';
-import type { Configuration } from '../../lib/config/configuration.ts';
-import { parseContainerId } from '../../lib/ids.ts';
+import type { Principal } from '../../../lib/auth/tokens.ts';
+import type { Configuration } from '../../../lib/config/configuration.ts';
+import { parseContainerId } from '../../../lib/ids.ts';
 import {
   type CallersDefinition,
   MetricsDefinition,
   type NodeDescription,
   NodeManagerDefinition,
   ShuffleDefinition,
-} from '../../lib/protocol/messages.ts';
-import { HeddleError } from '../../lib/reasons/reasons.ts';
-import type { Stub } from '../../lib/rpc/client.ts';
-import { Operations } from '../../lib/rpc/operations.ts';
-import { Quotas } from '../../lib/rpc/quotas.ts';
-import { systemClock } from '../../lib/system/clock.ts';
+} from '../../../lib/protocol/messages.ts';
+import { HeddleError } from '../../../lib/reasons/reasons.ts';
+import type { Stub } from '../../../lib/rpc/client.ts';
+import { Operations } from '../../../lib/rpc/operations.ts';
+import { Quotas } from '../../../lib/rpc/quotas.ts';
+import { systemClock } from '../../../lib/system/clock.ts';
+import type { NodeRuntime } from '../runtime.ts';
 import { serveLaunches } from './launch-stream.ts';
 import { readLogs } from './logs.ts';
-import type { NodeRuntime } from './runtime.ts';
 import { ShuffleService } from './shuffle.ts';
 
 export type CheckViewer = Stub<typeof CallersDefinition>['checkViewer'];

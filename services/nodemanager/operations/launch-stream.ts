@@ -1,8 +1,8 @@
-import type { Principal } from '../../lib/auth/tokens.ts';
-import { ContainerStart, type Reason } from '../../lib/protocol/messages.ts';
-import { explain, reasonOf } from '../../lib/reasons/reasons.ts';
-import type { Wire, WireListener } from '../../lib/stream/wire.ts';
-import type { NodeRuntime } from './runtime.ts';
+import type { Principal } from '../../../lib/auth/tokens.ts';
+import { ContainerStart, type Reason } from '../../../lib/protocol/messages.ts';
+import { explain, reasonOf } from '../../../lib/reasons/reasons.ts';
+import type { Wire, WireListener } from '../../../lib/stream/wire.ts';
+import type { NodeRuntime } from '../runtime.ts';
 
 /** Answers are kept for a caller that does not read them, up to this many. */
 const MOST_UNREAD_ANSWERS = 100_000;

@@ -2,19 +2,19 @@
 import type { FileHandle } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
-import type { Principal } from '../../lib/auth/tokens.ts';
-import { formatTaskAttemptId, parseTaskAttemptId } from '../../lib/ids.ts';
-import { mapIndexFile, mapOutputFile } from '../../lib/mapreduce/layout.ts';
+import type { Principal } from '../../../lib/auth/tokens.ts';
+import { formatTaskAttemptId, parseTaskAttemptId } from '../../../lib/ids.ts';
+import { mapIndexFile, mapOutputFile } from '../../../lib/mapreduce/layout.ts';
 import {
   type FetchMapOutputsRequest,
   type MapOutputChunk,
   MapOutputIndex,
   type MapOutputIndex_Partition,
   type NodeDescription,
-} from '../../lib/protocol/messages.ts';
-import { explain, HeddleError, messageOf } from '../../lib/reasons/reasons.ts';
-import { applicationPath } from './core/directories.ts';
-import { openPlain } from './storage/plain-files.ts';
+} from '../../../lib/protocol/messages.ts';
+import { explain, HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
+import { applicationPath } from '../core/directories.ts';
+import { openPlain } from '../files/plain-files.ts';
 
 const CHUNK_BYTES = 128 * 1024;
 /** Node has four threads for files, and one disk that hangs must not take them all. */

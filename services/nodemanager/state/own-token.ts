@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Log } from '../../lib/log.ts';
-import { messageOf } from '../../lib/reasons/reasons.ts';
-import type { RpcChannel, Stub } from '../../lib/rpc/client.ts';
-import type { Service } from '../../lib/rpc/definitions.ts';
-import { writePrivately } from '../../lib/system/credentials.ts';
+import type { Log } from '../../../lib/log.ts';
+import { messageOf } from '../../../lib/reasons/reasons.ts';
+import type { RpcChannel, Stub } from '../../../lib/rpc/client.ts';
+import type { Service } from '../../../lib/rpc/definitions.ts';
+import { writePrivately } from '../../../lib/system/credentials.ts';
 
 /** The token that the node was started with, or the one that a rotation has put in its place. */
 export class OwnToken {
