@@ -5,7 +5,7 @@ import { PLAN_FILE } from '../lib/mapreduce/layout.ts';
 import { MapReducePlan } from '../lib/protocol/messages.ts';
 import { HeddleError } from '../lib/reasons/reasons.ts';
 import { runAttempt } from './attempt.ts';
-import { fetchSegments } from './fetch-segments.ts';
+import { fetchSegments } from './shuffle/fetch-segments.ts';
 import { lacks, log, Task } from './task.ts';
 
 async function main(): Promise<void> {

@@ -1,4 +1,4 @@
-import type { FileResult, FileStep } from '../services/appmaster/core/files.ts';
+import type { FileResult, FileStep } from '../services/appmaster/core/file-steps.ts';
 import type { SimulatedProcess } from './process.ts';
 
 type Folder = Map<string, Folder | string>;

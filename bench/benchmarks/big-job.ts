@@ -1,4 +1,4 @@
-import { mapReduceSubmission } from '../../client/mapreduce-job.ts';
+import { mapReduceSubmission } from '../../client/mapreduce/submission.ts';
 import { DEFAULT_MASTER_RESOURCE, shellSubmission } from '../../client/shell-job.ts';
 import { Configuration } from '../../lib/config/configuration.ts';
 import { JobCluster } from '../big-job/job-cluster.ts';

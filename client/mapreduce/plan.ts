@@ -8,10 +8,10 @@ import { checkJobFiles } from '../../lib/job/files.ts';
 import { PLAN_FILE } from '../../lib/mapreduce/layout.ts';
 import { type MapReduceJob, MapReducePlan, type Submission } from '../../lib/protocol/messages.ts';
 import { type LocalFile, localFile } from '../files.ts';
-import { mapReduceSubmission } from '../mapreduce-job.ts';
 import { listInput } from './input.ts';
 import { freshOutput } from './paths.ts';
 import { splitsOf } from './splits.ts';
+import { mapReduceSubmission } from './submission.ts';
 
 export interface JobRequest {
   program: NonNullable<MapReducePlan['program']>;

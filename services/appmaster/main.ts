@@ -1,14 +1,14 @@
 // The AppMaster's process. A NodeManager starts it, and gives it everything through the environment.
 import { openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { LAUNCHER_LIMITS, NodeLauncher } from '../../client/node-launcher.ts';
+import { LAUNCHER_LIMITS, NodeLauncher } from '../../client/master/node-launcher.ts';
+import { NodeTurns } from '../../client/master/node-turns.ts';
 import { formatAttemptId, parseContainerId } from '../../lib/ids.ts';
 import { AllocatorDefinition } from '../../lib/protocol/messages.ts';
 import { RpcChannel } from '../../lib/rpc/client.ts';
 import { systemClock } from '../../lib/system/clock.ts';
 import { LOGGERS, type LogLine } from './core/effects.ts';
-import { runFileStep } from './files.ts';
-import { NodeTurns } from './node-turns.ts';
+import { runFileStep } from './file-system.ts';
 import { MasterRuntime } from './runtime.ts';
 import { formatLogLine } from './syslog.ts';
 

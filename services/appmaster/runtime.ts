@@ -15,7 +15,7 @@ import {
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import type { Dial } from '../../lib/stream/wire.ts';
 import { type Effect, LOGGERS, type LogLine } from './core/effects.ts';
-import type { FileResult, FileStep } from './core/files.ts';
+import type { FileResult, FileStep } from './core/file-steps.ts';
 import type { Briefing, Job } from './core/job.ts';
 import { MapReduceJob } from './core/mapreduce/mapreduce-job.ts';
 import { Outbox } from './core/outbox.ts';

@@ -1,4 +1,4 @@
-import { mapReduceSubmission } from '../../client/mapreduce-job.ts';
+import { mapReduceSubmission } from '../../client/mapreduce/submission.ts';
 import { Configuration } from '../../lib/config/configuration.ts';
 import { parseTaskAttemptId } from '../../lib/ids.ts';
 import { ExitStatus } from '../../lib/protocol/exit-status.ts';

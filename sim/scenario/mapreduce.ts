@@ -1,5 +1,5 @@
 // The commands for MapReduce jobs.
-import { mapReduceSubmission } from '../../client/mapreduce-job.ts';
+import { mapReduceSubmission } from '../../client/mapreduce/submission.ts';
 import { parseTaskAttemptId } from '../../lib/ids.ts';
 import { findApplication } from '../../services/resourcemanager/core/applications/find.ts';
 import { type Part, PretendMapReduce } from '../mapreduce.ts';

@@ -7,7 +7,7 @@ import type {
   JobProgress,
   LaunchSpec,
 } from '../../../lib/protocol/messages.ts';
-import type { FileResult, FileStep } from './files.ts';
+import type { FileResult, FileStep } from './file-steps.ts';
 
 /** A line of the AppMaster's syslog. People search it with habits from Hadoop, so it keeps Hadoop's loggers and words. */
 export interface LogLine {

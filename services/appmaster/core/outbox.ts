@@ -1,6 +1,6 @@
 import { JobEvent } from '../../../lib/protocol/messages.ts';
 import type { Effect, LogLine } from './effects.ts';
-import type { FileResult, Files } from './files.ts';
+import type { FileResult, Files } from './file-steps.ts';
 
 /** Gathers what a job and its blacklist want done. */
 export class Outbox {

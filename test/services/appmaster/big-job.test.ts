@@ -1,6 +1,7 @@
 // What a task costs its AppMaster must not grow with the size of the job, however many tasks fail.
 import { afterEach, expect, test, vi } from 'vitest';
 import { MasterClient } from '../../../client/master/master-client.ts';
+import { NodeTurns } from '../../../client/master/node-turns.ts';
 import { shellSubmission } from '../../../client/shell-job.ts';
 import { Configuration } from '../../../lib/config/configuration.ts';
 import { TASK_COUNTERS } from '../../../lib/mapreduce/task-counters.ts';
@@ -10,7 +11,6 @@ import { Backlog, MOST_RETRIES_IN_PLAN } from '../../../services/appmaster/core/
 import { Evidence } from '../../../services/appmaster/core/blacklist/evidence.ts';
 import { Counters } from '../../../services/appmaster/core/mapreduce/counters.ts';
 import { newTask } from '../../../services/appmaster/core/task.ts';
-import { NodeTurns } from '../../../services/appmaster/node-turns.ts';
 import { SimulatedCluster } from '../../../sim/cluster.ts';
 
 afterEach(() => vi.restoreAllMocks());

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { attemptDirectory } from '../../../lib/mapreduce/layout.ts';
 import { Committer } from '../../../services/appmaster/core/mapreduce/committer.ts';
-import { runFileStep } from '../../../services/appmaster/files.ts';
+import { runFileStep } from '../../../services/appmaster/file-system.ts';
 
 const APPLICATION = 'application_1_0001';
 

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
-import { LAUNCHER_LIMITS, NodeLauncher } from '../../../client/node-launcher.ts';
+import { LAUNCHER_LIMITS, NodeLauncher } from '../../../client/master/node-launcher.ts';
 import { issueToken } from '../../../lib/auth/tokens.ts';
 import { formatAttemptId } from '../../../lib/ids.ts';
 import { Quotas } from '../../../lib/rpc/quotas.ts';

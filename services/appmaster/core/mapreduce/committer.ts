@@ -2,7 +2,7 @@
 // short after any of them and run again, and may run beside an earlier AppMaster's, which has yet to hear of its end.
 import { stagingDirectory } from '../../../../lib/mapreduce/layout.ts';
 import type { Cause } from '../../../../lib/reasons/reasons.ts';
-import { exists, FileError, type Files, list, must, read, tolerating } from '../files.ts';
+import { exists, FileError, type Files, list, must, read, tolerating } from '../file-steps.ts';
 
 const SUCCESS = '_SUCCESS';
 const TEMPORARY = '_temporary';

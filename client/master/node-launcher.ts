@@ -5,11 +5,11 @@ import {
   type LaunchSpec,
   NodeManagerDefinition,
   type Reason,
-} from '../lib/protocol/messages.ts';
-import { explain, reasonOf } from '../lib/reasons/reasons.ts';
-import { RpcChannel } from '../lib/rpc/client.ts';
-import type { Frame, Wire } from '../lib/stream/wire.ts';
-import { withoutPins } from '../lib/tls/target.ts';
+} from '../../lib/protocol/messages.ts';
+import { explain, reasonOf } from '../../lib/reasons/reasons.ts';
+import { RpcChannel } from '../../lib/rpc/client.ts';
+import type { Frame, Wire } from '../../lib/stream/wire.ts';
+import { withoutPins } from '../../lib/tls/target.ts';
 
 const STARTS_PER_FRAME = 100;
 

@@ -1,11 +1,11 @@
-import { indexRanges } from '../lib/job/index-ranges.ts';
-import type { Segment } from './shuffle/segment-file.ts';
-import { log, type Task } from './task.ts';
+import { indexRanges } from '../../lib/job/index-ranges.ts';
+import { log, type Task } from '../task.ts';
+import type { Segment } from './segment-file.ts';
 
 /** Brings a reducer's partition to its disks, and keeps its note meanwhile. */
 export async function fetchSegments(task: Task): Promise<Segment[]> {
   // Loaded here, so that a map never pays for gRPC.
-  const { fetchPartition } = await import('./shuffle/fetch.ts');
+  const { fetchPartition } = await import('./fetch.ts');
   const { reporter, disks, job } = task;
   const { counts } = reporter;
   let lastPath = '';

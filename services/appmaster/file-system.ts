@@ -1,6 +1,6 @@
 import { lstat, mkdir, open, readdir, readFile, rename, rm } from 'node:fs/promises';
 import { messageOf } from '../../lib/reasons/reasons.ts';
-import type { FileResult, FileStep } from './core/files.ts';
+import type { FileResult, FileStep } from './core/file-steps.ts';
 
 /** Carries out a step on the real file system. It never rejects. */
 export async function runFileStep(step: FileStep): Promise<FileResult> {

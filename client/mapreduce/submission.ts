@@ -1,12 +1,12 @@
-import type { Configuration } from '../lib/config/configuration.ts';
-import type { Key } from '../lib/config/key.ts';
-import { jobKeys, jobSettings } from '../lib/config/keys/job.ts';
-import { mapKeys, mapReduceMasterKeys, reduceKeys } from '../lib/config/keys/stages.ts';
-import { taskKeys } from '../lib/config/keys/task.ts';
-import { taskAsk } from '../lib/mapreduce/asks.ts';
-import type { JobFile, MapReduceJob, Submission } from '../lib/protocol/messages.ts';
-import { resource } from '../lib/resources.ts';
-import { jobSubmission } from './job-submission.ts';
+import type { Configuration } from '../../lib/config/configuration.ts';
+import type { Key } from '../../lib/config/key.ts';
+import { jobKeys, jobSettings } from '../../lib/config/keys/job.ts';
+import { mapKeys, mapReduceMasterKeys, reduceKeys } from '../../lib/config/keys/stages.ts';
+import { taskKeys } from '../../lib/config/keys/task.ts';
+import { taskAsk } from '../../lib/mapreduce/asks.ts';
+import type { JobFile, MapReduceJob, Submission } from '../../lib/protocol/messages.ts';
+import { resource } from '../../lib/resources.ts';
+import { jobSubmission } from '../job-submission.ts';
 
 const MASTER_READS = [jobKeys, mapKeys, reduceKeys, mapReduceMasterKeys, { counters: taskKeys.mostCounters }].flatMap(
   (keys) => Object.values<Key<unknown>>(keys),
