@@ -1,6 +1,6 @@
 // `rmadmin -getGroups`. Groups are in tokens, so only the caller's own are known.
 import { HeddleError } from '../../lib/reasons/reasons.ts';
-import { callerOf } from '../caller.ts';
+import { callerOf } from '../lookup/caller.ts';
 import { print, printJson } from '../output.ts';
 import { type SessionFlags, withClient } from '../session.ts';
 

@@ -5,9 +5,9 @@ import { type ApplicationReport, ApplicationState, type ListApplicationsRequest 
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { firstSentence } from '../../lib/reasons/waits.ts';
 import { printable } from '../../lib/reasons/wording.ts';
-import { applicationNamed } from '../application-names.ts';
 import { chosenAction, parse, refuseLacking, stateList, typed } from '../arguments.ts';
 import { notInHistory, REFUSED, withYarnLine } from '../failure.ts';
+import { applicationNamed } from '../lookup/application-names.ts';
 import { hadoopTable, onTerminal, print, printJson, printLines, say, table } from '../output.ts';
 import {
   applicationJson,

@@ -2,10 +2,10 @@ import type { HeddleClient } from '../../client/client.ts';
 import { parseAttemptId } from '../../lib/ids.ts';
 import type { AttemptReport } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
-import { applicationNamed } from '../application-names.ts';
 import { chosenAction, parse } from '../arguments.ts';
-import { scopeOf } from '../containers.ts';
 import { notInHistory, withYarnLine } from '../failure.ts';
+import { applicationNamed } from '../lookup/application-names.ts';
+import { scopeOf } from '../lookup/containers.ts';
 import {
   type Column,
   type HadoopColumn,

@@ -7,8 +7,8 @@ import { quoted, suggestion } from '../../lib/reasons/wording.ts';
 import { hadoopDate } from '../../lib/text/hadoop-date.ts';
 import { siteOf } from '../../lib/tls/target.ts';
 import { chosenAction, parse, refuseLacking } from '../arguments.ts';
-import { containersIn, scopeOf } from '../containers.ts';
 import { notInHistory, withYarnLine } from '../failure.ts';
+import { containersIn, scopeOf } from '../lookup/containers.ts';
 import {
   type Column,
   type HadoopColumn,

@@ -1,7 +1,7 @@
 import { findConnection, hadoopFolderIn, heddleHome, readClusterFile } from '../../client/connection.ts';
 import { parse } from '../arguments.ts';
-import { configuredSites, printExports, webInHome } from '../exports.ts';
 import { clientCommand, configurationOf, type SessionFlags } from '../session.ts';
+import { configuredSites, printExports, webInHome } from '../shell-exports.ts';
 
 export async function run(args: string[]): Promise<undefined> {
   const definition = clientCommand(

@@ -1,11 +1,11 @@
 import { hasEnded } from '../../client/client.ts';
 import type { ApplicationReport, JobEvent } from '../../lib/protocol/messages.ts';
 import { counted, listed, quoted } from '../../lib/reasons/wording.ts';
-import { applicationNamed } from '../application-names.ts';
 import { parse } from '../arguments.ts';
-import { containersIn } from '../containers.ts';
 import { describeHoldings, holdingsOf, labelLines, reasonLines, summaryOf } from '../explain/situation.ts';
 import { type Entry, timelineLines, timelineOf } from '../explain/timeline.ts';
+import { applicationNamed } from '../lookup/application-names.ts';
+import { containersIn } from '../lookup/containers.ts';
 import { print, printJson } from '../output.ts';
 import { applicationJson } from '../reports/application.ts';
 import { type Counters, counterLines, countersJson, countersOf } from '../reports/counters.ts';

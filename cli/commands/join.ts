@@ -8,9 +8,9 @@ import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { shellWord } from '../../lib/text/shell-word.ts';
 import { splitTarget } from '../../lib/tls/target.ts';
 import { givenSettings, parse, typed } from '../arguments.ts';
-import { printExports, webInHome } from '../exports.ts';
 import { print, printJson, say } from '../output.ts';
 import { clientCommand, configurationOf, type SessionFlags, withClient } from '../session.ts';
+import { printExports, webInHome } from '../shell-exports.ts';
 
 interface Flags extends SessionFlags {
   node?: string;

@@ -1,5 +1,4 @@
 import { HeddleError } from '../../lib/reasons/reasons.ts';
-import { containersIn } from '../containers.ts';
 import { REFUSED } from '../failure.ts';
 import { DEFAULT_SIZE_LIMIT_MB, type LogFlags, parseLogFlags } from '../logs/flags.ts';
 import { followLogs } from '../logs/follow.ts';
@@ -7,6 +6,7 @@ import { showContainers, showFiles, showNodes } from '../logs/listings.ts';
 import { FramedLogs, JsonLogs, type LogPrinter, SavedLogs } from '../logs/printers.ts';
 import { type Listing, LogReader } from '../logs/reader.ts';
 import { selected, selectionOf, spanOf } from '../logs/selection.ts';
+import { containersIn } from '../lookup/containers.ts';
 import { withClient } from '../session.ts';
 
 export async function run(args: string[]): Promise<number> {

@@ -11,8 +11,8 @@ import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { nodeTokenFile } from '../../lib/system/credentials.ts';
 import { startNodeManager } from '../../services/nodemanager/main.ts';
 import { command, parse } from '../arguments.ts';
-import { type DaemonFlags, runDaemon, withDaemonFlags } from '../daemon.ts';
-import { joinDefaults } from '../network.ts';
+import { joinDefaults } from '../daemon/network-defaults.ts';
+import { type DaemonFlags, runDaemon, withDaemonFlags } from '../daemon/run-daemon.ts';
 
 export function run(args: string[]): Promise<never> {
   const example = 'heddle nodemanager --conf /etc/heddle -D heddle.nodemanager.token-file=node.token';

@@ -6,8 +6,8 @@ import { HeddleError, messageOf } from '../../lib/reasons/reasons.ts';
 import { nodeTokenFile, writePrivately } from '../../lib/system/credentials.ts';
 import { startResourceManager } from '../../services/resourcemanager/main.ts';
 import { command, parse } from '../arguments.ts';
-import { type DaemonFlags, runDaemon, withDaemonFlags } from '../daemon.ts';
-import { networkDefaults } from '../network.ts';
+import { networkDefaults } from '../daemon/network-defaults.ts';
+import { type DaemonFlags, runDaemon, withDaemonFlags } from '../daemon/run-daemon.ts';
 
 export function run(args: string[]): Promise<never> {
   const definition = withDaemonFlags(

@@ -5,7 +5,7 @@ import type { KeyChange, TokenRecord } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { counted, listed, quoted, suggestion } from '../../lib/reasons/wording.ts';
 import { parse, typed } from '../arguments.ts';
-import { followRotation } from '../local/rotation.ts';
+import { followRotation } from '../local/token-rotation.ts';
 import { type Column, print, printJson, printLines, say, table } from '../output.ts';
 import { clientCommand, type SessionFlags, withClient } from '../session.ts';
 

@@ -4,8 +4,8 @@ import { shellSubmission } from '../../client/shell-job.ts';
 import { Configuration } from '../../lib/config/configuration.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { firstSentence } from '../../lib/reasons/waits.ts';
-import { containersIn } from '../containers.ts';
 import { describeHoldings, holdingsOf } from '../explain/situation.ts';
+import { containersIn } from '../lookup/containers.ts';
 import { print } from '../output.ts';
 import type { Venue } from './demo.ts';
 

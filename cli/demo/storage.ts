@@ -5,7 +5,7 @@ import { jobKeys } from '../../lib/config/keys/job.ts';
 import type { ContainerReport, Fault } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { counted } from '../../lib/reasons/wording.ts';
-import { containersIn } from '../containers.ts';
+import { containersIn } from '../lookup/containers.ts';
 import { print } from '../output.ts';
 import { describeChoice } from '../reports/storage.ts';
 import type { Demo, Venue } from './demo.ts';

@@ -3,7 +3,7 @@ import { parseTaskAttemptId } from '../../lib/ids.ts';
 import { indexRanges } from '../../lib/job/index-ranges.ts';
 import type { ApplicationReport, ShellJob, Submission } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
-import { applicationNamed } from '../application-names.ts';
+import { applicationNamed } from '../lookup/application-names.ts';
 
 export interface EarlierJob {
   application: ApplicationReport;

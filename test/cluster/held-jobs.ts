@@ -2,8 +2,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { containersIn } from '../../cli/containers.ts';
 import { holdingsOf } from '../../cli/explain/situation.ts';
+import { containersIn } from '../../cli/lookup/containers.ts';
 
 export type HeldJobs = ReturnType<typeof heldJobs>;
 

@@ -3,7 +3,7 @@ import { appendFileSync, existsSync, mkdtempSync, readFileSync, statSync, writeF
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { appMastersIn } from '../../chaos/processes.ts';
-import { MOST_LOG_BYTES } from '../../cli/local/log-rotation.ts';
+import { MOST_LOG_BYTES } from '../../cli/daemon/log-rotation.ts';
 import { startTestCluster, type TestCluster } from './harness.ts';
 
 const files = { 'cluster.yaml': 'nodes: [{ name: n, count: 3 }]' };

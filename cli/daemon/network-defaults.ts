@@ -1,16 +1,16 @@
 // What `resourcemanager --network` and `nodemanager --join` stand for. Both yield to settings that are given.
-import { bracketed, isLoopback, parseAddress } from '../lib/address.ts';
-import type { Configuration } from '../lib/config/configuration.ts';
-import { clusterKeys } from '../lib/config/keys/cluster.ts';
-import { nodeManagerKeys } from '../lib/config/keys/nodemanager.ts';
-import { resourceManagerKeys } from '../lib/config/keys/resourcemanager.ts';
-import { tlsKeys } from '../lib/config/keys/tls.ts';
-import { namesResourceManagers } from '../lib/config/managers.ts';
-import { HeddleError, messageOf } from '../lib/reasons/reasons.ts';
-import { addressToward, outwardAddress } from '../lib/system/network.ts';
-import { splitTarget } from '../lib/tls/target.ts';
-import { diagnose } from '../lib/tls/verify.ts';
-import type { Settings } from './local/record.ts';
+import { bracketed, isLoopback, parseAddress } from '../../lib/address.ts';
+import type { Configuration } from '../../lib/config/configuration.ts';
+import { clusterKeys } from '../../lib/config/keys/cluster.ts';
+import { nodeManagerKeys } from '../../lib/config/keys/nodemanager.ts';
+import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
+import { tlsKeys } from '../../lib/config/keys/tls.ts';
+import { namesResourceManagers } from '../../lib/config/managers.ts';
+import { HeddleError, messageOf } from '../../lib/reasons/reasons.ts';
+import { addressToward, outwardAddress } from '../../lib/system/network.ts';
+import { splitTarget } from '../../lib/tls/target.ts';
+import { diagnose } from '../../lib/tls/verify.ts';
+import type { Settings } from '../local/record.ts';
 
 export async function networkDefaults(configuration: Configuration): Promise<Settings> {
   const isNamed = namesResourceManagers(configuration);

@@ -2,16 +2,16 @@
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
 import { destination, pino } from 'pino';
-import { configurationFolder } from '../client/connection.ts';
-import type { Log } from '../lib/log.ts';
-import { reasonOf } from '../lib/reasons/reasons.ts';
-import { printable } from '../lib/reasons/wording.ts';
-import { withDefinitions } from './arguments.ts';
-import { REFUSED } from './failure.ts';
-import { logPath, type Orders, type Outcome } from './local/launch.ts';
-import { rotateIfFull } from './local/log-rotation.ts';
-import type { Addresses, Settings } from './local/record.ts';
-import { onTerminal, print, printableLines, say } from './output.ts';
+import { configurationFolder } from '../../client/connection.ts';
+import type { Log } from '../../lib/log.ts';
+import { reasonOf } from '../../lib/reasons/reasons.ts';
+import { printable } from '../../lib/reasons/wording.ts';
+import { withDefinitions } from '../arguments.ts';
+import { REFUSED } from '../failure.ts';
+import { logPath, type Orders, type Outcome } from '../local/launch.ts';
+import type { Addresses, Settings } from '../local/record.ts';
+import { onTerminal, print, printableLines, say } from '../output.ts';
+import { rotateIfFull } from './log-rotation.ts';
 
 export interface DaemonFlags {
   conf?: string;

@@ -1,5 +1,5 @@
-import type { HeddleClient } from '../client/client.ts';
-import { claimsOf, type Principal } from '../lib/auth/tokens.ts';
+import type { HeddleClient } from '../../client/client.ts';
+import { claimsOf, type Principal } from '../../lib/auth/tokens.ts';
 
 /** Whose token the client holds, if it holds one. */
 export async function callerOf({ cluster, token }: HeddleClient): Promise<Principal | undefined> {

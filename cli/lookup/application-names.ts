@@ -1,7 +1,7 @@
 // What may stand for an application on the command line.
-import type { HeddleClient } from '../client/client.ts';
-import { applicationIdIn, parseApplicationId } from '../lib/ids.ts';
-import { HeddleError } from '../lib/reasons/reasons.ts';
+import type { HeddleClient } from '../../client/client.ts';
+import { applicationIdIn, parseApplicationId } from '../../lib/ids.ts';
+import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { callerOf } from './caller.ts';
 
 /** The id of the application that `name` means: an application's or a job's id, `last`, or a sequence number. */
