@@ -1,6 +1,6 @@
 import { table } from '../../cli/output.ts';
-import { isWinnable, type Outcome, play, scenarioOf } from '../bad-node-scenario.ts';
 import { type Benchmark, verdict } from '../measure.ts';
+import { isWinnable, type Outcome, play, scenarioOf } from '../workloads/bad-nodes.ts';
 
 const SCENARIOS = 1000;
 

@@ -1,7 +1,5 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { checkConcurrency } from '../concurrency.ts';
-import { startHeddle, TASKS_AT_ONCE, timeShell } from '../layout.ts';
 import {
   type Benchmark,
   bestOf,
@@ -13,10 +11,12 @@ import {
   takeTurns,
   typical,
 } from '../measure.ts';
+import { checkConcurrency } from '../peers/concurrency.ts';
 import type { Driver } from '../peers/driver.ts';
 import { Hadoop } from '../peers/hadoop/hadoop.ts';
 import { DEFAULTS, type SetUp, TUNED } from '../peers/hadoop/set-ups.ts';
 import { HYPERQUEUE_VERSION, startHyperQueue } from '../peers/hyperqueue.ts';
+import { startHeddle, TASKS_AT_ONCE, timeShell } from '../peers/layout.ts';
 import { type Scratch, withScratch } from '../scratch.ts';
 
 const TASKS = 2000;

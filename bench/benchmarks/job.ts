@@ -1,7 +1,6 @@
 import { HeddleClient } from '../../client/client.ts';
 import { shellSubmission } from '../../client/shell-job.ts';
 import { Configuration } from '../../lib/config/configuration.ts';
-import { startHeddle, timeShell } from '../layout.ts';
 import {
   type Benchmark,
   bestOf,
@@ -17,6 +16,7 @@ import type { Driver } from '../peers/driver.ts';
 import { Hadoop } from '../peers/hadoop/hadoop.ts';
 import { javaCommand } from '../peers/hadoop/mini-cluster.ts';
 import { DEFAULTS, TUNED } from '../peers/hadoop/set-ups.ts';
+import { startHeddle, timeShell } from '../peers/layout.ts';
 import { type Scratch, withScratch } from '../scratch.ts';
 
 const TARGET = { atLeast: 10 };

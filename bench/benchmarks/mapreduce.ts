@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { type LocalCluster, startCluster } from '../../client/start-cluster.ts';
 import { TASK_COUNTERS } from '../../lib/mapreduce/task-counters.ts';
-import { writeRecords, writeWords } from '../mapreduce-input.ts';
 import { type Benchmark, millisecondsOf, verdict } from '../measure.ts';
 import { heddle } from '../programs.ts';
+import { writeRecords, writeWords } from '../workloads/mapreduce-input.ts';
 
 const CONTAINER_MB = 256;
 /** So small that both sorts fill the cluster, and the larger gets no more memory. */

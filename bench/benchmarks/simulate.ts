@@ -5,7 +5,7 @@ import type { Report } from '../../cli/simulate/report.ts';
 import { EXECUTABLE } from '../../client/start-cluster.ts';
 import { type Benchmark, verdict } from '../measure.ts';
 import { node } from '../programs.ts';
-import { writeDay } from '../simulated-day.ts';
+import { writeDay } from '../workloads/simulated-day.ts';
 
 const NODES = 1000;
 const MOST_SECONDS = 180;

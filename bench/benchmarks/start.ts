@@ -1,8 +1,8 @@
-import { NODES, startHeddle } from '../layout.ts';
 import { type Benchmark, bestOf, describe, judge, millisecondsOf, scaled, takeTurns, typical } from '../measure.ts';
 import { installHadoop } from '../peers/hadoop/install.ts';
 import { startMiniCluster } from '../peers/hadoop/mini-cluster.ts';
 import { DEFAULTS, type SetUp, TUNED } from '../peers/hadoop/set-ups.ts';
+import { NODES, startHeddle } from '../peers/layout.ts';
 import { withScratch } from '../scratch.ts';
 
 const ROUNDS = 5;

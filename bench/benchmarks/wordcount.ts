@@ -2,8 +2,6 @@ import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import type { LocalCluster } from '../../client/start-cluster.ts';
-import { startHeddle, TASKS_AT_ONCE } from '../layout.ts';
-import { writeWords } from '../mapreduce-input.ts';
 import {
   type Benchmark,
   bestOf,
@@ -17,8 +15,10 @@ import {
 import type { Driver } from '../peers/driver.ts';
 import { Hadoop } from '../peers/hadoop/hadoop.ts';
 import { DEFAULTS, TUNED, withMapReduce } from '../peers/hadoop/set-ups.ts';
+import { startHeddle, TASKS_AT_ONCE } from '../peers/layout.ts';
 import { heddle } from '../programs.ts';
 import { type Scratch, withScratch } from '../scratch.ts';
+import { writeWords } from '../workloads/mapreduce-input.ts';
 
 const MEGABYTES = 1000;
 const ROUNDS = 3;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { countTasks } from '../../bench/concurrency.ts';
 import { bestOf, describe, judge, Missing, median, Outrun, resultOf, takeTurns } from '../../bench/measure.ts';
+import { countTasks } from '../../bench/peers/concurrency.ts';
 
 const failing = (name, error) => ({
   name,

@@ -2,9 +2,9 @@
 import { writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { propertiesXml } from '../../../parity/rest/layout.ts';
-import { NODES } from '../../layout.ts';
 import type { Scratch } from '../../scratch.ts';
 import { type Driver, startDriver } from '../driver.ts';
+import { NODES } from '../layout.ts';
 import { PACKAGE, type SetUp } from './set-ups.ts';
 
 /** What a JVM of the cluster needs in order to find Hadoop. */

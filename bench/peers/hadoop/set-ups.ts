@@ -1,6 +1,6 @@
 // Hadoop's configuration: as it comes, and as an expert would tune it for short jobs on a small machine.
 import { QUICK_START_FLAGS } from '../../../parity/java.ts';
-import { CONTAINER_MB, CONTAINERS_PER_NODE, NODE_MB } from '../../layout.ts';
+import { CONTAINER_MB, CONTAINERS_PER_NODE, NODE_MB } from '../layout.ts';
 
 export const PACKAGE = 'org.apache.hadoop.yarn.applications.distributedshell';
 const HEARTBEAT_MS = '100';

@@ -1,10 +1,10 @@
 // A job on a cluster with bad nodes, made from a seed. Nothing here knows how either blacklist policy works.
-import { shellSubmission } from '../client/shell-job.ts';
-import { Configuration } from '../lib/config/configuration.ts';
-import { resource } from '../lib/resources.ts';
-import { SimulatedCluster } from '../sim/cluster.ts';
-import type { TaskResult } from '../sim/program.ts';
-import { Random } from '../sim/random.ts';
+import { shellSubmission } from '../../client/shell-job.ts';
+import { Configuration } from '../../lib/config/configuration.ts';
+import { resource } from '../../lib/resources.ts';
+import { SimulatedCluster } from '../../sim/cluster.ts';
+import type { TaskResult } from '../../sim/program.ts';
+import { Random } from '../../sim/random.ts';
 
 const LABEL = 'chosen';
 const DAY_MS = 86_400_000;

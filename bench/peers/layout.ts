@@ -1,10 +1,10 @@
 // The cluster on which Heddle and Hadoop are compared.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type LocalCluster, startCluster } from '../client/start-cluster.ts';
-import { millisecondsOf } from './measure.ts';
-import { heddle } from './programs.ts';
-import type { Scratch } from './scratch.ts';
+import { type LocalCluster, startCluster } from '../../client/start-cluster.ts';
+import { millisecondsOf } from '../measure.ts';
+import { heddle } from '../programs.ts';
+import type { Scratch } from '../scratch.ts';
 
 export const NODES = 3;
 /** The scheduler's minimum, in both. */
