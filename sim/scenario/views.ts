@@ -1,5 +1,5 @@
 // The commands that print. They show codes and figures, never wording, so a reworded message breaks no scenario.
-import type { ContainerReport, Reason } from '../../lib/protocol/messages.ts';
+import { type ContainerReport, type Reason, StorageChoice } from '../../lib/protocol/messages.ts';
 import { findApplication } from '../../services/resourcemanager/core/applications/find.ts';
 import { nodeReport } from '../../services/resourcemanager/core/reports/cluster.ts';
 import { metricsOf } from '../../services/resourcemanager/core/reports/metrics.ts';
@@ -86,6 +86,15 @@ export const views: Commands = {
     const placeOf = ({ node, partition, borrowed }: ContainerReport) =>
       (by === 'node' ? node : partition || 'default') + (borrowed ? '(borrowed)' : '');
     return each(stage, given, (id) => tally(liveContainers(stage, id).map(placeOf)));
+  },
+  /** `disks APP`: for each live container, the disks that its launch asked for and was given. */
+  disks(stage, given) {
+    const shown = ({ asked, given: type }: StorageChoice = StorageChoice.create()) =>
+      asked ? `${asked.type}${asked.ensure ? '!' : ''}->${type}` : 'any';
+    return liveContainers(stage, stage.application(given.operand()).id).map(
+      ({ tag, node, localStorage, logStorage }) =>
+        `${tag}@${node} local=${shown(localStorage)} log=${shown(logStorage)}`,
+    );
   },
   /** `endings APP…`: finished containers, by node and exit status. */
   endings: (stage, given) =>
