@@ -1,5 +1,5 @@
 // What is valid, but unlikely to do what its author meant.
-import { boolean, key } from '../config/key.ts';
+import { boolean, key, text } from '../config/key.ts';
 import { leafKeys, ofQueue, partitionKeys, queueKeys } from '../config/keys/queue.ts';
 import { resourceManagerKeys } from '../config/keys/resourcemanager.ts';
 import { schedulerKeys } from '../config/keys/scheduler.ts';
@@ -11,12 +11,17 @@ import { canAccess, hasCeiling } from './shares.ts';
 const AUTO_CREATION = ['auto-create-child-queue.enabled', 'auto-queue-creation-v2.enabled'].map((name) =>
   key(name, boolean, { about: 'Ignored.' }),
 );
+const PRIORITY_ACL = key('acl_application_max_priority', text, { about: 'Ignored.' });
 
 export function warnOfIgnoredKeys(reader: Reader, config: SchedulerConfig): void {
   for (const queue of allQueues(config)) {
     for (const source of AUTO_CREATION.map((relative) => ofQueue(relative, queue.path))) {
       if (reader.get(source)) reader.report('warning', { code: 'AUTO_CREATION_IGNORED', key: source.name });
     }
+    const priorityAcl = ofQueue(PRIORITY_ACL, queue.path);
+    // It is not asked of the reader, so that it stays among the keys that `check` lists as ignored.
+    if (!['*', ''].includes(reader.configuration.setting(priorityAcl.name)?.value.trim() ?? ''))
+      reader.report('warning', { code: 'PRIORITY_ACL_IGNORED', key: priorityAcl.name });
     for (const relative of isLeaf(queue) ? [] : [...Object.values(leafKeys), partitionKeys.masterFraction]) {
       const source = ofQueue<unknown>(relative, queue.path);
       if (reader.configuration.has(source)) reader.report('warning', { code: 'IGNORED_ON_PARENT', key: source.name });

@@ -120,6 +120,11 @@ export const queueConfigReasons = {
     ),
   JSON_MAPPINGS_IGNORED: (f: { key: string }) =>
     aboutKey(f.key, 'is json, but Heddle ignores JSON rules. Write them as queue-mappings.'),
+  PRIORITY_ACL_IGNORED: (f: { key: string }) =>
+    aboutKey(
+      f.key,
+      'is not enforced: anyone who may submit there may use any priority up to yarn.cluster.max-application-priority, and its default_priority does not apply. Lower that key, or give those users a queue of their own.',
+    ),
   AUTO_CREATION_IGNORED: (f: { key: string }) =>
     aboutKey(f.key, 'is ignored: Heddle does not create queues by itself. List the children in the queues key.'),
 } satisfies Catalog;

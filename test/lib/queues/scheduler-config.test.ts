@@ -230,6 +230,7 @@ test.each([
   ['LABELS_WITHOUT_GUARANTEE', { 'root.a.@X.capacity': 100 }],
   ['CAPACITY_ABOVE_MAXIMUM', { 'root.a.maximum-capacity': 40 }],
   ['AUTO_CREATION_IGNORED', { 'root.auto-queue-creation-v2.enabled': true }],
+  ['PRIORITY_ACL_IGNORED', { 'root.a.acl_application_max_priority': '[user=jo max_priority=2]' }],
   ['IGNORED_ON_PARENT', { 'root.user-limit-factor': 2 }],
   ['IGNORED_ON_ROOT', { 'root.capacity': 90 }],
   ['MASTER_FRACTION_ABOVE_ONE', { 'maximum-am-resource-percent': 50 }],
