@@ -6,7 +6,7 @@ import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import { tlsKeys } from '../../lib/config/keys/tls.ts';
 import { loadConfiguration } from '../../lib/config/load.ts';
 import { namesResourceManagers } from '../../lib/config/managers.ts';
-import { readTextFile } from '../../lib/config/text-file.ts';
+import { readSecretFile } from '../../lib/config/text-file.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { nodeTokenFile } from '../../lib/system/credentials.ts';
 import { startNodeManager } from '../../services/nodemanager/main.ts';
@@ -48,7 +48,7 @@ function findToken(configuration: Configuration): string {
   if (exported) return exported;
   const named = configuration.get(nodeManagerKeys.tokenFile);
   const path = named || nodeTokenFile(configuration.get(resourceManagerKeys.stateDirectory));
-  const token = named || existsSync(path) ? readTextFile(path).trim() : '';
+  const token = named || existsSync(path) ? readSecretFile(path) : '';
   if (!token) throw new HeddleError({ code: 'NO_NODE_TOKEN', key: nodeManagerKeys.tokenFile.name });
   return token;
 }

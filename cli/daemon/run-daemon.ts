@@ -3,6 +3,8 @@ import { once } from 'node:events';
 import { type Command, Option } from 'commander';
 import { destination, pino } from 'pino';
 import { configurationFolder } from '../../client/connection.ts';
+import { fileWarnings } from '../../lib/config/load.ts';
+import { formatProblem } from '../../lib/config/problems.ts';
 import type { Log } from '../../lib/log.ts';
 import { reasonOf } from '../../lib/reasons/reasons.ts';
 import { printable } from '../../lib/reasons/wording.ts';
@@ -45,6 +47,9 @@ export async function runDaemon(
   const signalled = new Promise<string>((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
   const tell = (outcome: Outcome) => new Promise((sent) => (flags.forUp ? process.send?.(outcome, sent) : sent(null)));
   try {
+    // `up` has printed them already.
+    for (const warning of flags.forUp ? [] : fileWarnings(orders))
+      log.warn({ problem: formatProblem(warning) }, 'the configuration has a flaw');
     const daemon = await start(orders, log);
     const over = Promise.race([signalled, daemon.ended]);
     const signal = await Promise.race([over, daemon.ready.then((addresses) => tell({ addresses })).then(() => over)]);

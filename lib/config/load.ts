@@ -5,6 +5,7 @@ import { policyOf } from '../policy.ts';
 import { MOST_CONFIGURATION_FILES } from '../protocol/limits.ts';
 import { HeddleError } from '../reasons/reasons.ts';
 import { BUILT_IN, Configuration, type Setting, settingsOf } from './configuration.ts';
+import { namesIn, namingProblems } from './file-names.ts';
 import { currentName } from './keys/all.ts';
 import { clusterKeys } from './keys/cluster.ts';
 import { isError, judged, type Place, type Problem, problem, refusal } from './problems.ts';
@@ -59,6 +60,13 @@ export function readConfiguration({ folder, additions = [], overrides = {}, envi
   ];
   const configuration = withAbsoluteHome(new Configuration(settings, { ...environment }, reader.files));
   return { configuration, problems: reader.problems };
+}
+
+/** What a daemon passes over in its files. `heddle check` says this too, and much more. */
+export function fileWarnings({ folder }: LoadOptions): Problem[] {
+  const misnamed = folder ? namingProblems(folder, namesIn(folder), CONFIGURATION_FILES) : [];
+  const found = [...misnamed.filter(({ code }) => code === 'MISNAMED_FILE'), ...readConfiguration({ folder }).problems];
+  return found.filter((each) => !isError(each));
 }
 
 function filesIn(folder: string | undefined): string[] {

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
 import { MOST_TEXT_FILE_MB } from '../protocol/limits.ts';
 import { HeddleError, messageOf } from '../reasons/reasons.ts';
 
@@ -9,6 +9,39 @@ export function readTextFile(path: string, largestMb = MOST_TEXT_FILE_MB): strin
   return text
     .replace(/^\ufeff+/, '')
     .replace(/\r+\n?/g, (ends) => (ends.endsWith('\n') ? '\n' : '\n'.repeat(ends.length)));
+}
+
+/** The one word that a token file holds, or "" if none. Lines may end in # comments. No error quotes the file. */
+export function readSecretFile(path: string): string {
+  const [word = '', ...others] = readTextFile(path).replace(/#.*/g, '').match(/\S+/g) ?? [];
+  if (others.length > 0 || /[^\w.-]/.test(word)) throw new HeddleError({ code: 'FILE_NOT_ONE_SECRET', path });
+  return word;
+}
+
+/** OpenSSL takes no indented line, and pasting from YAML or a page leaves them. */
+export const readPemFile = (path: string): string =>
+  readTextFile(path)
+    .split('\n')
+    .map((line) => line.trim())
+    .join('\n');
+
+/** What in the way a script was saved keeps the kernel or a shell from running it as it is. */
+export function scriptFlaw(path: string): 'UTF-16' | 'a byte order mark' | 'CRLF line ends' | undefined {
+  const head = headOf(path);
+  if (/^(\xff\xfe|\xfe\xff|#\0!\0|\0#\0!)/.test(head)) return 'UTF-16';
+  if (head.startsWith('\xef\xbb\xbf')) return 'a byte order mark';
+  // A compiled program has a zero byte before any line end.
+  return /^[^\n\0]*\r\n/.test(head) ? 'CRLF line ends' : undefined;
+}
+
+function headOf(path: string): string {
+  const head = Buffer.alloc(256);
+  const file = openSync(path, 'r');
+  try {
+    return head.toString('latin1', 0, readSync(file, head));
+  } finally {
+    closeSync(file);
+  }
 }
 
 function readBytes(path: string, largestMb: number): Buffer {

@@ -1,7 +1,7 @@
 // Hadoop's XML format. A file's includes are left for the caller to follow.
 
 import { parseXml, XmlElement, XmlError } from '@rgrove/parse-xml';
-import { messageOf } from '../reasons/reasons.ts';
+import { type Cause, messageOf } from '../reasons/reasons.ts';
 import { TOO_DEEP, tooDeepIn } from '../text/nesting.ts';
 import { type Place, type Problem, problem } from './problems.ts';
 
@@ -48,6 +48,7 @@ export function parseProperties(text: string, file: string): { entries: Entry[];
     if (value === undefined && !final && !child(element, 'value')) {
       problems.push(problem('warning', { code: 'PROPERTY_WITHOUT_VALUE', key: name }, place));
     }
+    if (!final && isMeantFinal(element)) problems.push(problem('warning', { code: 'NOT_FINAL', key: name }, place));
     return [...nested, { name, value, final, ...place }];
   }
 
@@ -65,11 +66,25 @@ export function parseProperties(text: string, file: string): { entries: Entry[];
     return { entries: root ? entriesOf(root) : [], problems };
   } catch (error) {
     const line = error instanceof XmlError ? error.line : 1;
-    const detail = error instanceof RangeError ? TOO_DEEP : messageOf(error);
-    const cause = { code: 'MALFORMED_XML', detail: detail.replace(/ \(line \d.*/s, ''), empty: !text.trim() } as const;
-    return { entries: [], problems: [problem('error', cause, { file, line })] };
+    return { entries: [], problems: [problem('error', causeOf(error, text), { file, line })] };
   }
 }
+
+/** A listing pasted from a page fails in two ways that the parser's own words do not explain. */
+function causeOf(error: unknown, text: string): Cause {
+  if (error instanceof XmlError) {
+    const [character] = /[–—“”‘’]/.exec(text.slice(error.pos, error.pos + 3)) ?? [];
+    if (character) return { code: 'TYPOGRAPHIC_XML', character };
+    if (error.message.startsWith('Extra content') && text.includes('<property') && !text.includes('<configuration'))
+      return { code: 'PROPERTIES_WITHOUT_ROOT' };
+  }
+  const detail = error instanceof RangeError ? TOO_DEEP : messageOf(error);
+  return { code: 'MALFORMED_XML', detail: detail.replace(/ \(line \d.*/s, ''), empty: !text.trim() };
+}
+
+/** Hadoop takes only the exact word in the exact element. */
+const isMeantFinal = (property: XmlElement): boolean =>
+  elementsIn(property).some((each) => /^final$/i.test(localName(each)) && /^true$/i.test(each.text.trim()));
 
 const localName = (element: XmlElement): string => element.name.slice(element.name.indexOf(':') + 1);
 

@@ -38,6 +38,15 @@ export const configurationReasons = {
     message: `Cannot read ${quoted(f.path)}: ${printable(f.detail)}.`,
   }),
   FILE_NOT_TEXT: (f: { path: string }) => ({ message: `${quoted(f.path)} is not text. Save it as UTF-8.` }),
+  FILE_NOT_ONE_SECRET: (f: { path: string }) => ({
+    message: `${quoted(f.path)} holds more than a token. Leave only the token in it, on one line, with no quotes.`,
+  }),
+  TYPOGRAPHIC_XML: (f: { character: string }) => ({
+    message: `The file is not well-formed XML: it has ${quoted(f.character)}, as web pages and word processors write it. Use plain quotes, and <!-- and --> around a comment.`,
+  }),
+  PROPERTIES_WITHOUT_ROOT: () => ({
+    message: 'The file is not well-formed XML. Put all its properties between <configuration> and </configuration>.',
+  }),
   MALFORMED_XML: (f: { detail: string; empty: boolean }) => ({
     message: f.empty
       ? 'The file is empty. Remove it, or write <configuration/> in it.'
@@ -51,6 +60,7 @@ export const configurationReasons = {
   }),
   PROPERTY_WITHOUT_NAME: () => ({ message: 'This property has no <name>, so it sets nothing.' }),
   PROPERTY_WITHOUT_VALUE: (f: { key: string }) => aboutKey(f.key, 'has no <value>, so it is not set.'),
+  NOT_FINAL: (f: { key: string }) => aboutKey(f.key, 'is not final. To make it so, write exactly <final>true</final>.'),
   REMOTE_INCLUDE: (f: { href: string }) => ({
     message: `${quoted(f.href)} is not read: Heddle includes only local files. Copy it here and include the copy.`,
   }),

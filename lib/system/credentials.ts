@@ -4,6 +4,7 @@ import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { Keyring } from '../auth/keyring.ts';
 import { clusterKey } from '../auth/tokens.ts';
+import { readSecretFile, readTextFile } from '../config/text-file.ts';
 import { isUserName } from '../ids.ts';
 import type { KeyRecord } from '../protocol/messages.ts';
 import { HeddleError, messageOf } from '../reasons/reasons.ts';
@@ -57,14 +58,14 @@ const keyFile = (stateDirectory: string) => join(stateDirectory, 'key');
 
 const readKeyFile = (stateDirectory: string): string =>
   inStateDirectory(stateDirectory, () =>
-    existsSync(keyFile(stateDirectory)) ? readFileSync(keyFile(stateDirectory), 'utf8') : '',
+    existsSync(keyFile(stateDirectory)) ? readTextFile(keyFile(stateDirectory)) : '',
   );
 
 /** Writes nothing, so it works on a full disk. */
 export function readSecret(stateDirectory: string): Buffer {
   const path = join(stateDirectory, 'secret');
   const secret = inStateDirectory(stateDirectory, () =>
-    Buffer.from(existsSync(path) ? readFileSync(path, 'utf8').trim() : '', 'hex'),
+    Buffer.from(existsSync(path) ? readSecretFile(path) : '', 'hex'),
   );
   if (secret.length < SECRET_BYTES) throw new HeddleError({ code: 'BAD_SECRET', path });
   return secret;

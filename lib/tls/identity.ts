@@ -7,7 +7,7 @@ import { createSecureContext } from 'node:tls';
 import type { Configuration } from '../config/configuration.ts';
 import type { Key } from '../config/key.ts';
 import { tlsKeys as keys } from '../config/keys/tls.ts';
-import { readTextFile } from '../config/text-file.ts';
+import { readPemFile } from '../config/text-file.ts';
 import { HeddleError, messageOf, reasonOf } from '../reasons/reasons.ts';
 import { createOnce, writePrivately } from '../system/credentials.ts';
 import { pinOf } from './pin.ts';
@@ -70,7 +70,7 @@ function ownIdentity(certificateFile: string, keyFile: string, nowMs: number): I
 function readPem<T>(path: string, { name }: Key<unknown>, parse: (pem: string) => T): [string, T] {
   let pem = '';
   try {
-    pem = readTextFile(path);
+    pem = readPemFile(path);
     return [pem, parse(pem)];
   } catch (error) {
     const flaw = pem.includes('ENCRYPTED') ? 'it has a passphrase' : 'it holds something else';
@@ -89,7 +89,7 @@ async function generatedIdentity({ directory, hosts }: Place, nowMs: number): Pr
       const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
       createOnce(keyFile, privateKey.export({ type: 'pkcs8', format: 'pem' }).toString());
     }
-    const key = createPrivateKey(readTextFile(keyFile));
+    const key = createPrivateKey(readPemFile(keyFile));
     // Chosen first: of two ResourceManagers that start together, the slower must serve the other's, not replace it.
     const write = existsSync(certificateFile) ? writePrivately : createOnce;
     if (!fits(certificateFile, key, names, nowMs)) {
@@ -104,7 +104,7 @@ async function generatedIdentity({ directory, hosts }: Place, nowMs: number): Pr
 
 function fits(certificateFile: string, key: KeyObject, hosts: readonly string[], nowMs: number): boolean {
   try {
-    const certificate = new X509Certificate(readTextFile(certificateFile));
+    const certificate = new X509Certificate(readPemFile(certificateFile));
     return (
       certificate.checkPrivateKey(key) &&
       Date.parse(certificate.validFrom) <= nowMs &&

@@ -6,6 +6,7 @@ import { integer, type Key } from '../../lib/config/key.ts';
 import { resourceManagerKeys as keys } from '../../lib/config/keys/resourcemanager.ts';
 import { readTextFile } from '../../lib/config/text-file.ts';
 import { HeddleError, messageOf } from '../../lib/reasons/reasons.ts';
+import { quoted } from '../../lib/reasons/wording.ts';
 import type { HostList, HostLists } from './core/nodes/host-lists.ts';
 
 export function readHostLists(configuration: Configuration): HostLists {
@@ -32,8 +33,14 @@ function readList(configuration: Configuration, key: Key<string>): HostList {
   }
 }
 
-const entriesOf = (names: string, timeoutSeconds: number | undefined) =>
-  (names.toLowerCase().match(/[^\s,]+/g) ?? []).map((name) => [name, timeoutSeconds] as const);
+function entriesOf(text: string, timeoutSeconds: number | undefined) {
+  const names = text.toLowerCase().match(/[^\s,]+/g) ?? [];
+  // It would match no node, so one that it was meant to bar would join.
+  const odd = names.find((name) => /[^\w.:[\]-]/.test(name));
+  if (odd)
+    throw new Error(`${quoted(odd)} is not a host. Write one name a line, with no quotes, and # before a comment.`);
+  return names.map((name) => [name, timeoutSeconds] as const);
+}
 
 /** Any other element is more likely a slip than a remark, and to pass over it would change who may join. */
 function childrenOf(parent: XmlElement, ...allowed: string[]): (name: string) => XmlElement[] {

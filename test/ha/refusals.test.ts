@@ -43,7 +43,9 @@ test('a setting that is missing or wrong is named', async () => {
   expect(await sandbox.heddle('application', '-list')).toMatchObject(refusal(/runs on those hosts/));
   expect(await start('heddle.etcd.endpoints=,')).toMatchObject(refusal(/needs etcd/));
   expect(await start('heddle.etcd.endpoints=etcd')).toMatchObject(refusal(/host:port/));
-  expect(await start('heddle.etcd.ca-file=missing.pem')).toMatchObject(refusal(/ENOENT.*heddle\.etcd\.ca-file/));
+  expect(await start('heddle.etcd.ca-file=missing.pem')).toMatchObject(
+    refusal(/no file "missing\.pem".*heddle\.etcd\.ca-file/),
+  );
   expect(await sandbox.heddle('rmadmin', '-getServiceState', 'rm9')).toMatchObject(refusal(/names rm1, rm2/));
 });
 

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import type { Cancel, Clock } from '../../../lib/clock.ts';
+import { scriptFlaw } from '../../../lib/config/text-file.ts';
 import { explain, messageOf } from '../../../lib/reasons/reasons.ts';
 import { findProcess, signalGroup } from '../../../lib/system/processes.ts';
 import { ScriptOutput } from './script-output.ts';
@@ -15,6 +16,17 @@ export interface HealthScript {
   /** 0 to run it once. */
   intervalMs: number;
   timeoutMs: number;
+}
+
+/** Such a script would mostly fail, and one that fails leaves its node healthy. */
+function requireUnixText(path: string): void {
+  let flaw: string | undefined;
+  try {
+    flaw = scriptFlaw(path);
+  } catch {
+    // A program may be executable without being readable. If it is not, running it says why.
+  }
+  if (flaw) throw new Error(`it was saved with ${flaw}; convert it with dos2unix`);
 }
 
 /** Runs one of YARN's health scripts again and again, never two runs at once. An empty report means healthy. */
@@ -73,6 +85,7 @@ export class ScriptChecker {
 
   /** Returns how to kill the script and all that it started. */
   private run(ended: (report: string) => void, failed: (error: Error) => void): Cancel {
+    requireUnixText(this.script.path);
     const { HEDDLE_TOKEN: _secret, ...inherited } = process.env;
     const child = spawn(this.script.path, this.script.arguments, {
       env: { ...inherited, NM_HOST: this.node },

@@ -1,10 +1,11 @@
-import { readFileSync } from 'node:fs';
+import { X509Certificate } from 'node:crypto';
 import { createSecureContext } from 'node:tls';
 import { noop } from 'cockatiel';
 import { Etcd3, type IKeyValue, type IOptions } from 'etcd3';
 import type { Configuration } from '../../../lib/config/configuration.ts';
 import type { Key } from '../../../lib/config/key.ts';
 import { haKeys as keys } from '../../../lib/config/keys/ha.ts';
+import { readPemFile } from '../../../lib/config/text-file.ts';
 import { HeddleError, hasCode, messageOf } from '../../../lib/reasons/reasons.ts';
 
 const CALL_TIMEOUT_MS = 5000;
@@ -122,13 +123,16 @@ function troubleIn(message: string): string {
   return message.replace(/^\d+ [A-Z_]+: /, '').replace(/\.? Resolution note:.*/s, '');
 }
 
-function tlsOf(configuration: Configuration): Pick<IOptions, 'credentials'> {
+export function tlsOf(configuration: Configuration): Pick<IOptions, 'credentials'> {
   const unusable = ({ name }: Key<unknown>, detail: string) =>
     new HeddleError({ code: 'ETCD_TLS_UNUSABLE', key: name, detail });
   const [ca, cert, key] = [keys.authorityFile, keys.certificateFile, keys.privateKeyFile].map((file) => {
     const path = configuration.get(file);
     try {
-      return path ? readFileSync(path) : undefined;
+      const pem = path ? Buffer.from(readPemFile(path)) : undefined;
+      // TLS passes over authorities that it cannot read, and would then blame etcd's certificate.
+      if (pem && file === keys.authorityFile) new X509Certificate(pem);
+      return pem;
     } catch (error) {
       throw unusable(file, messageOf(error));
     }

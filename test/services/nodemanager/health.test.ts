@@ -41,7 +41,7 @@ test.each([
   ['ERROR, and a non-zero exit', 'echo ERROR; exit 1', ''],
   ['ERROR after megabytes', 'seq 500000; echo ERROR late; seq 5000', 'ERROR late'],
   ['its arguments and its node', 'echo "ERROR $NM_HOST $1|$2"', 'ERROR n1 -a|b c'],
-  ['an interpreter that is missing', '#!/bin/sh\r\necho ok\r\n', expect.stringContaining('could not be run')],
+  ['an interpreter that is missing', '#!/no/such/sh\necho ok\n', expect.stringContaining('could not be run')],
 ])('the first report of a script with %s', async (_name, script, report) => {
   const rig = await rigWith({ script }, { 'script.opts': '-a,b c', 'interval-ms': '0' });
   await rig.startNode();
