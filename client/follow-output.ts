@@ -1,8 +1,8 @@
 // Copies tasks' stdout and stderr as they are written, each byte once, across restarts of any daemon.
 import pLimit from 'p-limit';
+import { toBuffer } from '../lib/protocol/codec.ts';
 import type { ContainerReport, Reason } from '../lib/protocol/messages.ts';
 import { explain, reasonOf } from '../lib/reasons/reasons.ts';
-import { toBuffer } from '../lib/rpc/definitions.ts';
 import { type HeddleClient, type Patience, patiently } from './client.ts';
 
 export type OutputFile = 'stdout' | 'stderr';

@@ -26,8 +26,6 @@ export type RequestOf<M extends Method> = ReturnType<M['requestType']['decode']>
 export type ResponseOf<M extends Method> = ReturnType<M['responseType']['decode']>;
 export type BodyOf<F> = F extends { messages: { body?: infer Body }[] } ? NonNullable<Body> : never;
 
-export { toBuffer };
-
 export const REASON_TRAILER = 'heddle-reason-bin';
 
 export const TRANSPORT_OPTIONS: ChannelOptions = {

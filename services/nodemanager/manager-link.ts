@@ -117,10 +117,9 @@ export class ManagerLink {
     else this.node.obey(message);
   }
 
-  private onRegistered({ key, keys, warnings }: NodeRegistered): void {
+  private onRegistered({ keys, warnings }: NodeRegistered): void {
     const { log } = this.options;
-    const keyring = new Keyring(keys.length > 0 ? keys : [{ id: 0, key }]);
-    this.registration = { node: this.name, keys: keyring, epoch: this.sessionEpoch };
+    this.registration = { node: this.name, keys: new Keyring(keys), epoch: this.sessionEpoch };
     this.sessionRegistered = true;
     log.info({ node: this.name, epoch: this.sessionEpoch }, 'registered with the ResourceManager');
     for (const { code, message } of warnings) log.warn({ code, reason: message }, 'registered with a warning');

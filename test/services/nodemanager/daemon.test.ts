@@ -63,7 +63,7 @@ test('until it is registered, a node is unhealthy and asks callers to retry', as
   await expect(rig.client(masterOf(application())).startContainers({})).rejects.toMatchObject({
     reason: { code: 'NODE_NOT_REGISTERED', retryable: true },
   });
-  rig.order('registered', { key: KEY, keys: [], warnings: [] });
+  rig.order('registered', { keys: [{ id: 0, key: KEY }], warnings: [] });
   await node.registered;
   expect((await rig.health()).status).toBe(200);
 });

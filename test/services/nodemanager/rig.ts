@@ -73,7 +73,8 @@ class Rig {
       received: (_peer, messages) => {
         this.heard.push(...messages);
         for (const { $case } of messages) {
-          if ($case === 'synced' && this.answersSync) this.order('registered', { key: KEY, keys: [], warnings: [] });
+          if ($case === 'synced' && this.answersSync)
+            this.order('registered', { keys: [{ id: 0, key: KEY }], warnings: [] });
           if ($case === 'shutdown') this.order('farewell', {});
         }
       },

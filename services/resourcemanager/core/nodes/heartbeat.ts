@@ -86,9 +86,8 @@ function register(state: State, name: string, opening: readonly FromNode[]): voi
   describe(state, node, description);
   // A token under an older key may be forged, so it gets nothing newer.
   node.keys = state.keys.forNode(name, state.nodeBearers.get(name)?.keyId);
-  const { keys, newest } = node.keys;
   const warnings = nodeWarnings(state, node);
-  state.outbox.toNode(name, { $case: 'registered', value: { key: newest.key, keys: [...keys], warnings } });
+  state.outbox.toNode(name, { $case: 'registered', value: { keys: [...node.keys.keys], warnings } });
   state.outbox.log('info', { node: name, partition: partitionOf(state, description) }, 'a node registered');
 
   const statuses = opening.flatMap((message) => (message.$case === 'status' ? [message.value] : []));
