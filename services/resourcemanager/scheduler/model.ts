@@ -4,6 +4,7 @@ import type { StorageType } from '../../../lib/protocol/messages.ts';
 import type { QueueConfig, SchedulerConfig } from '../../../lib/queues/queue-config.ts';
 import type { Resource } from '../../../lib/resources.ts';
 import type { Bar } from './admission.ts';
+import type { Allocations } from './allocations.ts';
 import type { Calculator } from './calculator.ts';
 import type { NodeIndex } from './node-index.ts';
 import type { SortedList } from './sorted-list.ts';
@@ -176,7 +177,7 @@ export interface Tenant {
   isAsking: boolean;
   /** Node and rack names. */
   blacklist: Set<string>;
-  allocations: Set<Allocation>;
+  allocations: Allocations;
   used: Resource;
   /** Its key under fair ordering. */
   fairWeight: number;
@@ -246,6 +247,8 @@ export interface Allocation {
   borrowed: boolean;
   /** Its node has been told to stop it. */
   isLeaving: boolean;
+  /** Its place in the application's `allocations`. */
+  tenantSlot: number;
   /** Rises with the time of the grant. */
   sequence: number;
 }

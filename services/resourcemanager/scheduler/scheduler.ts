@@ -1,6 +1,7 @@
 import type { Policy } from '../../../lib/policy.ts';
 import type { SchedulerConfig } from '../../../lib/queues/queue-config.ts';
 import { addTo, plus, type Resource, resource, takeFrom, tally } from '../../../lib/resources.ts';
+import { Allocations } from './allocations.ts';
 import { Backlog } from './backlog.ts';
 import { postAdmittedMaster, postAllocation, unreserve } from './books.ts';
 import { CALCULATORS } from './calculator.ts';
@@ -108,7 +109,7 @@ export class Scheduler {
       outstanding: 0,
       isAsking: false,
       blacklist: new Set(),
-      allocations: new Set(),
+      allocations: new Allocations(),
       used: tally(),
       fairWeight: 0,
     };
@@ -195,6 +196,7 @@ export class Scheduler {
       tenant,
       node,
       isLeaving: false,
+      tenantSlot: -1,
       sequence: ++this.sequence,
     };
     node.lastGrant = allocation.sequence;
