@@ -4,6 +4,7 @@ import type { Cancel, Clock } from '../../../lib/clock.ts';
 import { scriptFlaw } from '../../../lib/config/text-file.ts';
 import { explain, messageOf } from '../../../lib/reasons/reasons.ts';
 import { findProcess, signalGroup } from '../../../lib/system/processes.ts';
+import { killIfOrphaned } from './orphan-guard.ts';
 import { ScriptOutput } from './script-output.ts';
 
 /** A script that prints without end is left to block, so that it does not keep the daemon busy until its timeout. */
@@ -108,6 +109,7 @@ export class ScriptChecker {
       if (readCharacters > MOST_READ_CHARACTERS) child.stdout.pause();
     });
     const leader = child.pid === undefined ? undefined : findProcess(child.pid);
+    if (leader) child.once('close', killIfOrphaned(leader.pid));
     return () => {
       child
         .off('close', onClose)

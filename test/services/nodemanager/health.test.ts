@@ -104,6 +104,14 @@ test('a hung script holds up neither containers, nor other scripts, nor stopping
   await expect.poll(() => isRunning(pid)).toBe(false);
 });
 
+test('a hung script ends with a daemon that is killed', async () => {
+  const rig = await rigWith({ hung: 'sleep 50 & echo $! >pid; wait' }, { 'run-before-startup': 'false' });
+  const kill = await rig.spawnNode();
+  const pid = await pidIn(rig, 'pid');
+  await kill();
+  await expect.poll(() => isRunning(pid)).toBe(false);
+});
+
 test('a fifth script is refused', async () => {
   const rig = await rigWith({}, { scripts: 'a,b,c,d,e' });
   await expect(rig.startNode()).rejects.toThrow('at most 4 names');
