@@ -1,3 +1,9 @@
+// What a node keeps for the next NodeManager, which may be a later release. The journal's first line gives the version.
+// - journal: applications and containers (journal.ts)
+// - running/: each container's script, process and note (run-files.ts)
+// - leases/: the cached files that each container uses (leases.ts)
+// - renewed.token: the node's token after a rotation (own-token.ts)
+// - hadoop-port, tls/: its last port for Hadoop's RPC, and its certificate
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { nodeManagerKeys } from '../../../lib/config/keys/nodemanager.ts';

@@ -1,9 +1,11 @@
 import { appendFileSync, closeSync, existsSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import type { Log } from '../../../lib/log.ts';
+import { ContainerStatus } from '../../../lib/protocol/messages.ts';
 import { HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
 import type { NodeRecord } from '../core/records.ts';
 import type { RecordStore } from '../ports.ts';
 
+/** The version of the whole state directory. */
 const HEADER = 'heddle node journal 1';
 // Size counts, not lines: the records that last are short, and the ones that they replace are long.
 const LEAST_LENGTH_TO_COMPACT = 2 ** 20;
@@ -20,6 +22,8 @@ function toLine(entry: Entry): string {
 function fromLine(line: string): Entry {
   const entry = JSON.parse(line);
   if (typeof entry.status?.note === 'string') entry.status.note = Buffer.from(entry.status.note, 'base64');
+  // A field that is newer than the line gets its default.
+  if (entry.status) entry.status = ContainerStatus.create(entry.status);
   return entry;
 }
 
