@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as pause } from 'node:timers/promises';
 import {
   type ContainerStart,
@@ -10,11 +11,13 @@ import { explain, reasonOf } from '../../lib/reasons/reasons.ts';
 import { RpcChannel } from '../../lib/rpc/client.ts';
 import type { Frame, Wire } from '../../lib/stream/wire.ts';
 import { withoutPins } from '../../lib/tls/target.ts';
+import { NodeTurns } from './node-turns.ts';
 
 const STARTS_PER_FRAME = 100;
+const HUNG_UP = 'the AppMaster hung up';
 
 export const LAUNCHER_LIMITS = {
-  /** A connection to each of thousands of nodes would outgrow an AppMaster's container. Busy ones are never closed. */
+  /** A connection to each of thousands of nodes would outgrow an AppMaster's container. Further nodes wait their turn. */
   mostLinks: 256,
   /** How long a node may be silent while a start waits for its answer. */
   patienceMs: 30_000,
@@ -24,30 +27,46 @@ export const LAUNCHER_LIMITS = {
 
 type Answer = Reason | undefined;
 
+const unreachable = (address: string, detail: string): Reason =>
+  explain({ code: 'UNREACHABLE', service: 'NodeManager', address: withoutPins(address), detail });
+
 /** Starts an AppMaster's containers, over one stream for each node. A call for each would cost more than the launch. */
 export class NodeLauncher {
   /** By node, least recently used first. */
   private readonly links = new Map<string, Link>();
+  private readonly turns: NodeTurns;
+  private readonly closing = new AbortController();
 
-  constructor(private readonly limits = LAUNCHER_LIMITS) {}
+  constructor(private readonly limits = LAUNCHER_LIMITS) {
+    this.turns = new NodeTurns(limits.mostLinks);
+    // Each start that waits to be repeated listens.
+    setMaxListeners(0, this.closing.signal);
+  }
 
   /** Resolves to the reason if the node refused the container or could not be reached. */
-  async start(grant: Grant, spec: LaunchSpec): Promise<Answer> {
+  start(grant: Grant, spec: LaunchSpec): Promise<Answer> {
+    return this.turns.run(grant.node, () => this.persist(grant, spec));
+  }
+
+  /** Every start that has no answer yet resolves as unreachable, and none is sent again. */
+  close(): void {
+    this.closing.abort();
+    for (const link of this.links.values()) link.close(HUNG_UP);
+    this.links.clear();
+  }
+
+  private async persist(grant: Grant, spec: LaunchSpec): Promise<Answer> {
     let refusal = await this.attempt(grant, spec);
     for (const delayMs of this.limits.retryDelaysMs) {
       if (!refusal?.retryable) break;
-      await pause(delayMs);
+      await pause(delayMs, undefined, { signal: this.closing.signal }).catch(() => {});
       refusal = await this.attempt(grant, spec);
     }
     return refusal;
   }
 
-  close(): void {
-    for (const link of this.links.values()) link.close('the AppMaster hung up');
-    this.links.clear();
-  }
-
   private async attempt(grant: Grant, spec: LaunchSpec): Promise<Answer> {
+    if (this.closing.signal.aborted) return unreachable(grant.nodeAddress, HUNG_UP);
     try {
       return await this.linkTo(grant).start({ grant, spec });
     } catch (error) {
@@ -110,7 +129,7 @@ class Link {
   }
 
   close(detail: string): void {
-    this.end(explain({ code: 'UNREACHABLE', service: 'NodeManager', address: withoutPins(this.address), detail }));
+    this.end(unreachable(this.address, detail));
   }
 
   private send(): void {

@@ -1,8 +1,7 @@
 // The AppMaster's process. A NodeManager starts it, and gives it everything through the environment.
 import { openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { LAUNCHER_LIMITS, NodeLauncher } from '../../client/master/node-launcher.ts';
-import { NodeTurns } from '../../client/master/node-turns.ts';
+import { NodeLauncher } from '../../client/master/node-launcher.ts';
 import { formatAttemptId, parseContainerId } from '../../lib/ids.ts';
 import { AllocatorDefinition } from '../../lib/protocol/messages.ts';
 import { RpcChannel } from '../../lib/rpc/client.ts';
@@ -19,7 +18,6 @@ const { CONTAINER_ID = '', HEDDLE_RM = '', HEDDLE_TOKEN, LOG_DIRS = '', NM_HOST 
 const [logDirectory = ''] = LOG_DIRS.split(',');
 const syslog = openSync(join(logDirectory, 'syslog'), 'a');
 const launcher = new NodeLauncher();
-const turns = new NodeTurns(LAUNCHER_LIMITS.mostLinks);
 
 function log(line: LogLine): void {
   try {
@@ -41,7 +39,7 @@ const runtime = new MasterRuntime(formatAttemptId(parseContainerId(CONTAINER_ID)
   clock: systemClock,
   dial: new RpcChannel('ResourceManager', HEDDLE_RM).stub(AllocatorDefinition, HEDDLE_TOKEN).allocate,
   async launch(grant, spec, refused) {
-    const reason = await turns.run(grant.node, () => launcher.start(grant, spec));
+    const reason = await launcher.start(grant, spec);
     if (reason) refused(reason);
   },
   file: (step, done) => void runFileStep(step).then(done),

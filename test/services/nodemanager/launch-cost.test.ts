@@ -135,7 +135,8 @@ test('links beyond the limit are closed, least recently used first', async () =>
   expect(opened).toEqual([1, 2, 2, 3, 3, 4]);
 });
 
-test('a node that takes the connection and says nothing is dialled again', async () => {
+/** Takes connections, and says nothing. */
+async function silentNode() {
   const sockets = [];
   const server = createServer((socket) => sockets.push(socket.on('error', () => {})));
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
@@ -143,7 +144,24 @@ test('a node that takes the connection and says nothing is dialled again', async
     server.close();
     for (const socket of sockets) socket.destroy();
   });
-  const start = launcherFor(`127.0.0.1:${server.address().port}`, { patienceMs: 200, retryDelaysMs: [0] });
+  return { address: `127.0.0.1:${server.address().port}`, sockets };
+}
+
+test('closing a launcher ends the starts that wait for an answer, a repeat or a turn', async () => {
+  const { address: nodeAddress, sockets } = await silentNode();
+  const launcher = new NodeLauncher({ mostLinks: 1, patienceMs: 600_000, retryDelaysMs: [600_000] });
+  const { grant, spec } = startOf('true');
+  const starts = ['a', 'b'].map((node) => launcher.start({ ...grant, node, nodeAddress }, spec));
+  await expect.poll(() => sockets.length).toBe(1);
+  launcher.close();
+  const hungUp = { code: 'UNREACHABLE', message: expect.stringContaining('hung up') };
+  expect(await Promise.all(starts)).toMatchObject([hungUp, hungUp]);
+  expect(sockets).toHaveLength(1);
+});
+
+test('a node that takes the connection and says nothing is dialled again', async () => {
+  const { address, sockets } = await silentNode();
+  const start = launcherFor(address, { patienceMs: 200, retryDelaysMs: [0] });
   expect(await start()).toMatchObject({ code: 'UNREACHABLE', message: expect.stringContaining('no answer') });
   await expect.poll(() => sockets.length).toBe(2);
 });
