@@ -11,6 +11,9 @@ import type { Answer, Outcome, Scenario } from './scenario.ts';
 const INTERLEAVED_ORDERS = Array.from({ length: 20 }, (_, order) => String(order));
 const ORDERS = [...INTERLEAVED_ORDERS, '-1', '-2'];
 
+/** For one scenario, which takes seconds. */
+const PATIENCE_MS = 5 * 60_000;
+
 const PACKAGE = 'org.apache.hadoop.yarn.server.resourcemanager';
 const beside = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
@@ -41,7 +44,9 @@ export async function askHadoop(scenarios: readonly Scenario[]): Promise<Answer[
   driver.stdin.end(scenarios.map((scenario) => `${JSON.stringify(scenario)}\n`).join(''));
 
   const answers: Answer[] = [];
+  const impatience = setTimeout(() => driver.kill('SIGKILL'), PATIENCE_MS).unref();
   for await (const line of createInterface(driver.stdout)) {
+    impatience.refresh();
     const answer: Answer = JSON.parse(line);
     const interleaved = distinct(answer.outcomes.slice(0, INTERLEAVED_ORDERS.length)).length;
     answers.push({ ...answer, outcomes: distinct(answer.outcomes), interleaved });
@@ -49,6 +54,6 @@ export async function askHadoop(scenarios: readonly Scenario[]): Promise<Answer[
   }
   await closed;
   const unanswered = scenarios[answers.length];
-  if (unanswered) throw new Error(`The driver stopped at ${unanswered.name}.`);
+  if (unanswered) throw new Error(`The driver stopped or hung at ${unanswered.name}.`);
   return answers;
 }

@@ -1,9 +1,7 @@
-import { type ChildProcessByStdio, spawn } from 'node:child_process';
-import { createInterface } from 'node:readline';
-import type { Readable, Writable } from 'node:stream';
+import { spawn } from 'node:child_process';
 import { DRIVER } from '../../parity/hadoop.ts';
 import { hadoopArguments } from '../../parity/java.ts';
-import { Missing } from '../measure.ts';
+import { Conversation } from '../peers/conversation.ts';
 import { taskCounts, type Work } from './work.ts';
 
 const MAIN_CLASS = 'org.apache.hadoop.yarn.server.resourcemanager.Churn';
@@ -17,21 +15,15 @@ export const TUNED = {
 
 /** Hadoop's CapacityScheduler alone, in a JVM of its own. Build `DRIVER` first. */
 export class HadoopChurn {
-  private readonly driver: ChildProcessByStdio<Writable, Readable, null>;
-  private readonly answers: AsyncIterator<string>;
+  private readonly driver: Conversation;
   private fullness = 0;
 
   constructor(
     private readonly work: Work,
     settings: Record<string, string>,
   ) {
-    this.driver = spawn('java', [...FLAGS, ...hadoopArguments(DRIVER), MAIN_CLASS], {
-      stdio: ['pipe', 'pipe', 'inherit'],
-    });
-    // If it dies, the missing answer says so.
-    for (const emitter of [this.driver, this.driver.stdin]) emitter.on('error', () => {});
-    this.answers = createInterface(this.driver.stdout)[Symbol.asyncIterator]();
-    this.send({ ...work, settings: { ...work.settings, ...settings } });
+    this.driver = new Conversation(spawn('java', [...FLAGS, ...hadoopArguments(DRIVER), MAIN_CLASS]));
+    this.driver.say(JSON.stringify({ ...work, settings: { ...work.settings, ...settings } }));
   }
 
   /** Fullness can only rise. */
@@ -47,17 +39,11 @@ export class HadoopChurn {
 
   /** It also ends by itself once this process has. */
   close(): void {
-    this.driver.kill();
-  }
-
-  private send(line: object): void {
-    this.driver.stdin.write(`${JSON.stringify(line)}\n`);
+    void this.driver.stop();
   }
 
   private async command(line: object): Promise<number> {
-    this.send(line);
-    const { done, value } = await this.answers.next();
-    if (done) throw new Missing("the driver of Hadoop's scheduler stopped");
-    return Number(value);
+    this.driver.say(JSON.stringify(line));
+    return Number(await this.driver.hear(/^\d+$/));
   }
 }
