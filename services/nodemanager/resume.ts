@@ -10,7 +10,8 @@ import type { Fetch } from './localization/download.ts';
 import { LocalizingHost } from './localization/localizing-host.ts';
 import { Opened } from './opened.ts';
 import { DEAD_WIRE, NodeRuntime, type NodeRuntimeOptions } from './runtime.ts';
-import { type NodeSettings, nodeEnvironment, readSettings } from './settings.ts';
+import { nodeEnvironment } from './script/node-environment.ts';
+import { type NodeSettings, readSettings } from './settings.ts';
 import { type NodeState, openState } from './state/directory.ts';
 
 /** How long a stopping node waits for processes that have had SIGKILL. */

@@ -1,10 +1,6 @@
-// Turns the configuration, and this machine, into what the node says of itself and gives its containers.
-
-import { accessSync, constants } from 'node:fs';
-import { availableParallelism, homedir, hostname, totalmem } from 'node:os';
+// Turns the configuration, and this machine, into what the node says of itself and how it behaves.
+import { availableParallelism, hostname, totalmem } from 'node:os';
 import { join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { isLoopback, parseAddress } from '../../lib/address.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import type { Key } from '../../lib/config/key.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
@@ -15,29 +11,22 @@ import {
   RESOURCE_TYPE_PREFIX,
   resourceTypeKey,
 } from '../../lib/config/keys/nodemanager.ts';
-import { resourceManagerAddresses } from '../../lib/config/managers.ts';
 import { isNodeName } from '../../lib/ids.ts';
 import { NodeDescription, type NodeDirectory, type Resource, StorageType } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { MEMORY, resource, VCORES } from '../../lib/resources.ts';
-import { ANY_SIGNED } from '../../lib/tls/target.ts';
 import type { Retention } from './core/applications.ts';
 import { type DiskPolicy, NEVER_FULL } from './core/fullness.ts';
 import { GPU } from './core/gpus.ts';
 import type { HealthScript } from './health/script-checker.ts';
 import type { AccountPolicy } from './isolation/accounts.ts';
 import type { Limits } from './limits/monitor.ts';
-import { isVariableName, type NodeEnvironment } from './script/launch-script.ts';
 
 // Hadoop's share, which leaves the rest to the system.
 const SHARE_OF_DETECTED_MEMORY = 0.8;
 const USUAL_MOST_USED_PERCENT = 90;
 // A laptop that is 95% full may still have room for any job that it will run.
 const AMPLE_FREE_MB = 1024;
-
-const program = (name: string) => fileURLToPath(new URL(name, import.meta.url));
-/** What Heddle's own containers run. */
-export const PROGRAMS = { appMaster: program('appmaster.js'), mapReduce: program('mapreduce.js') };
 
 export interface NodeSettings {
   /** Without its addresses, whose ports are known only once they are bound. */
@@ -165,57 +154,4 @@ function resourceOf(configuration: Configuration): Resource {
     vcores > 0 ? vcores : availableParallelism(),
     Object.fromEntries(named),
   );
-}
-
-export function nodeEnvironment(configuration: Configuration, node: NodeDescription, token: string): NodeEnvironment {
-  const inherited = configuration.get(keys.inheritedVariables).flatMap((name) => {
-    const value = process.env[name];
-    const isSecret = name === 'HEDDLE_TOKEN' || (token !== '' && value?.includes(token));
-    return value === undefined || isSecret || !isVariableName(name) ? [] : [[name, value]];
-  });
-  const portOf = (address: string) => String(parseAddress(address)?.port ?? 0);
-  const resourceManager = resourceManagerAddresses(configuration);
-  const hadoopHost = parseAddress(node.hadoopAddress ?? node.address)?.host ?? '';
-  const isOnLoopback = isLoopback(hadoopHost);
-  const { NODE_EXTRA_CA_CERTS } = process.env;
-  // Node is slow to load authorities, so only those who need them to verify the ResourceManager get them.
-  const trust =
-    NODE_EXTRA_CA_CERTS && resourceManager.endsWith(`#${ANY_SIGNED}`)
-      ? { NODE_EXTRA_CA_CERTS: resolve(NODE_EXTRA_CA_CERTS) }
-      : undefined;
-  return {
-    inherited: { ...writableHome(), ...Object.fromEntries(inherited) },
-    everyContainer: { NM_HOST: node.name, NM_PORT: portOf(node.address), NM_HTTP_PORT: portOf(node.httpAddress) },
-    appMaster: {
-      HEDDLE_NODE: process.execPath,
-      HEDDLE_APPMASTER: PROGRAMS.appMaster,
-      HEDDLE_RM: resourceManager,
-      ...trust,
-    },
-    hadoop: {
-      // Spark's driver would otherwise listen on the machine's outward address.
-      inherited: isOnLoopback ? { SPARK_LOCAL_IP: hadoopHost.includes(':') ? '::1' : '127.0.0.1' } : {},
-      everyContainer: {
-        // Spark makes its links to logs from this and NM_HTTP_PORT.
-        NM_HOST: parseAddress(node.httpAddress)?.host ?? node.name,
-        NM_PORT: portOf(node.hadoopAddress ?? node.address),
-      },
-    },
-    noteTaker: {
-      HEDDLE_NODE: process.execPath,
-      HEDDLE_MAPREDUCE: PROGRAMS.mapReduce,
-      HEDDLE_RESOURCEMANAGER: resourceManager,
-      ...trust,
-    },
-  };
-}
-
-/** A service account may have none. Then each container's work directory stands in. */
-function writableHome(): { HOME?: string } {
-  try {
-    accessSync(homedir(), constants.W_OK);
-    return { HOME: homedir() };
-  } catch {
-    return {};
-  }
 }

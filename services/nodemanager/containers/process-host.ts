@@ -5,7 +5,7 @@ import type { Log } from '../../../lib/log.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import { type Cause, explain, HeddleError, messageOf } from '../../../lib/reasons/reasons.ts';
 import { type ProcessFacts, signalGroup } from '../../../lib/system/processes.ts';
-import type { Ending, Launch } from '../core/effects.ts';
+import { type Ending, emptyEnding, type Launch } from '../core/effects.ts';
 import type { Signal } from '../core/signals.ts';
 import { Remover } from '../files/remover.ts';
 import { giveFolders } from '../isolation/folders.ts';
@@ -161,9 +161,7 @@ export class ProcessHost implements ContainerHost {
 
   /** What befell the node must cost its task nothing. */
   private interrupted(cause: Cause): Ending {
-    const launchFailure = explain(cause);
-    const finishedMs = this.options.clock.now();
-    return { launchFailure, exitStatus: ExitStatus.ABORTED, stderrTail: '', outputBytes: 0, finishedMs };
+    return { ...emptyEnding(this.options.clock.now()), launchFailure: explain(cause), exitStatus: ExitStatus.ABORTED };
   }
 
   private failedLaunch(containerId: string, error: unknown): Ending {
@@ -171,7 +169,7 @@ export class ProcessHost implements ContainerHost {
       error instanceof HeddleError ? error.reason : explain({ code: 'CANNOT_LAUNCH', detail: messageOf(error) });
     this.options.log.warn({ containerId, reason: launchFailure.message }, 'could not launch a container');
     const exitStatus = error instanceof Error && isFileError(error) ? ExitStatus.DISKS_FAILED : undefined;
-    return { launchFailure, exitStatus, stderrTail: '', outputBytes: 0, finishedMs: this.options.clock.now() };
+    return { ...emptyEnding(this.options.clock.now()), launchFailure, exitStatus };
   }
 }
 

@@ -60,6 +60,9 @@ export interface Ending {
   note?: Uint8Array | undefined;
 }
 
+/** The ending of a container that never had a process, or whose process left nothing to read. */
+export const emptyEnding = (finishedMs: number): Ending => ({ stderrTail: '', outputBytes: 0, finishedMs });
+
 /** To be carried out in order. */
 export type Effect =
   | { kind: 'save'; record: NodeRecord }

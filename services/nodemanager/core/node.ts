@@ -2,7 +2,6 @@ import type { Principal } from '../../../lib/auth/tokens.ts';
 import { isUserName } from '../../../lib/ids.ts';
 import { Endings } from '../../../lib/metrics/endings.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
-import type { Metric } from '../../../lib/protocol/messages.ts';
 import {
   type ContainerStart,
   ContainerState,
@@ -11,6 +10,7 @@ import {
   type Fault,
   type FromNode,
   Grant,
+  type Metric,
   type NodeDescription,
 } from '../../../lib/protocol/messages.ts';
 import { HeddleError } from '../../../lib/reasons/reasons.ts';
@@ -20,7 +20,7 @@ import { Condition } from './condition.ts';
 import { Containers } from './containers.ts';
 import { ownDirectories } from './directories.ts';
 import { markTrouble, troubleOf } from './disk-trouble.ts';
-import type { Effect, Ending } from './effects.ts';
+import { type Effect, type Ending, emptyEnding } from './effects.ts';
 import type { DiskPolicy, Reading } from './fullness.ts';
 import { gpusFor } from './gpus.ts';
 import { type Registration, requireCurrent, requireGenuine, requireOwnContainer } from './grants.ts';
@@ -48,7 +48,7 @@ interface Preparation {
   gpus: number[] | undefined;
 }
 
-/** One node's containers, from grant to forgetting. A refusal is a HeddleError, and changes nothing. */
+/** One node's containers, in the order of their lives. A refusal is a HeddleError, and changes nothing. */
 export class NodeCore {
   readonly condition: Condition;
   readonly containers: Containers;
@@ -70,10 +70,6 @@ export class NodeCore {
     const applications = saved.filter((each) => each.kind === 'application');
     this.applications = new Applications(description, retention, applications);
     this.placer = new Placer(this.condition);
-  }
-
-  metrics(isConnected: boolean): Metric[] {
-    return metricsOf(this.condition.description, [...this.containers.running.values()], this.endings, isConnected);
   }
 
   /** Takes up what the last NodeManager left unfinished. */
@@ -123,49 +119,28 @@ export class NodeCore {
     }
   }
 
-  stopForMaster(containerId: string, caller: Principal): Effect[] {
-    requireOwnContainer(
-      caller,
-      containerId,
-      this.containers.running.get(containerId)?.status.grant?.isAppMaster ?? false,
-    );
-    if (!this.containers.hasRun(containerId) && !this.containers.spent.get(containerId)) {
-      throw new HeddleError({ code: 'CONTAINER_NOT_ON_NODE', containerId, node: this.description.name });
+  private accept(start: ContainerStart, grant: Grant, nowMs: number): Effect[] {
+    const record = newRecord(start, grant);
+    const { applicationId } = record;
+    const node = this.description.name;
+    if (!isUserName(grant.user)) throw new HeddleError({ code: 'GRANT_USER_INVALID', user: grant.user });
+    if (this.applications.isFinished(applicationId)) throw new HeddleError({ code: 'APPLICATION_OVER', applicationId });
+    if (this.draining) throw new HeddleError({ code: 'NODE_STOPPING', node });
+    if (this.containers.running.size + this.containers.complete.size >= MOST_CONTAINERS) {
+      throw new HeddleError({ code: 'NODE_BACKLOG', node, containers: MOST_CONTAINERS });
     }
-    return this.stop(containerId, STOPPED_BY_MASTER);
-  }
-
-  statusForMaster(containerId: string, caller: Principal): ContainerStatus {
-    requireOwnContainer(caller, containerId, false);
-    const record = this.containers.running.get(containerId) ?? this.containers.complete.get(containerId);
-    if (record) return this.statusOf(record);
-    const exitStatus = this.containers.spent.get(containerId)?.exitStatus;
-    if (exitStatus !== undefined)
-      return ContainerStatus.create({ grant: { containerId }, state: ContainerState.COMPLETE, exitStatus });
-    throw new HeddleError({ code: 'CONTAINER_NOT_ON_NODE', containerId, node: this.description.name });
-  }
-
-  stopForResourceManager({ containerId, ...outcome }: ContainerStop, nowMs: number): Effect[] {
-    return this.containers.hasRun(containerId)
-      ? this.stop(containerId, outcome)
-      : this.containers.bar(containerId, nowMs);
-  }
-
-  stop(containerId: string, outcome: Outcome): Effect[] {
-    const known = this.containers.running.get(containerId);
-    if (!known || known.stop) return [];
-    const record = { ...known, stop: { containerId, ...outcome } };
-    this.containers.running.set(containerId, record);
+    const needs = storageNeedsIn({ ...start.spec?.environment, ...start.spec?.literalEnvironment });
+    const gpus = gpusFor(grant, this.description, this.containers.running.values());
+    record.gpus = gpus ?? [];
+    record.status.state = ContainerState.RUNNING;
+    record.status.startedMs = nowMs;
+    this.containers.running.set(record.id, record);
+    this.preparing.set(record.id, { start, grant, needs, gpus });
     return [
+      ...this.applications.hold(applicationId, grant.user),
       { kind: 'save', record },
-      { kind: 'kill', containerId },
+      { kind: 'prepare', containerId: record.id },
     ];
-  }
-
-  revoke(containerId: string, nowMs: number): Effect[] {
-    return this.containers.hasRun(containerId)
-      ? []
-      : [...this.containers.bar(containerId, nowMs), { kind: 'neverStarted', containerId }];
   }
 
   /** Follows the check that `prepare` asked for, so the ResourceManager hears of a bad disk before any refusal. */
@@ -174,7 +149,7 @@ export class NodeCore {
     if (!known || !preparation) return [];
     this.preparing.delete(containerId);
     const { start, grant, needs, gpus } = preparation;
-    const ending = { stderrTail: '', outputBytes: 0, finishedMs: nowMs };
+    const ending = emptyEnding(nowMs);
     if (known.stop) return [{ kind: 'abandon', containerId, ending }];
     let placed: Placed;
     try {
@@ -205,13 +180,39 @@ export class NodeCore {
     return canReport && this.notes.takeNews(containerId) ? [{ kind: 'report', status: this.statusOf(record) }] : [];
   }
 
-  recordDisks(readings: ReadonlyMap<string, Reading>, nowMs: number): Effect[] {
-    const { disks } = this.condition;
-    const hadFailed = disks.failedPaths;
-    const effects = this.condition.recordDisks(readings);
-    effects.push(...markTrouble(this.containers.running, disks.noticeReplaced(readings), this.condition.directories));
-    if (hadFailed.every((path) => disks.failedPaths.includes(path))) return effects;
-    return [...effects, ...this.applications.finishedIds().flatMap((id) => this.tidy(id, nowMs))];
+  stopForMaster(containerId: string, caller: Principal): Effect[] {
+    requireOwnContainer(
+      caller,
+      containerId,
+      this.containers.running.get(containerId)?.status.grant?.isAppMaster ?? false,
+    );
+    if (!this.containers.hasRun(containerId) && !this.containers.spent.get(containerId)) {
+      throw new HeddleError({ code: 'CONTAINER_NOT_ON_NODE', containerId, node: this.description.name });
+    }
+    return this.stop(containerId, STOPPED_BY_MASTER);
+  }
+
+  stopForResourceManager({ containerId, ...outcome }: ContainerStop, nowMs: number): Effect[] {
+    return this.containers.hasRun(containerId)
+      ? this.stop(containerId, outcome)
+      : this.containers.bar(containerId, nowMs);
+  }
+
+  stop(containerId: string, outcome: Outcome): Effect[] {
+    const known = this.containers.running.get(containerId);
+    if (!known || known.stop) return [];
+    const record = { ...known, stop: { containerId, ...outcome } };
+    this.containers.running.set(containerId, record);
+    return [
+      { kind: 'save', record },
+      { kind: 'kill', containerId },
+    ];
+  }
+
+  revoke(containerId: string, nowMs: number): Effect[] {
+    return this.containers.hasRun(containerId)
+      ? []
+      : [...this.containers.bar(containerId, nowMs), { kind: 'neverStarted', containerId }];
   }
 
   /** Whether a disk could be to blame for this ending, so that a check must come first. */
@@ -234,6 +235,16 @@ export class NodeCore {
     return [...effects, ...this.tidy(record.applicationId, nowMs)];
   }
 
+  private conclude(known: ContainerRecord, result: Outcome & Partial<ContainerStatus>): Effect[] {
+    const record = { ...known, status: Object.assign({ ...known.status, state: ContainerState.COMPLETE }, result) };
+    this.containers.complete.set(record.id, record);
+    this.endings.add(record.status.exitStatus);
+    return [
+      { kind: 'save', record },
+      { kind: 'report', status: record.status },
+    ];
+  }
+
   finishApplication(applicationId: string, nowMs: number): Effect[] {
     return [
       ...(this.applications.isFinished(applicationId) ? [] : this.applications.finish(applicationId, nowMs)),
@@ -247,6 +258,21 @@ export class NodeCore {
     return this.applications.tidy(applicationId, nowMs, this.condition.disks.failedPaths.length > 0);
   }
 
+  /** Stops every container, and starts no more. */
+  drain(): Effect[] {
+    this.draining = true;
+    return [...this.containers.running.keys()].flatMap((id) => this.stop(id, STOPPED_WITH_NODE));
+  }
+
+  recordDisks(readings: ReadonlyMap<string, Reading>, nowMs: number): Effect[] {
+    const { disks } = this.condition;
+    const hadFailed = disks.failedPaths;
+    const effects = this.condition.recordDisks(readings);
+    effects.push(...markTrouble(this.containers.running, disks.noticeReplaced(readings), this.condition.directories));
+    if (hadFailed.every((path) => disks.failedPaths.includes(path))) return effects;
+    return [...effects, ...this.applications.finishedIds().flatMap((id) => this.tidy(id, nowMs))];
+  }
+
   injectFault(fault: Fault): Effect[] {
     const effects = this.condition.inject(fault);
     const lastWords = this.condition.lastWordsOfTasks;
@@ -258,10 +284,14 @@ export class NodeCore {
     return effects;
   }
 
-  /** Stops every container, and starts no more. */
-  drain(): Effect[] {
-    this.draining = true;
-    return [...this.containers.running.keys()].flatMap((id) => this.stop(id, STOPPED_WITH_NODE));
+  statusForMaster(containerId: string, caller: Principal): ContainerStatus {
+    requireOwnContainer(caller, containerId, false);
+    const record = this.containers.running.get(containerId) ?? this.containers.complete.get(containerId);
+    if (record) return this.statusOf(record);
+    const exitStatus = this.containers.spent.get(containerId)?.exitStatus;
+    if (exitStatus !== undefined)
+      return ContainerStatus.create({ grant: { containerId }, state: ContainerState.COMPLETE, exitStatus });
+    throw new HeddleError({ code: 'CONTAINER_NOT_ON_NODE', containerId, node: this.description.name });
   }
 
   private statusOf({ id, status }: ContainerRecord): ContainerStatus {
@@ -269,37 +299,7 @@ export class NodeCore {
     return note ? { ...status, note } : status;
   }
 
-  private accept(start: ContainerStart, grant: Grant, nowMs: number): Effect[] {
-    const record = newRecord(start, grant);
-    const { applicationId } = record;
-    const node = this.description.name;
-    if (!isUserName(grant.user)) throw new HeddleError({ code: 'GRANT_USER_INVALID', user: grant.user });
-    if (this.applications.isFinished(applicationId)) throw new HeddleError({ code: 'APPLICATION_OVER', applicationId });
-    if (this.draining) throw new HeddleError({ code: 'NODE_STOPPING', node });
-    if (this.containers.running.size + this.containers.complete.size >= MOST_CONTAINERS) {
-      throw new HeddleError({ code: 'NODE_BACKLOG', node, containers: MOST_CONTAINERS });
-    }
-    const needs = storageNeedsIn({ ...start.spec?.environment, ...start.spec?.literalEnvironment });
-    const gpus = gpusFor(grant, this.description, this.containers.running.values());
-    record.gpus = gpus ?? [];
-    record.status.state = ContainerState.RUNNING;
-    record.status.startedMs = nowMs;
-    this.containers.running.set(record.id, record);
-    this.preparing.set(record.id, { start, grant, needs, gpus });
-    return [
-      ...this.applications.hold(applicationId, grant.user),
-      { kind: 'save', record },
-      { kind: 'prepare', containerId: record.id },
-    ];
-  }
-
-  private conclude(known: ContainerRecord, result: Outcome & Partial<ContainerStatus>): Effect[] {
-    const record = { ...known, status: Object.assign({ ...known.status, state: ContainerState.COMPLETE }, result) };
-    this.containers.complete.set(record.id, record);
-    this.endings.add(record.status.exitStatus);
-    return [
-      { kind: 'save', record },
-      { kind: 'report', status: record.status },
-    ];
+  metrics(isConnected: boolean): Metric[] {
+    return metricsOf(this.condition.description, [...this.containers.running.values()], this.endings, isConnected);
   }
 }

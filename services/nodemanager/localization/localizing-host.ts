@@ -10,7 +10,7 @@ import type { Log } from '../../../lib/log.ts';
 import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
 import { type JobFile, LaunchSpec, type NodeDescription } from '../../../lib/protocol/messages.ts';
 import { explain, messageOf, reasonOf } from '../../../lib/reasons/reasons.ts';
-import type { Ending, Launch } from '../core/effects.ts';
+import { type Ending, emptyEnding, type Launch } from '../core/effects.ts';
 import type { Signal } from '../core/signals.ts';
 import type { Accounts } from '../isolation/accounts.ts';
 import type { ContainerHost } from '../ports.ts';
@@ -181,7 +181,7 @@ export class LocalizingHost implements ContainerHost {
   }
 
   private failure(containerId: string, error: unknown, wasStopped: boolean): Ending {
-    const ending = { stderrTail: '', outputBytes: 0, finishedMs: this.options.clock.now() };
+    const ending = emptyEnding(this.options.clock.now());
     if (wasStopped) return ending;
     this.options.log.warn({ containerId, reason: messageOf(error) }, "could not localize a container's files");
     if (!(error instanceof Error && 'syscall' in error)) return { ...ending, launchFailure: reasonOf(error) };

@@ -61,7 +61,7 @@ export function nodeOperations(
         const { containerId } = request;
         const { applicationId } = parseContainerId(containerId);
         const owner = runtime().ownerOf(applicationId);
-        // Logs that are kept for ever outlast the record of whose they are.
+        // The record outlasts the logs. Only an admin may read any that could not be removed.
         if (owner === undefined && caller.role !== 'admin')
           throw new HeddleError({ code: 'NO_LOGS_ON_NODE', containerId, node: node.name });
         // An owner needs no ResourceManager. Only it knows the lists that admit others.
