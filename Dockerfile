@@ -9,7 +9,7 @@ RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
 FROM ${NODE_IMAGE}
 COPY --from=build /opt/heddle/node_modules /opt/heddle/node_modules
-COPY --from=build /opt/heddle/package.json /opt/heddle/
+COPY --from=build /opt/heddle/package.json /opt/heddle/LICENSE /opt/heddle/
 COPY --from=build /opt/heddle/examples /opt/heddle/examples
 COPY --from=build /opt/heddle/dist /opt/heddle/dist
 # A new volume takes the owner of the folder that it is mounted on.
