@@ -1,7 +1,9 @@
-// Builds dist/: three executables, the bundles that they run (see lib/system/bundles.ts), and the dashboard's page.
-import { chmodSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+// Builds dist/: three executables, the bundles that they run (see lib/system/bundles.ts), the library, the dashboard's
+// page, and the licences of what these hold.
+import { chmodSync, copyFileSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { build } from 'esbuild';
+import { notices } from './build/notices.js';
 
 /** What Heddle's own containers run. */
 const CONTAINER_PROGRAMS = { appmaster: './services/appmaster/main.ts', mapreduce: './mapreduce/main.ts' };
@@ -24,6 +26,7 @@ const LIBRARIES = {
   zod: 'zod',
 };
 
+/** Only these are `dependencies`, which an install fetches. */
 const UNBUNDLED = [
   // lmdb finds its native binary relative to its own folder, and etcd3 its .proto files.
   'lmdb',
@@ -39,8 +42,11 @@ const FOR_NODE = {
   format: 'cjs',
   target: 'node20.19',
   outdir: 'dist',
+  metafile: true,
   logLevel: 'warning',
 };
+
+const BUNDLE_URL = '"use strict";\nconst bundleUrl = require("node:url").pathToFileURL(__filename).href;';
 
 /** Entry points that are a line or two of code, by the name of their output. */
 function entries(sources, suffix = '') {
@@ -85,7 +91,7 @@ async function buildBundles() {
   const programs = Object.entries(CONTAINER_PROGRAMS).map(([name, main]) => [name, `import '${main}';`]);
   const libraries = Object.entries(LIBRARIES).map(([id, name]) => [name, `module.exports = require('${id}');`]);
   const { entryPoints, plugins } = entries(Object.fromEntries([...commands, ...programs, ...libraries]), '.bundle');
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     ...FOR_NODE,
     entryPoints,
     plugins: [...plugins, sharedLibraries, withoutTranslations],
@@ -93,15 +99,25 @@ async function buildBundles() {
     // A module behind `import()` is in the bundle, and runs only on demand.
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'bundleUrl' },
-    banner: {
-      js: `(function (module, require, __filename, __dirname) {
-"use strict";
-const bundleUrl = require("node:url").pathToFileURL(__filename).href;`,
-    },
+    banner: { js: `(function (module, require, __filename, __dirname) {\n${BUNDLE_URL}` },
     footer: { js: '})' },
     write: false,
   });
   for (const { path, text } of outputFiles) writeFileSync(path, asAscii(text));
+  return metafile;
+}
+
+/** One plain module, for `import` and `require` alike. It leaves the code cache out of other people's processes. */
+async function buildLibrary() {
+  const { metafile } = await build({
+    ...FOR_NODE,
+    entryPoints: { library: 'client/library/index.ts' },
+    external: UNBUNDLED,
+    define: { 'import.meta.url': 'bundleUrl' },
+    banner: { js: BUNDLE_URL },
+  });
+  copyFileSync('client/library/api.ts', 'dist/library.d.ts');
+  return metafile;
 }
 
 async function buildExecutables() {
@@ -112,18 +128,22 @@ async function buildExecutables() {
   writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
 }
 
-function buildDashboard() {
-  return build({
+async function buildDashboard() {
+  const { metafile } = await build({
     entryPoints: ['web/main.tsx', 'web/style.css', 'web/index.html', 'web/icon.svg'],
     loader: { '.html': 'copy', '.svg': 'copy' },
     bundle: true,
     minify: true,
     format: 'esm',
     outdir: 'dist/web',
+    metafile: true,
     logLevel: 'warning',
   });
+  return metafile;
 }
 
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
-await Promise.all([buildBundles(), buildExecutables(), buildDashboard()]);
+await buildExecutables();
+const metafiles = await Promise.all([buildBundles(), buildLibrary(), buildDashboard()]);
+writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(metafiles));

@@ -4,6 +4,9 @@ import { type Catalog, listed, printable, quoted, suggestion } from './wording.t
 const RECURSIVE = 'mapreduce.input.fileinputformat.input.dir.recursive';
 
 export const submittingReasons = {
+  NOT_AN_APPMASTER: () => ({
+    message: "No node started this process as an AppMaster. Submit it with the client's `submitAppMaster`.",
+  }),
   JAR_NOT_RUN: (f: { jar: string; program: string }) => ({
     message: `Heddle runs no Java, so ${printable(f.jar)} is not read. This is Heddle's own ${f.program}.`,
   }),

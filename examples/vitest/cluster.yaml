@@ -1,0 +1,4 @@
+labels: { gpu: exclusive }
+nodes:
+  - { name: workstation }
+  - { name: trainer, label: gpu }
