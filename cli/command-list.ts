@@ -27,6 +27,7 @@ export const COMMANDS = {
   resourcemanager: 'run a ResourceManager in the foreground',
   join: 'print what adds another machine, or a user, to the cluster',
   nodemanager: 'run a NodeManager in the foreground',
+  completion: 'print a completion script for bash, zsh or fish',
   version: "print Heddle's version",
 };
 
