@@ -1,5 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
+const REGISTRY_CA_CERTS = process.env.NODE_EXTRA_CA_CERTS ?? '';
 // With it, Node parses every root certificate at start. That is a tenth of a second for each of thousands of processes.
 delete process.env.NODE_EXTRA_CA_CERTS;
 
@@ -16,6 +17,7 @@ export default defineConfig({
             CAPPED,
             'test/compose/**',
             'test/ha/**',
+            'test/install/**',
             'test/python/**',
             'test/root/**',
             'test/spark/**',
@@ -42,6 +44,16 @@ export default defineConfig({
           include: ['test/root/**/*.test.ts'],
           testTimeout: 120_000,
           hookTimeout: 120_000,
+          expect: { poll: { timeout: 30_000, interval: 50 } },
+        },
+      },
+      {
+        test: {
+          name: 'install',
+          include: ['test/install/**/*.test.ts'],
+          env: { REGISTRY_CA_CERTS },
+          testTimeout: 120_000,
+          hookTimeout: 600_000,
           expect: { poll: { timeout: 30_000, interval: 50 } },
         },
       },
