@@ -10,10 +10,10 @@ import { print, printJson } from './output.ts';
 
 interface Web {
   sites: string[];
-  certificateFile?: string;
+  certificateFile?: string | undefined;
 }
 
-/** Undefined if the ResourceManager at this address did not start with TLS or by `up` in this home. */
+/** Undefined if the ResourceManager at this address did not start in this home. */
 export function webInHome(address: string, configuration: Configuration): Web | undefined {
   const local = readClusterFile(heddleHome(process.env));
   if (local?.rpc === address) return { sites: [local.web] };

@@ -9,7 +9,7 @@ import { resourceManagerKeys } from '../lib/config/keys/resourcemanager.ts';
 import { namesResourceManagers, resourceManagerAddresses } from '../lib/config/managers.ts';
 import { HeddleError, messageOf } from '../lib/reasons/reasons.ts';
 import { adminTokenFile } from '../lib/system/credentials.ts';
-import { type Published, publishedFile } from '../lib/tls/published.ts';
+import { leadsTo, type Published, publishedFile } from '../lib/tls/published.ts';
 import { parseTargets, splitTarget, withoutPins, withPin } from '../lib/tls/target.ts';
 
 export interface Connection {
@@ -82,11 +82,12 @@ function startedByUp(home: string): Connection | undefined {
 
 function startedByHand(home: string, given: Configuration): Connection | undefined {
   const configuration = given.withDefaults({ [clusterKeys.home.name]: home });
-  const token = readIfPresent(adminTokenFile(configuration.get(resourceManagerKeys.stateDirectory)))?.trim();
-  if (!token && !namesResourceManagers(given)) return undefined;
-  const published = readPublished(configuration.get(resourceManagerKeys.stateDirectory));
-  if (published && !namesResourceManagers(given)) return { address: published.rpc, token };
-  return { address: pinnedManagers({ HEDDLE_HOME: home }, configuration), token };
+  const directory = configuration.get(resourceManagerKeys.stateDirectory);
+  const published = readPublished(directory);
+  const address = namesResourceManagers(given) ? pinnedManagers({ HEDDLE_HOME: home }, configuration) : published?.rpc;
+  if (address === undefined) return undefined;
+  // The configuration may be another cluster's, as when HADOOP_CONF_DIR is production's.
+  return { address, token: leadsTo(published, address) ? readIfPresent(adminTokenFile(directory))?.trim() : undefined };
 }
 
 /** Those that the configuration names. If it has no pin, that of HEDDLE_RM or of this home's ResourceManager serves. */
@@ -98,7 +99,7 @@ export function pinnedManagers(environment: NodeJS.ProcessEnv, given: Configurat
   return resourceManagerAddresses(configuration).split(',').map(pinned).join();
 }
 
-/** Undefined unless the ResourceManager with this state directory last started with TLS. */
+/** Undefined unless a ResourceManager has started with this state directory. */
 export function readPublished(stateDirectory: string): Published | undefined {
   const path = publishedFile(stateDirectory);
   const text = readIfPresent(path);

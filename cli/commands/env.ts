@@ -1,4 +1,5 @@
 import { findConnection, hadoopFolderIn, heddleHome, readClusterFile } from '../../client/connection.ts';
+import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { parse } from '../arguments.ts';
 import { clientCommand, configurationOf, type SessionFlags } from '../session.ts';
 import { configuredSites, printExports, webInHome } from '../shell-exports.ts';
@@ -13,11 +14,19 @@ export async function run(args: string[]): Promise<undefined> {
   const configuration = configurationOf(flags);
   // Earlier exports are left out, so that running this again replaces them.
   const home = heddleHome(process.env);
-  const connection = findConnection({ HEDDLE_HOME: home }, configuration);
+  const found = findConnection({ HEDDLE_HOME: home }, configuration);
+  const connection = { ...found, token: found.token ?? forwardedToken(home, flags) };
   const { address } = connection;
   const web = webInHome(address, configuration) ?? { sites: configuredSites(address, configuration) };
   // Spark's driver would otherwise listen on the network, where its UI turns away even this machine's browser.
   const forSpark = { HADOOP_CONF_DIR: hadoopFolderIn(home), SPARK_LOCAL_IP: process.env.SPARK_LOCAL_IP || '127.0.0.1' };
   const more = readClusterFile(home)?.hadoop ? forSpark : undefined;
   printExports(connection, web, flags.json, more);
+}
+
+/** An address on the command line is where others reach this home's ResourceManager, such as a port that Docker publishes. */
+function forwardedToken(home: string, { conf, define = {} }: SessionFlags): string | undefined {
+  const { [clusterKeys.resourceManagerAddress.name]: forwarded, ...others } = define;
+  if (forwarded === undefined) return undefined;
+  return findConnection({ HEDDLE_HOME: home }, configurationOf({ conf, define: others })).token;
 }

@@ -1,14 +1,14 @@
-import { existsSync } from 'node:fs';
 import { readPublished } from '../../client/connection.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import { nodeManagerKeys } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import { tlsKeys } from '../../lib/config/keys/tls.ts';
 import { loadConfiguration } from '../../lib/config/load.ts';
-import { namesResourceManagers } from '../../lib/config/managers.ts';
-import { readSecretFile } from '../../lib/config/text-file.ts';
+import { namesResourceManagers, resourceManagerAddresses } from '../../lib/config/managers.ts';
+import { readTextFile } from '../../lib/config/text-file.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { nodeTokenFile } from '../../lib/system/credentials.ts';
+import { leadsTo } from '../../lib/tls/published.ts';
 import { startNodeManager } from '../../services/nodemanager/main.ts';
 import { command, parse } from '../arguments.ts';
 import { joinDefaults } from '../daemon/network-defaults.ts';
@@ -39,16 +39,18 @@ async function joining(given: Configuration, target: string | undefined): Promis
 /** One that serves TLS, unless the node was told where to go. */
 function managerInHome(configuration: Configuration): string | undefined {
   if (namesResourceManagers(configuration) || configuration.get(tlsKeys.join)) return undefined;
-  return readPublished(configuration.get(resourceManagerKeys.stateDirectory))?.rpc;
+  const published = readPublished(configuration.get(resourceManagerKeys.stateDirectory));
+  return published?.certificateFile && published.rpc;
 }
 
-/** HEDDLE_TOKEN, else the token file, else the token of a ResourceManager in the same home. */
+/** HEDDLE_TOKEN, else the token file, else the token of this home's ResourceManager, if that is the one to join. */
 function findToken(configuration: Configuration): string {
   const exported = process.env.HEDDLE_TOKEN?.trim();
   if (exported) return exported;
-  const named = configuration.get(nodeManagerKeys.tokenFile);
-  const path = named || nodeTokenFile(configuration.get(resourceManagerKeys.stateDirectory));
-  const token = named || existsSync(path) ? readSecretFile(path) : '';
+  const directory = configuration.get(resourceManagerKeys.stateDirectory);
+  const isOwn = () => leadsTo(readPublished(directory), resourceManagerAddresses(configuration));
+  const path = configuration.get(nodeManagerKeys.tokenFile) || (isOwn() && nodeTokenFile(directory));
+  const token = path && readTextFile(path).trim();
   if (!token) throw new HeddleError({ code: 'NO_NODE_TOKEN', key: nodeManagerKeys.tokenFile.name });
   return token;
 }

@@ -77,7 +77,7 @@ export const localClusterReasons = {
     message: f.detail.replace(/^heddle: /m, '').trim() || '`heddle up` ended before the cluster was ready.',
   }),
   NO_NODE_TOKEN: (f: { key: string }) => ({
-    message: `This node has no token to join with. Copy node.token from the ResourceManager's state directory, and name the copy in ${f.key}.`,
+    message: `This node has no token to join with. Paste what \`heddle join --node NAME\` prints on the ResourceManager's machine, or name a file that holds one in ${f.key}.`,
     key: f.key,
   }),
   CANNOT_WRITE_TOKEN: (f: { path: string; detail: string }) => ({

@@ -90,7 +90,7 @@ export class Front {
     });
     this.web = siteOf({ httpAddress: advertised(webKey, this.http.port), pin: identity?.pin });
     if (configuration.get(hadoopKeys.isEnabled)) await this.listenForHadoop(protection);
-    publish(configuration.get(keys.stateDirectory), identity && publishedBy(configuration, identity, this));
+    publish(configuration.get(keys.stateDirectory), publishedBy(configuration, identity, this));
   }
 
   /** Lets calls through to the term, until the one returned is closed. */

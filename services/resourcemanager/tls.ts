@@ -29,10 +29,11 @@ export function openProtection(configuration: Configuration): Promise<Protection
 
 export function publishedBy(
   configuration: Configuration,
-  { pin, certificateFile }: Identity,
+  identity: Identity | undefined,
   bound: { rpc: string; web: string },
 ): Published {
-  const expected = configuration.get(tlsKeys.pin) || pin;
+  const { pin, certificateFile } = identity ?? {};
+  const expected = pin && (configuration.get(tlsKeys.pin) || pin);
   if (managerIds(configuration).length === 0)
     return { rpc: withPin(bound.rpc, expected), sites: [bound.web], certificateFile };
   const addresses = addressesOfManagers(configuration, clusterKeys.resourceManagerAddress);

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { findConnection } from '../../client/connection.ts';
 import { Configuration } from '../../lib/config/configuration.ts';
+import { publish } from '../../lib/tls/published.ts';
 
 let home = '';
 beforeEach(() => {
@@ -16,8 +17,9 @@ const find = (environment = {}, settings = {}) =>
 const startByUp = () =>
   writeFileSync(join(home, 'cluster.json'), JSON.stringify({ rpc: '127.0.0.1:7001', token: 'local', pids: {} }));
 
-function startByHand() {
+function startByHand(rpc = '127.0.0.1:8032') {
   mkdirSync(join(home, 'resourcemanager'));
+  publish(join(home, 'resourcemanager'), { rpc, sites: [] });
   writeFileSync(join(home, 'resourcemanager', 'admin.token'), 'by-hand\n');
 }
 
@@ -30,7 +32,7 @@ test('the environment beats cluster.json, which beats the configuration', () => 
   expect(find({}, settings)).toEqual({ address: '127.0.0.1:7002', token: undefined });
   startByHand();
   expect(find()).toEqual({ address: '127.0.0.1:8032', token: 'by-hand' });
-  expect(find({}, settings)).toEqual({ address: '127.0.0.1:7002', token: 'by-hand' });
+  expect(find({}, settings)).toEqual({ address: '127.0.0.1:7002', token: undefined });
   startByUp();
   expect(find({}, settings)).toEqual({ address: '127.0.0.1:7001', token: 'local' });
   expect(find({ HEDDLE_TOKEN: 'mine' })).toEqual({ address: '127.0.0.1:7001', token: 'mine' });
@@ -44,6 +46,22 @@ test('a token found on this machine goes only to its own cluster', () => {
   expect(find({ HEDDLE_RM: '127.0.0.1:7001' }).token).toBe('local');
   expect(find({ HEDDLE_RM: '127.0.0.1:8032' }).token).toBe('by-hand');
   expect(find({ HEDDLE_RM: '127.0.0.1:7003' }).token).toBeUndefined();
+});
+
+const PIN = 'A'.repeat(43);
+
+test.each([
+  ['a:1', 'a:1', '', 'by-hand'],
+  ['a:1', 'b:1', '', undefined],
+  ['a:1,b:1', 'b:1', '', 'by-hand'],
+  [`a:1#${PIN}`, 'alias:1', '', 'by-hand'],
+  [`a:1#${PIN}`, 'b:1', 'B'.repeat(43), undefined],
+  ['a:1#ca', 'b:1', 'ca', undefined],
+])('the admin token of %s, where the configuration names %s with the pin %j, is %s', (own, named, pin, token) => {
+  startByHand(own);
+  const settings = { 'yarn.resourcemanager.address': named, ...(pin && { 'heddle.tls.resourcemanager-pin': pin }) };
+  expect(find({}, settings).token).toBe(token);
+  expect(find({ HEDDLE_RM: named }, settings).token).toBe(token);
 });
 
 test('a HEDDLE_RM that is no address is refused', () => {

@@ -227,6 +227,12 @@ describe('daemons started by hand', () => {
     expect(await sandbox.json('env')).toMatchObject({ HEDDLE_RM: `127.0.0.1:${port}` });
     expect(await sandbox.succeed('shell', '-shell_command', 'echo "on $NM_HOST"')).toContain('on solo');
 
+    const other = await busyPort();
+    const elsewhere = ['-D', `yarn.resourcemanager.address=127.0.0.1:${other.port}`];
+    expect(await sandbox.heddle('nodemanager', ...elsewhere)).toMatchObject(refusal(/no token/));
+    const forwarded = { ...(await sandbox.json('env')), HEDDLE_RM: `127.0.0.1:${other.port}` };
+    expect(await sandbox.json('env', ...elsewhere)).toMatchObject({ ...forwarded, HEDDLE_DASHBOARD: expect.any(String) });
+
     for (const [daemon, signal] of [
       [node, 'SIGINT'],
       [manager, 'SIGTERM'],
