@@ -1,21 +1,15 @@
 import { Option } from 'commander';
 import { type HeddleClient, hasEnded } from '../../client/client.ts';
 import { integer, list } from '../../lib/config/key.ts';
-import { type ApplicationReport, ApplicationState, type ListApplicationsRequest } from '../../lib/protocol/messages.ts';
+import { type ApplicationReport, ApplicationState } from '../../lib/protocol/messages.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { firstSentence } from '../../lib/reasons/waits.ts';
 import { printable } from '../../lib/reasons/wording.ts';
 import { chosenAction, parse, refuseLacking, stateList, typed } from '../arguments.ts';
 import { notInHistory, REFUSED, withYarnLine } from '../failure.ts';
-import { applicationNamed } from '../lookup/application-names.ts';
-import { hadoopTable, onTerminal, print, printJson, printLines, say, table } from '../output.ts';
-import {
-  applicationJson,
-  applicationReport,
-  expiryOf,
-  HADOOP_COLUMNS,
-  TERMINAL_COLUMNS,
-} from '../reports/application.ts';
+import { onTerminal, print, printJson, printLines, say } from '../output.ts';
+import { applicationJson, applicationListing, applicationReport, expiryOf } from '../reports/application.ts';
+import { printListing } from '../reports/listing.ts';
 import { clientCommand, type SessionFlags, withClient } from '../session.ts';
 
 const ACTIONS = ['list', 'status', 'kill', 'movetoqueue', 'changeQueue', 'updatePriority', 'updateLifetime'];
@@ -145,25 +139,16 @@ async function setLifetime(client: HeddleClient, applicationId: string, seconds:
 async function showList(client: HeddleClient, flags: Flags): Promise<void> {
   const { appStates: states = ACTIVE_STATES, appTypes: types = [], appTags: tags = [] } = flags;
   const { applications } = await client.applications.listApplications({ states, types, tags });
-  if (flags.json) return printJson(applications.map(applicationJson));
-  if (!onTerminal()) showHadoopList(applications, { states, types, tags });
-  else if (applications.length > 0) printLines(table(TERMINAL_COLUMNS, applications));
-  else say(`No applications.${flags.appStates ? '' : ' `-appStates ALL` lists those that have ended, too.'}`);
-  const waiting = applications.find(({ reasons }) => reasons.length > 0);
-  if (waiting) say(`For the cause and the remedy of a wait: heddle explain ${waiting.id}`);
-}
-
-function showHadoopList(
-  applications: ApplicationReport[],
-  { states, types, tags }: Omit<ListApplicationsRequest, 'ids'>,
-): void {
-  const shown = (items: string[]) => `[${printable(items.join(', '))}]`;
-  const filters = `application-types: ${shown(types).toUpperCase()}, states: ${shown(states)} and tags: ${shown(tags)}`;
-  print(`Total number of applications (${filters}):${applications.length}`);
-  printLines(hadoopTable(HADOOP_COLUMNS, applications));
-  for (const { id, reasons } of applications) {
+  if (applications.length === 0 && onTerminal() && !flags.json)
+    return say(`No applications.${flags.appStates ? '' : ' `-appStates ALL` lists those that have ended, too.'}`);
+  printListing(applicationListing({ states, types, tags }), applications, flags);
+  if (flags.json) return;
+  // On a terminal the table has a column for this.
+  for (const { id, reasons } of onTerminal() ? [] : applications) {
     if (reasons[0]) say(`${id} is waiting: ${firstSentence(reasons[0].message)}`);
   }
+  const waiting = applications.find(({ reasons }) => reasons.length > 0);
+  if (waiting) say(`For the cause and the remedy of a wait: heddle explain ${waiting.id}`);
 }
 
 async function showStatus(client: HeddleClient, applicationId: string, flags: Flags): Promise<void> {

@@ -4,22 +4,9 @@ import type { AttemptReport } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { chosenAction, parse } from '../arguments.ts';
 import { notInHistory, withYarnLine } from '../failure.ts';
-import { applicationNamed } from '../lookup/application-names.ts';
-import { scopeOf } from '../lookup/containers.ts';
-import {
-  type Column,
-  type HadoopColumn,
-  hadoopTable,
-  onTerminal,
-  print,
-  printJson,
-  printLines,
-  report,
-  say,
-  table,
-} from '../output.ts';
-import { endpointFields, trackingUrlOf } from '../reports/application.ts';
-import { elapsed } from '../reports/dates.ts';
+import { print, printJson, printLines, say } from '../output.ts';
+import { ATTEMPTS, attemptReport } from '../reports/attempt.ts';
+import { printListing } from '../reports/listing.ts';
 import { clientCommand, type SessionFlags, withClient } from '../session.ts';
 
 interface Flags extends SessionFlags {
@@ -27,21 +14,6 @@ interface Flags extends SessionFlags {
   status?: string;
   fail?: string;
 }
-
-const HADOOP_COLUMNS: HadoopColumn<AttemptReport>[] = [
-  { title: 'ApplicationAttempt-Id', width: 30, cell: ({ id }) => id },
-  { title: 'State', width: 20, cell: ({ state }) => state },
-  { title: 'AM-Container-Id', width: 35, cell: ({ masterContainerId }) => masterContainerId || 'N/A' },
-  { title: 'Tracking-URL', width: 35, cell: trackingUrlOf },
-];
-
-const TERMINAL_COLUMNS: Column<AttemptReport>[] = [
-  { title: 'ID', cell: ({ id }) => id },
-  { title: 'STATE', cell: ({ state }) => state },
-  { title: 'APPMASTER', cell: ({ masterContainerId }) => masterContainerId || '-' },
-  { title: 'NODE', cell: ({ node }) => node || '-' },
-  { title: 'TIME', cell: elapsed },
-];
 
 export async function run(args: string[]): Promise<undefined> {
   const about = "Lists, inspects or fails the attempts of an application's AppMaster.";
@@ -62,9 +34,7 @@ async function showList(client: HeddleClient, name: string, flags: Flags): Promi
   const { attempts } = await client.applications.getApplication({
     applicationId: await applicationNamed(client, name),
   });
-  if (flags.json) printJson(attempts);
-  else if (onTerminal()) printLines(table(TERMINAL_COLUMNS, attempts));
-  else print(`Total number of application attempts :${attempts.length}`, ...hadoopTable(HADOOP_COLUMNS, attempts));
+  printListing(ATTEMPTS, attempts, flags);
 }
 
 async function showStatus(client: HeddleClient, name: string, flags: Flags): Promise<void> {
@@ -75,14 +45,7 @@ async function showStatus(client: HeddleClient, name: string, flags: Flags): Pro
     }),
   );
   if (flags.json) return printJson(attempt);
-  const lines = report('Application Attempt Report', {
-    'ApplicationAttempt-Id': attempt.id,
-    State: attempt.state,
-    AMContainer: attempt.masterContainerId || 'N/A',
-    ...endpointFields(attempt, attempt.node),
-    Diagnostics: attempt.diagnostics,
-  });
-  printLines(lines);
+  printLines(attemptReport(attempt));
 }
 
 async function fail(client: HeddleClient, name: string, { json }: Flags): Promise<void> {

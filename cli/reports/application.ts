@@ -1,7 +1,9 @@
 // An application as JSON, as a row of a list, and as Hadoop's report.
-import type { ApplicationReport } from '../../lib/protocol/messages.ts';
+import type { ApplicationReport, ListApplicationsRequest } from '../../lib/protocol/messages.ts';
 import { firstSentence } from '../../lib/reasons/waits.ts';
+import { printable } from '../../lib/reasons/wording.ts';
 import { type Column, type HadoopColumn, report } from '../output.ts';
+import type { Listing } from './listing.ts';
 
 export function applicationJson(application: ApplicationReport) {
   const { labelExpression = null, unfinishedIndices = null, progress = null } = application;
@@ -27,7 +29,7 @@ export const endpointFields = (served: Served, node: string | undefined) => ({
 export const expiryOf = ({ expiresMs }: ApplicationReport): string =>
   expiresMs ? new Date(expiresMs).toISOString().replace('Z', '+0000') : 'UNLIMITED';
 
-export const HADOOP_COLUMNS: HadoopColumn<ApplicationReport>[] = [
+const HADOOP_COLUMNS: HadoopColumn<ApplicationReport>[] = [
   { title: 'Application-Id', width: 30, cell: ({ id }) => id },
   { title: 'Application-Name', width: 20, cell: ({ name }) => name },
   { title: 'Application-Type', width: 20, cell: ({ type }) => type },
@@ -39,7 +41,7 @@ export const HADOOP_COLUMNS: HadoopColumn<ApplicationReport>[] = [
   { title: 'Tracking-URL', width: 35, cell: trackingUrlOf },
 ];
 
-export const TERMINAL_COLUMNS: Column<ApplicationReport>[] = [
+const TERMINAL_COLUMNS: Column<ApplicationReport>[] = [
   { title: 'ID', cell: ({ id }) => id },
   { title: 'NAME', cell: ({ name }) => name },
   { title: 'USER', cell: ({ user }) => user },
@@ -49,6 +51,17 @@ export const TERMINAL_COLUMNS: Column<ApplicationReport>[] = [
   { title: 'PROGRESS', cell: percent },
   { title: 'WAITING', cell: ({ reasons }) => firstSentence(reasons[0]?.message ?? '') },
 ];
+
+export function applicationListing({ states, types, tags }: Omit<ListApplicationsRequest, 'ids'>): Listing<ApplicationReport> {
+  const shown = (items: string[]) => `[${printable(items.join(', '))}]`;
+  const filters = `application-types: ${shown(types).toUpperCase()}, states: ${shown(states)} and tags: ${shown(tags)}`;
+  return {
+    total: `Total number of applications (${filters})`,
+    hadoopColumns: HADOOP_COLUMNS,
+    terminalColumns: TERMINAL_COLUMNS,
+    json: applicationJson,
+  };
+}
 
 export function applicationReport(application: ApplicationReport): string[] {
   const { expiresMs, finishedMs, labelExpression } = application;
