@@ -47,7 +47,7 @@ const sizeOption = (flag: string, about: string) =>
 
 function show(snapshot: Snapshot, flags: Flags): void {
   const json = { ...snapshot, applications: snapshot.applications.map(applicationJson) };
-  if (!flags.json) printLines(cropped(new Screen().lines(snapshot), flags));
+  if (!flags.json) printLines(cropped(new Screen().lines(snapshot, flags.cols), flags));
   else if (flags.delay === undefined) printJson(json);
   else print(jsonLine(json));
 }

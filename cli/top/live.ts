@@ -20,7 +20,7 @@ export async function showLive(look: () => Promise<Snapshot>, delayMs: number, s
   let warning: string | undefined;
   const draw = () => {
     const { rows = stdout.rows || 24, cols = stdout.columns || undefined } = size;
-    const lines = cropped([...screen.lines(snapshot).slice(0, Math.max(1, rows - 1)), warning ?? screen.hint], {
+    const lines = cropped([...screen.lines(snapshot, cols).slice(0, Math.max(1, rows - 1)), warning ?? screen.hint], {
       rows,
       cols,
     });

@@ -43,6 +43,11 @@ const FIELDS: Field[] = [
   { key: 'n', title: 'NAME', value: ({ name }) => name },
 ];
 
+/** Where the screen is too narrow, these give way, in this order. */
+const DISPENSABLE = ['RVCORES', 'RMEM', '#RCONT', 'VCORESECS', 'MEMSECS', 'PRIOR', 'TYPE', 'VCORES', 'TIME', 'MEM'];
+/** The name comes last, and may be cut down to this. */
+const SHORTEST_NAME = 10;
+
 const HELP = [
   's  choose the column to sort by',
   'f  show or hide columns',
@@ -50,7 +55,8 @@ const HELP = [
   'h  this help',
   'q  quit',
   '',
-  'Memory is in GB, MEMSECS in GB-seconds, and TIME in days:hours:minutes. Any key goes back.',
+  'Memory is in GB, MEMSECS in GB-seconds, and TIME in days:hours:minutes.',
+  'Columns that do not fit are left out, unless you choose them. Any key goes back.',
 ];
 
 const ESCAPE = '\x1b';
@@ -61,7 +67,9 @@ export class Screen {
   private page: 'table' | 'sort' | 'fields' | 'help' = 'table';
   private sortField = CONTAINERS;
   private direction = -1;
-  private readonly hidden = new Set<Field>();
+  /** Whether to show each field that the user has picked. */
+  private readonly choices = new Map<Field, boolean>();
+  private crowdedOut = new Set<Field>();
   private lastKey = '';
 
   /** In a menu the same keys pick columns. */
@@ -77,23 +85,26 @@ export class Screen {
     if (key === '\x03' || key === '\x04') this.hasQuit = true;
     else if (this.page === 'table') this.pressInTable(key);
     else if (isEnter(key) && !followsChoice) return;
-    else if (this.page === 'fields' && field) {
-      if (!this.hidden.delete(field)) this.hidden.add(field);
-    } else if (field || key === ESCAPE || isEnter(key) || this.page === 'help') {
+    else if (this.page === 'fields' && field) this.choices.set(field, !this.shows(field));
+    else if (field || key === ESCAPE || isEnter(key) || this.page === 'help') {
       if (this.page === 'sort') this.sortField = field ?? this.sortField;
       this.page = 'table';
     }
   }
 
-  lines(snapshot: Snapshot): string[] {
+  lines(snapshot: Snapshot, width = Number.POSITIVE_INFINITY): string[] {
     const menu = (prompt: string, isMarked: (field: Field) => boolean) => [
       prompt,
       ...FIELDS.map((field) => `${isMarked(field) ? '*' : ' '} ${field.key}  ${field.title}`),
     ];
     if (this.page === 'help') return HELP;
     if (this.page === 'sort') return menu('Sort by which? Esc goes back.', (field) => field === this.sortField);
-    if (this.page === 'fields') return menu('Show or hide which? Esc goes back.', (field) => !this.hidden.has(field));
-    return [...header(snapshot), '', ...this.table(snapshot)];
+    if (this.page === 'fields') return menu('Show or hide which? Esc goes back.', (field) => this.shows(field));
+    return [...header(snapshot).flatMap((line) => folded(line, width)), '', ...this.table(snapshot, width)];
+  }
+
+  private shows(field: Field): boolean {
+    return this.choices.get(field) ?? !this.crowdedOut.has(field);
   }
 
   private pressInTable(key: string): void {
@@ -104,17 +115,14 @@ export class Screen {
     else if (key === 'h' || key === '?') this.page = 'help';
   }
 
-  private table({ applications, timeMs }: Snapshot): string[] {
+  private table({ applications, timeMs }: Snapshot, width: number): string[] {
     const rank = (application: ApplicationReport) => this.sortField.value(application, timeMs);
     const sorted = applications.toSorted(
       (a, b) => this.direction * (Number(rank(a) > rank(b)) - Number(rank(a) < rank(b))),
     );
-    const columns = FIELDS.filter((field) => !this.hidden.has(field)).map(({ title, value, format = String }) => {
-      const values = sorted.map((application) => value(application, timeMs));
-      const cells = [title, ...values.map((one) => (typeof one === 'string' ? printable(one) : format(one)))];
-      const width = cells.reduce((most, cell) => Math.max(most, cell.length), 0);
-      return cells.map((cell) => (typeof values[0] === 'number' ? cell.padStart(width) : cell.padEnd(width)));
-    });
+    const all = new Map(FIELDS.map((field) => [field, columnOf(field, sorted, timeMs)]));
+    this.crowdOut(all, width);
+    const columns = [...all].flatMap(([field, cells]) => (this.shows(field) ? [cells] : []));
     return (columns[0] ?? []).map((_, row) =>
       columns
         .map((cells) => cells[row])
@@ -122,6 +130,30 @@ export class Screen {
         .trimEnd(),
     );
   }
+
+  private crowdOut(columns: ReadonlyMap<Field, string[]>, width: number): void {
+    const widthOf = ([field, [title = '']]: [Field, string[]]) =>
+      field.title === 'NAME' ? Math.min(title.length, SHORTEST_NAME) : title.length + 1;
+    const needed = () => [...columns].reduce((sum, column) => sum + (this.shows(column[0]) ? widthOf(column) : 0), 0);
+    this.crowdedOut = new Set();
+    for (const field of DISPENSABLE.flatMap((title) => FIELDS.filter((one) => one.title === title))) {
+      if (field !== this.sortField && needed() > width) this.crowdedOut.add(field);
+    }
+  }
+}
+
+/** Its title and its cells, all of one width. */
+function columnOf({ title, value, format = String }: Field, applications: ApplicationReport[], nowMs: number): string[] {
+  const values = applications.map((application) => value(application, nowMs));
+  const cells = [title, ...values.map((one) => (typeof one === 'string' ? printable(one) : format(one)))];
+  const width = cells.reduce((most, cell) => Math.max(most, cell.length), 0);
+  return cells.map((cell) => (typeof values[0] === 'number' ? cell.padStart(width) : cell.padEnd(width)));
+}
+
+/** Breaks a list of figures after a comma. */
+function folded(line: string, width: number): string[] {
+  const comma = line.length > width ? line.lastIndexOf(', ', width - 1) : -1;
+  return comma < 0 ? [line] : [line.slice(0, comma + 1), ...folded(`  ${line.slice(comma + 2)}`, width)];
 }
 
 function header(snapshot: Snapshot): string[] {

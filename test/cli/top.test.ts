@@ -47,3 +47,17 @@ test('hides columns, and quits only from the table or on Ctrl-C', () => {
   expect(linesAfter('h\r')).toContain('q  quit');
   expect(['q', 'fq', 'f\x03'].map((keys) => after(keys).hasQuit)).toEqual([true, false, true]);
 });
+
+test('80 columns lose no figure of the header, and keep who runs what and how far it is', () => {
+  const applicationCounts = { running: 1, submitted: 120, pending: 0, completed: 110, killed: 2, failed: 7 };
+  const job = { id: 'application_1700000000000_0120', user: 'alice', queue: 'root.default', name: 'sweep', type: 'YARN' };
+  const busy = { ...snapshot, applicationCounts, applications: [ApplicationReport.create(job)] };
+  const screen = new Screen();
+  const lines = screen.lines(busy, 80);
+  expect(cropped(lines, { cols: 80 })).toEqual(lines);
+  expect(lines.join('').replaceAll(',  ', ', ')).toContain('110 completed, 2 killed, 7 failed');
+  expect(lines.at(-2)).toMatch(/^APPLICATIONID +USER +QUEUE +#CONT .*MEM %PROGR .*NAME$/);
+  expect(lines.at(-2)).not.toContain('PRIOR');
+  for (const key of 'fl\x1b') screen.press(key);
+  expect(screen.lines(busy, 80).at(-2)).toContain('PRIOR');
+});
