@@ -4,6 +4,7 @@ import type { OutputFile } from '../../client/follow-output.ts';
 import { parseTaskAttemptId } from '../../lib/ids.ts';
 import { ExitStatus } from '../../lib/protocol/exit-status.ts';
 import type { ApplicationReport, ContainerReport, JobEvent, JobProgress, Reason } from '../../lib/protocol/messages.ts';
+import { splitStderr } from '../../lib/reasons/diagnostics.ts';
 import { describeEvent, describeMasterEnd } from '../../lib/reasons/job-events.ts';
 import { explain } from '../../lib/reasons/reasons.ts';
 import { firstSentence } from '../../lib/reasons/waits.ts';
@@ -67,6 +68,11 @@ export class JobView implements JobListener {
     return this.options.showsOutput;
   }
 
+  /** Whether all that the tasks wrote has been passed on. */
+  get showsAllOutput(): boolean {
+    return this.wantsOutput && this.nodesWithLoss.size === 0;
+  }
+
   report(application: ApplicationReport): void {
     const known = this.application?.attempts.length ?? 1;
     for (const attempt of application.attempts.slice(Math.max(known, 1) - 1, -1)) {
@@ -89,9 +95,10 @@ export class JobView implements JobListener {
   event(event: JobEvent): void {
     if (event.kind === 'JOB_FINISHED') this.ending = event;
     if (!TOLD_EVENTS.has(event.kind)) return;
+    const message = this.showsAllOutput ? splitStderr(event.message).rest : event.message;
     // The node names the disk first, and the description has only the task's last words.
-    const [disk = '', ...rest] = event.exitStatus === ExitStatus.DISKS_FAILED ? event.message.trim().split('\n') : [];
-    const description = describeEvent(event, this.application?.type);
+    const [disk = '', ...rest] = event.exitStatus === ExitStatus.DISKS_FAILED ? message.trim().split('\n') : [];
+    const description = describeEvent({ ...event, message }, this.application?.type);
     this.terminal.say(rest.length > 0 ? `${description}\n${disk}` : description);
   }
 

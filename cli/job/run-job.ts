@@ -35,7 +35,7 @@ export interface JobManner {
   showsOutput: boolean;
   progress: ProgressStyle;
   opening(applicationId: string): string[];
-  closing(application: ApplicationReport, counters: Counters): string[];
+  closing(application: ApplicationReport, counters: Counters, wasOutputShown: boolean): string[];
 }
 
 export interface Job {
@@ -126,12 +126,13 @@ class ForegroundJob {
       clearInterval(refresher);
       view.finish();
     });
-    await this.conclude(application, countersOf(view.ending));
+    await this.conclude(application, view);
     return application.finalStatus === 'SUCCEEDED' ? 0 : manner.failedStatus(view.ending?.reasonCode);
   }
 
-  private async conclude(application: ApplicationReport, counters: Counters): Promise<void> {
-    for (const line of this.manner.closing(application, counters)) this.terminal.say(line);
+  private async conclude(application: ApplicationReport, view: JobView): Promise<void> {
+    const counters = countersOf(view.ending);
+    for (const line of this.manner.closing(application, counters, view.showsAllOutput)) this.terminal.say(line);
     await this.terminal.flushed();
     if (this.flags.json) printJson({ ...applicationJson(application), counters: countersJson(counters) });
   }

@@ -94,3 +94,18 @@ test.each([
   await show({}, 0);
   expect(error.text().split('/a has failed.')).toHaveLength(times + 1);
 });
+
+test("the ending quotes a failed task's stderr only as far as it was not just shown", () => {
+  const exit = 'Container exited with a non-zero exit code 1.';
+  const closing = (stderr, total, wasShown) => {
+    const diagnostics = `Task 7 failed.\n${exit}${stderr}\nJob failed as tasks failed. failedMaps:1`;
+    const report = ApplicationReport.create({ id: 'app', diagnostics, progress: { total }, unfinishedIndices: '7,9' });
+    return shellManner.closing(report, {}, wasShown).join('\n');
+  };
+  const stderr = '\nloading\nno such $& scene';
+  expect(closing(stderr, 1, false)).toContain('loading\n  no such $& scene');
+  expect(closing(stderr, 1, true)).toBe(closing('', 1, false));
+  expect(closing('', 1, true)).toBe(closing('', 1, false));
+  expect(closing(stderr, 500, true)).toContain(`Task 7 failed. Its last words: no such $& scene\n  ${exit}\n  Job`);
+  expect(closing(stderr, 500, true)).toContain('did not succeed (7, 9): heddle shell --rerun app');
+});

@@ -49,12 +49,13 @@ test("much output from several tasks arrives whole, and in each task's order", a
   }
 });
 
-test('a failing command is tried again, then ends with its exit code, node and stderr', async () => {
+test('a failing command is tried again, shows each attempt\'s stderr once, and ends with its exit code and node', async () => {
   const { status, stderr } = await shell('echo no such scene >&2; exit 7', '--attempts', '2');
   expect(stderr.match(/^Task 0, attempt \d, failed on n\d with exit code 7/gm)).toHaveLength(2);
   const ending = stderr.slice(stderr.lastIndexOf('Task 0, attempt 2,')).replace(/.*\n/, '');
   expect(ending).toMatch(/\b7\b/);
-  expect(ending).toMatch(/\bn\d\b.*no such scene/s);
+  expect(ending).toMatch(/\bn\d\b/);
+  expect(stderr.match(/no such scene/g)).toHaveLength(2);
   expect(ending).toContain(`heddle shell --rerun ${idIn(stderr)}\nApplication failed to complete successfully\n`);
   expect(status).toBe(2);
 });
