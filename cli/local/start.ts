@@ -56,6 +56,8 @@ export async function startMissing(request: StartRequest): Promise<Started> {
   const record = recordFor(request, earlier, survivors.length > 0);
   const plan = planCluster(home, record.folder, record.settings);
   for (const warning of plan.warnings) request.warn(warning);
+  // gRPC is slow to load, and a first start needs none.
+  if (survivors.length > 0) await (await import('./frozen.ts')).checkAnswers(runningDaemons(earlier), request.warn);
   const strays = survivors.filter(
     (name) => name !== RESOURCE_MANAGER && !plan.nodes.some((node) => node.name === name),
   );

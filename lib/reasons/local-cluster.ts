@@ -44,6 +44,9 @@ export const localClusterReasons = {
   HOME_UNUSABLE: (f: { home: string; detail: string }) => ({
     message: `Cannot use ${quoted(f.home)} (${printable(f.detail)}). Make it a writable folder, or set HEDDLE_HOME to one.`,
   }),
+  TMPDIR_UNUSABLE: (f: { path: string; detail: string }) => ({
+    message: `Cannot make a temporary folder in ${quoted(f.path)} (${printable(f.detail)}). Set TMPDIR to a writable one.`,
+  }),
   COMMA_IN_HOME: (f: { home: string }) => ({
     message: `${quoted(f.home)} has a comma, which YARN's lists of directories cannot hold. Set HEDDLE_HOME to a path without one.`,
   }),
@@ -66,6 +69,11 @@ export const localClusterReasons = {
   }),
   DAEMON_DIED: (f: { name: string; logs: string }) => ({
     message: `${f.name} has died. \`heddle up --detach\` starts it again. Its log is in ${printable(f.logs)}`,
+  }),
+  DAEMON_FROZEN: (f: { name: string; pid: number; seconds: number }) => ({
+    message:
+      `${f.name}, process ${f.pid}, is alive but has not answered for ${f.seconds} s. If it was suspended, run ` +
+      `\`kill -CONT ${f.pid}\`. Otherwise run \`kill -9 ${f.pid}\` and \`heddle up\` again; containers outlive that.`,
   }),
   DAEMON_WILL_NOT_STOP: (f: { name: string; pid: number }) => ({
     message: `Cannot stop ${f.name}, process ${f.pid}. Run \`heddle down\` as the user who started it.`,

@@ -88,6 +88,16 @@ describe('up --detach and down', () => {
     expect(bystander).toMatchObject({ exitCode: null, signalCode: null });
   });
 
+  test('a second `up` names a ResourceManager that is frozen', async () => {
+    const sandbox = sandboxWith();
+    const { pids } = await sandbox.json(...upIn(sandbox, '--detach'));
+    process.kill(pids.resourcemanager, 'SIGSTOP');
+    const frozen = await sandbox.heddle('up', '--detach');
+    process.kill(pids.resourcemanager, 'SIGCONT');
+    expect(frozen).toMatchObject(refusal(new RegExp(`not answered.*kill -CONT ${pids.resourcemanager}`)));
+    expect((await sandbox.heddle('up', '--detach')).stderr).toMatch(/^Everything was running already/);
+  });
+
   test('two at once start one cluster', async () => {
     const sandbox = sandboxWith();
     const [first, second] = await Promise.all([1, 2].map(() => sandbox.json(...upIn(sandbox, '--detach'))));
