@@ -1,9 +1,9 @@
-import { cpSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { HeddleClient } from '../../client/client.ts';
 import { EXECUTABLE, startCluster } from '../../client/start-cluster.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
+import { makeTemporaryDirectory } from '../../lib/system/temporary.ts';
 import { command, parse } from '../arguments.ts';
 import { blacklistDemo } from '../demo/blacklist.ts';
 import type { Demo } from '../demo/demo.ts';
@@ -29,7 +29,7 @@ export async function run(args: string[]): Promise<number> {
 
   const signal = interruption();
   say(`Starting the cluster of examples/${demo.example} in a temporary home.`);
-  const folder = mkdtempSync(join(tmpdir(), 'heddle-demo-'));
+  const folder = makeTemporaryDirectory('heddle-demo-');
   try {
     cpSync(join(dirname(EXECUTABLE), '..', 'examples', demo.example), folder, { recursive: true });
     await showOnCluster(demo, folder, signal);

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { closeSync, existsSync, mkdirSync, openSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
@@ -30,17 +30,16 @@ export async function lockDirectory(directory: string): Promise<(() => void) | u
 async function claim(directory: string): Promise<(() => void) | undefined> {
   const name = `lock-${randomBytes(6).toString('hex')}`;
   const isLong = Buffer.byteLength(join(directory, name)) > LONGEST_SOCKET_PATH_BYTES;
-  const shortcut = isLong ? `/tmp/heddle-${name}` : undefined;
-  if (shortcut) symlinkSync(resolve(directory), shortcut);
+  const shortcut = isLong ? shortcutTo(directory, name) : undefined;
   const server = createServer((connection) => connection.destroy()).unref();
   const release = () => {
     server.close();
     rmSync(join(directory, name), { force: true });
   };
   try {
-    await once(server.listen(join(shortcut ?? directory, name)), 'listening');
+    await once(server.listen(join(shortcut?.path ?? directory, name)), 'listening');
     for (const other of readdirSync(directory).filter((entry) => LOCK_NAME.test(entry) && entry !== name)) {
-      if (await isHeld(join(shortcut ?? directory, other))) {
+      if (await isHeld(join(shortcut?.path ?? directory, other))) {
         release();
         return undefined;
       }
@@ -48,8 +47,19 @@ async function claim(directory: string): Promise<(() => void) | undefined> {
     }
     return release;
   } finally {
-    if (shortcut) rmSync(shortcut);
+    shortcut?.remove();
   }
+}
+
+/** A short path to the directory. Linux has one for any that is open, so there /tmp may be full or read-only. */
+function shortcutTo(directory: string, name: string): { path: string; remove(): void } {
+  if (existsSync('/proc/self/fd')) {
+    const descriptor = openSync(directory, 'r');
+    return { path: `/proc/self/fd/${descriptor}`, remove: () => closeSync(descriptor) };
+  }
+  const path = `/tmp/heddle-${name}`;
+  symlinkSync(resolve(directory), path);
+  return { path, remove: () => rmSync(path) };
 }
 
 async function isHeld(path: string): Promise<boolean> {
