@@ -27,7 +27,7 @@ export function run(args: string[]): Promise<never> {
       if (flags.nodeTokenFile) shareNodeToken(stateDirectory, flags.nodeTokenFile);
     };
     const manager = await startResourceManager({ load, log, tokensWritten });
-    if (flags.network) log.info({}, 'run `heddle join` here for the command that adds a machine');
+    if (flags.network) log.info({}, 'run `heddle join --node NAME` here for the command that adds a machine');
     const ready = Promise.resolve({ rpc: manager.rpc, web: manager.web, hadoop: manager.hadoop });
     return { ready, ended: manager.ended, stop: () => manager.stop() };
   });

@@ -1,9 +1,10 @@
 import type { HeddleClient } from '../../client/client.ts';
 import { ANY, claimsOf } from '../../lib/auth/tokens.ts';
-import { list, oneOf, type ValueType } from '../../lib/config/key.ts';
+import { list, oneOf } from '../../lib/config/key.ts';
 import type { KeyChange, TokenRecord } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { counted, listed, quoted, suggestion } from '../../lib/reasons/wording.ts';
+import { expiresOption } from '../admin/lifetime.ts';
 import { parse, typed } from '../arguments.ts';
 import { followRotation } from '../local/token-rotation.ts';
 import { type Column, print, printJson, printLines, say, table } from '../output.ts';
@@ -37,19 +38,6 @@ const ACTIONS: Record<string, Action> = {
   retire: { about: 'void all that the older keys signed', flags: ['force'], run: retire },
 };
 
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, y: 365 * 86_400_000 };
-
-const lifetime: ValueType<number> = {
-  expected: 'a time such as 30s, 15m, 12h, 90d or 1y, or never',
-  parse(given) {
-    const text = given.trim().toLowerCase();
-    const [, count, unit = ''] = /^([1-9]\d{0,7})\s*([smhdy])$/.exec(text) ?? [];
-    const ms = Number(count) * (UNIT_MS[unit] ?? 0);
-    if (text === 'never') return 0;
-    return Number.isSafeInteger(ms) ? ms : undefined;
-  },
-};
-
 export async function run(args: string[]): Promise<undefined> {
   const lines = Object.entries(ACTIONS).map(
     ([name, { operand = '', about }]) => `  ${`${name} ${operand}`.padEnd(12)}${about}`,
@@ -66,7 +54,7 @@ export async function run(args: string[]): Promise<undefined> {
     )
     .option('--groups <list>', "the user's groups", names)
     .option('--labels <list>', `the labels that the node may claim, or ${ANY} (default: none)`, names)
-    .option('--expires <time>', 'how long it lasts, such as 12h or 90d (default: never)', typed(lifetime))
+    .addOption(expiresOption())
     .option('--force', 'end the applications and nodes that depend on an older key');
   const { flags, operands } = parse<Flags>(command, args);
   const [name, operand] = operands;

@@ -1,7 +1,7 @@
 // Certificates, pins, and joining a cluster over a network.
 import { type Catalog, printable } from './wording.ts';
 
-const WHERE_PINS_ARE = "`heddle join` on the ResourceManager's machine prints its address with the pin.";
+const WHERE_PINS_ARE = "`heddle env` on the ResourceManager's machine prints its address with the pin.";
 
 const day = (ms: number) => new Date(ms).toISOString();
 

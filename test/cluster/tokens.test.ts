@@ -152,6 +152,16 @@ function textOf(path) {
   }
 }
 
+test('`join` issues a token for one named node, and prints what gives it its label and size', async () => {
+  expect(await cluster.heddle('join')).toMatchObject({ status: 255, stderr: expect.stringContaining('--node NAME') });
+  const flags = '--node gpubox --label gpu --resources memory-mb=2Gi,gpu=2 --expires 1d'.split(' ');
+  const { command, tokenId } = await cluster.json('join', ...flags);
+  expect(command).toMatch(/name=gpubox.*partition=gpu.*resource\.memory-mb=2048.*resource-type\.gpu=2/);
+  const record = (await cluster.client.tokens.list()).tokens.find(({ id }) => id === tokenId);
+  expect(record).toMatchObject({ name: 'gpubox', labels: ['gpu'], expiresMs: record.issuedMs + 86_400_000 });
+  expect((await cluster.client.cluster.getCluster()).labels).toContainEqual({ name: 'gpu', exclusive: true });
+});
+
 test('a job runs through a rotation with no secret in sight, and then the old key dies', async () => {
   const old = { admin: cluster.file.token, user: (await issue({ name: 'bob' })).token };
   const nodeToken = (await issue({ role: 'node', name: 'kept', labels: ['X'] })).token;

@@ -43,7 +43,7 @@ test('under TLS, one printed address reaches both ResourceManagers, through a re
   await expect.poll(() => locationAt(standby)).toBe(site(active));
   expect(await locationAt(active)).toBeUndefined();
 
-  const { address, token } = await json(inHome(active.id), 'join');
+  const { address, token } = await json(inHome(active.id), 'join', '--node', '*');
   const node = new Daemon(
     process.execPath,
     [EXECUTABLE, 'nodemanager', '--join', address],

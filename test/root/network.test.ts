@@ -24,7 +24,7 @@ beforeAll(async () => {
   head.wire('10.77.0', [w1, w2, laptop]);
   head.start('heddle resourcemanager --network');
   await until('the ResourceManager', async () => head.log.includes('the ResourceManager is up'));
-  w1.start(await output(head, 'heddle join'));
+  w1.start(await output(head, "heddle join --node '*'"));
   w2.start(await output(head, 'heddle join --node w2'));
   exportsOfAlice = await output(head, 'heddle join --user alice');
   await until('both nodes', async () => (await output(head, 'heddle node -list')).includes('Total Nodes:2'));
@@ -70,7 +70,7 @@ test('curl trusts the certificate that `heddle env` names', async () => {
 });
 
 test("a node's token is in no process's arguments", async () => {
-  const printed = await output(machines.head, 'heddle join');
+  const printed = await output(machines.head, "heddle join --node '*'");
   const [, token] = /^HEDDLE_TOKEN=(\S+) heddle nodemanager/m.exec(printed);
   const running = await output(machines.w1, 'cat /proc/[0-9]*/cmdline');
   expect(running).toContain('--join');
@@ -78,7 +78,7 @@ test("a node's token is in no process's arguments", async () => {
 });
 
 test('a node with a wrong pin stops, and says why', async () => {
-  const printed = await output(machines.head, 'heddle join');
+  const printed = await output(machines.head, "heddle join --node '*'");
   const { status, stderr } = await machines.laptop.run(printed.replace(/#[\w-]{43}/, `#${'A'.repeat(43)}`));
   expect(status).not.toBe(0);
   expect(stderr).toContain('does not hold the pinned key');
@@ -111,7 +111,7 @@ test("an operator's certificate is verified by authority and host, by commands, 
   const files = `-D heddle.tls.certificate-file=${certificate} -D heddle.tls.key-file=${key}`;
   w1.start(`${trusting}heddle resourcemanager --network ${files} -D heddle.tls.resourcemanager-pin=ca`);
   await expect.poll(() => w1.log).toContain('the ResourceManager is up');
-  const printed = await output(w1, `${trusting}heddle join`);
+  const printed = await output(w1, `${trusting}heddle join --node w2`);
   expect(printed).toContain('10.77.0.2:8032#ca');
   expect((await w2.run(`export HEDDLE_HOME=own\n${printed}`)).stderr).toContain('is not trusted');
   expect((await w1.run(`${trusting}HEDDLE_RM=127.0.0.1:8032#ca heddle node -list`)).stderr).toContain('ALTNAME');
