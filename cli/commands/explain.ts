@@ -1,8 +1,9 @@
 import { hasEnded } from '../../client/client.ts';
-import type { ApplicationReport, JobEvent } from '../../lib/protocol/messages.ts';
+import type { ApplicationReport, ContainerReport, JobEvent } from '../../lib/protocol/messages.ts';
 import { counted, listed, quoted } from '../../lib/reasons/wording.ts';
 import { parse } from '../arguments.ts';
-import { describeHoldings, holdingsOf, labelLines, reasonLines, summaryOf } from '../explain/situation.ts';
+import { containersIn } from '../containers.ts';
+import { describeHoldings, holdingsOf, labelLines, reasonLines, sparkLines, summaryOf } from '../explain/situation.ts';
 import { type Entry, timelineLines, timelineOf } from '../explain/timeline.ts';
 import { applicationNamed } from '../lookup/application-names.ts';
 import { containersIn } from '../lookup/containers.ts';
@@ -21,24 +22,26 @@ export async function run(args: string[]): Promise<undefined> {
   await withClient(flags, async (client) => {
     const applicationId = await applicationNamed(client, operands[0] ?? '');
     const application = await client.applications.getApplication({ applicationId });
-    const holdings = holdingsOf(await containersIn(client, { applicationId }));
+    const containers = await containersIn(client, { applicationId });
+    const holdings = holdingsOf(containers);
     const events: JobEvent[] = [];
     for await (const event of client.applications.listEvents({ applicationId })) events.push(event);
-    const timeline = timelineOf(application, events);
+    const timeline = timelineOf(application, events, containers);
     const counters = countersOf(events.findLast(({ kind }) => kind === 'JOB_FINISHED'));
     const details = { summary: summaryOf(application), holdings, timeline, counters: countersJson(counters) };
     if (flags.json) printJson({ ...applicationJson(application), ...details });
-    else print(explanation(application, holdings, timeline, counters));
+    else print(explanation(application, containers, timeline, counters));
   });
 }
 
 function explanation(
   application: ApplicationReport,
-  holdings: Record<string, number>,
+  containers: readonly ContainerReport[],
   timeline: Entry[],
   counters: Counters,
 ): string {
-  const { id, name, user, queue, reasons, preemptedContainers } = application;
+  const { id, name, user, queue, reasons, preemptedContainers, endpoint } = application;
+  const holdings = holdingsOf(containers);
   const head = [`${id}: ${quoted(name)}, of ${user} in ${queue}`, summaryOf(application)];
   if (Object.keys(holdings).length > 0)
     head.push(`Containers, the AppMaster's included: ${describeHoldings(holdings)}.`);
@@ -46,10 +49,12 @@ function explanation(
   // Heddle's own AppMaster tells of its listings in the timeline. Others send no events.
   if (application.blacklistedNodes.length > 0 && application.progress?.total === 0)
     head.push(`Its AppMaster has excluded ${listed(application.blacklistedNodes)}.`);
+  if (endpoint?.trackingUrl && !hasEnded(application)) head.push(`Its own page: ${endpoint.trackingUrl}`);
   const sections = [
     head,
     ...reasons.map(reasonLines),
     failureLines(application),
+    sparkLines(application, containers),
     labelLines(application),
     ['Timeline:', ...timelineLines(timeline)],
     counterLines(counters),

@@ -3,7 +3,8 @@ import { hasEnded } from '../../client/client.ts';
 import { jobKeys } from '../../lib/config/keys/job.ts';
 import { schedulerKeys } from '../../lib/config/keys/scheduler.ts';
 import { mapKeys, reduceKeys } from '../../lib/config/keys/stages.ts';
-import { PRIORITIES } from '../../lib/mapreduce/asks.ts';
+import { ExitStatus } from '../../lib/protocol/exit-status.ts';
+import { PRIORITIES } from '../../lib/mapreduce-asks.ts';
 import type { ApplicationReport, ContainerReport, LabelChoice, Reason } from '../../lib/protocol/messages.ts';
 import { queueKey } from '../../lib/reasons/requests.ts';
 import { firstSentence } from '../../lib/reasons/waits.ts';
@@ -49,6 +50,22 @@ export function reasonLines({ code, message }: Reason): string[] {
   return lines;
 }
 
+/** Spark's own settings for what the scheduler can name only as sizes. */
+export function sparkLines({ type, state, reasons }: ApplicationReport, containers: readonly ContainerReport[]): string[] {
+  if (type !== 'SPARK') return [];
+  const lines: string[] = [];
+  const outgrown = containers.filter(({ exitStatus }) => exitStatus === ExitStatus.KILLED_EXCEEDED_PMEM);
+  if (reasons.length > 0 && state === 'RUNNING')
+    lines.push('An executor takes --executor-memory plus spark.executor.memoryOverhead; --num-executors says how many.');
+  else if (reasons.length > 0)
+    lines.push('The AppMaster takes --driver-memory in cluster mode, else spark.yarn.am.memory, plus its overhead.');
+  if (outgrown.some(({ isAppMaster }) => !isAppMaster))
+    lines.push('Executors were killed for using too much memory. Raise spark.executor.memoryOverhead.');
+  if (outgrown.some(({ isAppMaster }) => isAppMaster))
+    lines.push('The AppMaster was killed for using too much memory. In cluster mode raise spark.driver.memoryOverhead, else spark.yarn.am.memoryOverhead.');
+  return lines.length > 0 ? ['In Spark:', ...lines.map((line) => `  ${line}`)] : [];
+}
+
 export function labelLines(application: ApplicationReport): string[] {
   const lines = application.labels.map((choice) => {
     const where = choice.expression === '' ? partitionName('') : quoted(choice.expression);
@@ -62,12 +79,13 @@ export function labelLines(application: ApplicationReport): string[] {
 function kindOf({ isAppMaster, priority }: LabelChoice, { type }: ApplicationReport): { title: string; key?: string } {
   if (isAppMaster && type === 'SPARK') return { title: 'AppMaster', key: 'spark.yarn.am.nodeLabelExpression' };
   if (isAppMaster) return { title: 'AppMaster', key: jobKeys.masterLabelExpression.name };
+  if (type === 'SPARK') return { title: 'Executors', key: 'spark.yarn.executor.nodeLabelExpression' };
   if (type !== 'MAPREDUCE') return { title: 'Tasks' };
   if (priority === PRIORITIES.m) return { title: 'Maps', key: mapKeys.labelExpression.name };
   return priority === PRIORITIES.r ? { title: 'Reduces', key: reduceKeys.labelExpression.name } : { title: 'Tasks' };
 }
 
-function originOf({ source }: LabelChoice, key: string | undefined, { queue }: ApplicationReport): string {
+function originOf({ source }: LabelChoice, key: string | undefined, { queue, type }: ApplicationReport): string {
   switch (source) {
     case 'ASK':
       return `from its own request${key ? ` (${key})` : ''}`;
@@ -78,6 +96,6 @@ function originOf({ source }: LabelChoice, key: string | undefined, { queue }: A
     case 'CLUSTER':
       return `from the cluster (${schedulerKeys.masterLabelExpression.name})`;
     case 'NONE':
-      return 'as neither the application nor its queue names a label';
+      return `as neither ${type === 'SPARK' ? key : 'the application'} nor its queue names a label`;
   }
 }

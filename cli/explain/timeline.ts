@@ -1,20 +1,34 @@
 // An application's story: its AppMasters' attempts and its job's events, in order.
-import type { ApplicationReport, JobEvent } from '../../lib/protocol/messages.ts';
+import { ExitStatus } from '../../lib/protocol/exit-status.ts';
+import type { ApplicationReport, ContainerReport, JobEvent } from '../../lib/protocol/messages.ts';
+import { detailOf } from '../../lib/reasons/diagnostics.ts';
 import { describeEvent, describeMasterEnd } from '../../lib/reasons/job-events.ts';
 import { counted, printable } from '../../lib/reasons/wording.ts';
 
 /** How many of a run of tasks' failures are shown, at each end of it. */
 const KEPT_OF_RUN = 4;
-const TASK_KINDS = new Set<Entry['kind']>(['ATTEMPT_FAILED', 'ATTEMPT_KILLED', 'TASK_FAILED']);
+/** Starts make runs apart from failures, so that they cannot hide one. */
+const RUNS: Partial<Record<Entry['kind'], string>> = {
+  ATTEMPT_FAILED: 'failures',
+  ATTEMPT_KILLED: 'failures',
+  TASK_FAILED: 'failures',
+  CONTAINER_FAILED: 'failures',
+  CONTAINER_STARTED: 'starts',
+};
+const ORDERLY_ENDINGS: readonly number[] = [
+  ExitStatus.SUCCESS,
+  ExitStatus.KILLED_BY_APPMASTER,
+  ExitStatus.KILLED_AFTER_APP_COMPLETION,
+];
 
 export interface Entry {
   timeMs: number;
-  kind: JobEvent['kind'] | 'SUBMITTED' | 'MASTER_FAILED' | 'ENDED';
+  kind: JobEvent['kind'] | 'SUBMITTED' | 'MASTER_FAILED' | 'CONTAINER_STARTED' | 'CONTAINER_FAILED' | 'ENDED';
   node: string;
   message: string;
 }
 
-export function timelineOf(application: ApplicationReport, events: readonly JobEvent[]): Entry[] {
+export function timelineOf(application: ApplicationReport, events: readonly JobEvent[], containers: readonly ContainerReport[]): Entry[] {
   const { startedMs, finishedMs, attempts, state, user } = application;
   const entries: Entry[] = [{ timeMs: startedMs, kind: 'SUBMITTED', node: '', message: `Submitted by ${user}.` }];
   for (const attempt of attempts.filter((candidate) => candidate.state === 'FAILED')) {
@@ -29,10 +43,24 @@ export function timelineOf(application: ApplicationReport, events: readonly JobE
       message: describeEvent(event, application.type),
     });
   }
+  // Only Heddle's own AppMaster sends events. Any other's story is told by its containers.
+  if (events.length === 0) for (const container of containers) entries.push(...entriesOf(container, application));
   if (finishedMs && !events.some(({ kind }) => kind === 'JOB_FINISHED')) {
     entries.push({ timeMs: finishedMs, kind: 'ENDED', node: '', message: `Ended as ${state}.` });
   }
   return entries.sort((a, b) => a.timeMs - b.timeMs);
+}
+
+function entriesOf(container: ContainerReport, { type }: ApplicationReport): Entry[] {
+  const { id, node, isAppMaster, resource, startedMs, finishedMs, state, exitStatus, diagnostics } = container;
+  const who = isAppMaster ? 'The AppMaster' : type === 'SPARK' ? 'An executor' : 'A container';
+  const started = `${who} of ${resource?.memoryMb} MB (${id}) started on ${node}.`;
+  const failed = `${who} (${id}) ended on ${node} with exit code ${exitStatus}${detailOf(diagnostics, exitStatus)}`;
+  const entries: Entry[] = [];
+  if (startedMs) entries.push({ timeMs: startedMs, kind: isAppMaster ? 'MASTER_STARTED' : 'CONTAINER_STARTED', node, message: started });
+  if (!isAppMaster && state === 'COMPLETE' && !ORDERLY_ENDINGS.includes(exitStatus))
+    entries.push({ timeMs: finishedMs, kind: 'CONTAINER_FAILED', node, message: failed });
+  return entries;
 }
 
 export function timelineLines(entries: readonly Entry[]): string[] {
@@ -52,7 +80,7 @@ function runsOf(entries: readonly Entry[]): Entry[][] {
   const runs: Entry[][] = [];
   for (const entry of entries) {
     const run = runs.at(-1);
-    if (run?.[0] && TASK_KINDS.has(run[0].kind) && TASK_KINDS.has(entry.kind)) run.push(entry);
+    if (run?.[0] && RUNS[entry.kind] && RUNS[entry.kind] === RUNS[run[0].kind]) run.push(entry);
     else runs.push([entry]);
   }
   return runs;

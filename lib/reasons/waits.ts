@@ -30,6 +30,7 @@ export interface Crowding {
 }
 
 const MASTER_LABEL_KEY = 'mapreduce.job.am.node-label-expression';
+const MASTER_LABEL_KEYS = `${MASTER_LABEL_KEY} (for Spark, spark.yarn.am.nodeLabelExpression)`;
 const CALCULATOR_KEY = 'yarn.scheduler.capacity.resource-calculator';
 const PREEMPTION_KEY = 'yarn.resourcemanager.scheduler.monitor.enable';
 
@@ -77,7 +78,7 @@ function adviceWhenFull(f: Fullness): [advice: string, key: string] {
 
 export const waitReasons = {
   NO_NODES: (f: { address: string }) => ({
-    message: `No NodeManager has registered at ${f.address}. Start one with \`heddle nodemanager -D yarn.resourcemanager.address=${f.address}\`, and this will run.`,
+    message: `No NodeManager has registered at ${f.address}. Start one with \`heddle nodemanager\`, or on another machine with what \`heddle join --node NAME\` prints, and this will run.`,
     key: 'yarn.resourcemanager.address',
     retryable: true,
   }),
@@ -98,7 +99,7 @@ export const waitReasons = {
   }),
   PARTITION_EMPTY: (f: { label: string; isMaster: boolean; lenders: string[] }) => {
     const lending = f.isMaster
-      ? ` An AppMaster never borrows from ${listed(f.lenders)}: give it a label with mapreduce.job.am.node-label-expression.`
+      ? ` An AppMaster never borrows from ${listed(f.lenders)}: give it a label with ${MASTER_LABEL_KEYS}.`
       : ` It can only borrow what is idle in ${listed(f.lenders)}.`;
     const fix = `Start one, or relabel one with \`heddle rmadmin -replaceLabelsOnNode NODE=${f.label}\`.`;
     return {
@@ -156,21 +157,21 @@ export const waitReasons = {
     message:
       `${f.isOwnFault ? 'Its own AppMaster leaves' : 'AppMasters leave'} no room for ${amountOfType(f.asked, f.type)} in ${partitionName(f.label)}, ` +
       `even with no task running.${f.isOwnFault ? '' : heldBy(f.holders, f.type)} Ask for less, add a node, ${f.isOwnFault ? '' : 'kill one of them, '}` +
-      `or put AppMasters elsewhere with ${MASTER_LABEL_KEY}.`,
+      `or put AppMasters elsewhere with ${MASTER_LABEL_KEYS}.`,
     key: f.isOwnFault ? MASTER_LABEL_KEY : queueKey(f.queue, 'maximum-am-resource-percent', f.label),
     retryable: true,
   }),
   NEVER_FIT_TOGETHER: (f: { queue: string; label: string; master: string; task: string }) => ({
     message:
       `Its AppMaster of ${f.master} and one task of ${f.task} can never run together in what ${f.queue} may use of ` +
-      `${partitionName(f.label)}. Ask for less, add a node, or put AppMasters elsewhere with ${MASTER_LABEL_KEY}.`,
+      `${partitionName(f.label)}. Ask for less, add a node, or put AppMasters elsewhere with ${MASTER_LABEL_KEYS}.`,
     key: MASTER_LABEL_KEY,
     retryable: true,
   }),
   NO_ROOM_FOR_TASKS: (f: Crowding) => ({
     message:
       `AppMasters in ${partitionName(f.label)} would leave no room for its task of ${amountOfType(f.asked, f.type)}.${heldBy(f.holders, f.type)} ` +
-      `It starts once enough of them have ended, and applications with smaller tasks may start before it. ${MASTER_LABEL_KEY} can put them elsewhere.`,
+      `It starts once enough of them have ended, and applications with smaller tasks may start before it. ${MASTER_LABEL_KEYS} can put them elsewhere.`,
     key: MASTER_LABEL_KEY,
     retryable: true,
   }),

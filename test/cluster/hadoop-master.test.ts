@@ -75,7 +75,9 @@ test("a Hadoop AppMaster keeps its containers across the ResourceManager's resta
     liveContainers: 2,
     blacklistedNodes: ['n1'],
   });
-  expect(await sandbox.succeed('explain', id)).toContain('Its AppMaster has excluded n1.');
+  const explanation = await sandbox.succeed('explain', id);
+  expect(explanation).toContain('Its AppMaster has excluded n1.');
+  expect(explanation).toMatch(/AppMaster of 1024 MB .* started on n1.*An executor \S+ ended on n1 with exit code 7/s);
   const finish = { finalApplicationStatus: 'APP_SUCCEEDED' };
   expect(await master.finishApplicationMaster(finish)).toEqual({ isUnregistered: true });
 });
