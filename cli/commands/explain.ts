@@ -2,7 +2,7 @@ import { hasEnded } from '../../client/client.ts';
 import type { ApplicationReport, ContainerReport, JobEvent } from '../../lib/protocol/messages.ts';
 import { counted, listed, quoted } from '../../lib/reasons/wording.ts';
 import { parse } from '../arguments.ts';
-import { containersIn } from '../containers.ts';
+import { containersIn, hasFailed } from '../containers.ts';
 import { describeHoldings, holdingsOf, labelLines, reasonLines, sparkLines, summaryOf } from '../explain/situation.ts';
 import { type Entry, timelineLines, timelineOf } from '../explain/timeline.ts';
 import { applicationNamed } from '../lookup/application-names.ts';
@@ -53,7 +53,7 @@ function explanation(
   const sections = [
     head,
     ...reasons.map(reasonLines),
-    failureLines(application),
+    failureLines(application, containers),
     sparkLines(application, containers),
     labelLines(application),
     ['Timeline:', ...timelineLines(timeline)],
@@ -62,10 +62,10 @@ function explanation(
   return sections.flatMap((lines) => lines.join('\n') || []).join('\n\n');
 }
 
-function failureLines(application: ApplicationReport): string[] {
+function failureLines(application: ApplicationReport, containers: readonly ContainerReport[]): string[] {
   const { id, finalStatus, diagnostics, attempts } = application;
   if (!hasEnded(application) || finalStatus === 'SUCCEEDED') return [];
   const lines = diagnostics.trim().split('\n');
-  if (attempts.some(({ node }) => node !== '')) lines.push(`Its logs: heddle logs -applicationId ${id}`);
+  if (attempts.some(({ node }) => node !== '')) lines.push(`Its logs: heddle logs ${id}${containers.some(hasFailed) ? ' --failed' : ''}`);
   return ['Why:', ...lines.map((line) => `  ${line}`)];
 }

@@ -38,7 +38,8 @@ export async function run(args: string[]): Promise<number> {
   });
 }
 
-function printerFor({ out, json = false }: LogFlags, namesTasks: boolean): LogPrinter {
+function printerFor({ out, json = false, indices, failed = false }: LogFlags, isMapReduce: boolean): LogPrinter {
+  const namesTasks = isMapReduce || failed || indices !== undefined;
   if (out !== undefined) return new SavedLogs(out, namesTasks, json);
   return json ? new JsonLogs() : new FramedLogs(namesTasks);
 }

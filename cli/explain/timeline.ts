@@ -1,9 +1,9 @@
 // An application's story: its AppMasters' attempts and its job's events, in order.
-import { ExitStatus } from '../../lib/protocol/exit-status.ts';
 import type { ApplicationReport, ContainerReport, JobEvent } from '../../lib/protocol/messages.ts';
 import { detailOf } from '../../lib/reasons/diagnostics.ts';
 import { describeEvent, describeMasterEnd } from '../../lib/reasons/job-events.ts';
 import { counted, printable } from '../../lib/reasons/wording.ts';
+import { hasFailed } from '../containers.ts';
 
 /** How many of a run of tasks' failures are shown, at each end of it. */
 const KEPT_OF_RUN = 4;
@@ -15,11 +15,6 @@ const RUNS: Partial<Record<Entry['kind'], string>> = {
   CONTAINER_FAILED: 'failures',
   CONTAINER_STARTED: 'starts',
 };
-const ORDERLY_ENDINGS: readonly number[] = [
-  ExitStatus.SUCCESS,
-  ExitStatus.KILLED_BY_APPMASTER,
-  ExitStatus.KILLED_AFTER_APP_COMPLETION,
-];
 
 export interface Entry {
   timeMs: number;
@@ -52,13 +47,13 @@ export function timelineOf(application: ApplicationReport, events: readonly JobE
 }
 
 function entriesOf(container: ContainerReport, { type }: ApplicationReport): Entry[] {
-  const { id, node, isAppMaster, resource, startedMs, finishedMs, state, exitStatus, diagnostics } = container;
+  const { id, node, isAppMaster, resource, startedMs, finishedMs, exitStatus, diagnostics } = container;
   const who = isAppMaster ? 'The AppMaster' : type === 'SPARK' ? 'An executor' : 'A container';
   const started = `${who} of ${resource?.memoryMb} MB (${id}) started on ${node}.`;
   const failed = `${who} (${id}) ended on ${node} with exit code ${exitStatus}${detailOf(diagnostics, exitStatus)}`;
   const entries: Entry[] = [];
   if (startedMs) entries.push({ timeMs: startedMs, kind: isAppMaster ? 'MASTER_STARTED' : 'CONTAINER_STARTED', node, message: started });
-  if (!isAppMaster && state === 'COMPLETE' && !ORDERLY_ENDINGS.includes(exitStatus))
+  if (!isAppMaster && hasFailed(container))
     entries.push({ timeMs: finishedMs, kind: 'CONTAINER_FAILED', node, message: failed });
   return entries;
 }

@@ -1,5 +1,6 @@
 import { Option } from 'commander';
 import { integer, list, type ValueType } from '../../lib/config/key.ts';
+import { indexRanges } from '../../lib/index-ranges.ts';
 import { parse, refuseLacking, typed } from '../arguments.ts';
 import { clientCommand, type SessionFlags } from '../session.ts';
 
@@ -16,6 +17,8 @@ export interface LogFlags extends SessionFlags {
   /** Empty for all. */
   am?: number[];
   nodeAddress?: string;
+  indices?: number[];
+  failed?: boolean;
   appOwner?: string;
   log_files?: string[];
   logFiles?: string[];
@@ -72,6 +75,8 @@ export function parseLogFlags(args: readonly string[]): LogFlags {
     .option('--containerId <id>', 'one container')
     .option('--am <attempts>', `only AppMasters: ${attemptNumbers.expected}`, typed(attemptNumbers))
     .option('--nodeAddress <node>', 'only containers on this node')
+    .addOption(new Option('--indices <list>', 'only these tasks, such as 3,7-9').argParser(typed(indexRanges)).conflicts('am'))
+    .addOption(new Option('--failed', 'only containers that failed').conflicts('follow'))
     .option('--appOwner <user>', "refuse unless the application is this user's")
     .optionsGroup('What of them:');
   add('--log_files <a,b>', 'only these files (default: ALL)', FILE_CHOICES, list);

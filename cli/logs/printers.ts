@@ -16,7 +16,7 @@ export interface LogPrinter {
 export class FramedLogs implements LogPrinter {
   private open: { container: ContainerReport; file: string } | undefined;
 
-  /** Only a MapReduce job's frames get a line that Hadoop's lack: without it, maps and reduces look alike. */
+  /** A task's name is a line that Hadoop's frames lack, so only maps, reduces and tasks that were picked out get it. */
   constructor(private readonly namesTasks: boolean) {}
 
   async add(container: ContainerReport, chunk: LogChunk): Promise<void> {

@@ -1,9 +1,9 @@
 // Which containers and files the flags of `logs` pick.
 import type { HeddleClient } from '../../client/client.ts';
-import { parseAttemptId, parseContainerId, withoutPort } from '../../lib/ids.ts';
+import { parseAttemptId, parseContainerId, parseTaskAttemptId, withoutPort } from '../../lib/ids.ts';
 import type { ContainerReport } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
-import { type Scope, scopeOf } from '../lookup/containers.ts';
+import { hasFailed, type Scope, scopeOf } from '../containers.ts';
 import { LATEST, type LogFlags } from './flags.ts';
 
 export interface Selection extends Scope {
@@ -11,10 +11,12 @@ export interface Selection extends Scope {
   /** By name. */
   node?: string;
   am?: number[];
+  indices?: ReadonlySet<number | undefined>;
+  failed?: boolean;
 }
 
 export async function selectionOf(client: HeddleClient, flags: LogFlags): Promise<Selection> {
-  const { target, applicationId, applicationAttemptId, containerId, nodeAddress, am } = flags;
+  const { target, applicationId, applicationAttemptId, containerId, nodeAddress, am, indices, failed } = flags;
   const ofContainer = (id: string) => ({ ...parseContainerId(id), containerId: id });
   const scopes: Selection[] = [];
   if (containerId !== undefined) scopes.push(ofContainer(containerId));
@@ -29,7 +31,8 @@ export async function selectionOf(client: HeddleClient, flags: LogFlags): Promis
     [undefined, narrowest.attempt].includes(scope.attempt) &&
     [undefined, narrowest.containerId].includes(scope.containerId);
   if (!scopes.every(holdsIt)) throw new HeddleError({ code: 'LOG_TARGETS_DIFFER' });
-  return { ...narrowest, am, node: nodeAddress === undefined ? undefined : await nodeAt(client, nodeAddress) };
+  const node = nodeAddress === undefined ? undefined : await nodeAt(client, nodeAddress);
+  return { ...narrowest, am, node, indices: indices && new Set(indices), failed };
 }
 
 async function nodeAt(client: HeddleClient, address: string): Promise<string> {
@@ -39,7 +42,7 @@ async function nodeAt(client: HeddleClient, address: string): Promise<string> {
 
 /** Of an application's containers, oldest first. One that never started has no logs. */
 export function selected(containers: readonly ContainerReport[], selection: Selection): ContainerReport[] {
-  const { attempt, containerId, node, am } = selection;
+  const { attempt, containerId, node, am, indices, failed } = selection;
   const attemptOf = ({ id }: ContainerReport) => parseContainerId(id).attempt;
   const started = containers.filter((one) => one.startedMs > 0 && [undefined, attemptOf(one)].includes(attempt));
   const latest = started.findLast(({ isAppMaster }) => isAppMaster);
@@ -47,7 +50,7 @@ export function selected(containers: readonly ContainerReport[], selection: Sele
     one.isAppMaster && (am?.length === 0 || am?.includes(attemptOf(one)) || (am?.includes(LATEST) && one === latest));
   return started.filter(
     (one) =>
-      [undefined, one.id].includes(containerId) && [undefined, one.node].includes(node) && (!am || isChosenMaster(one)),
+      [undefined, one.id].includes(containerId) && [undefined, one.node].includes(node) && (!am || isChosenMaster(one)) && (!indices || indices.has(parseTaskAttemptId(one.tag)?.task)) && (!failed || hasFailed(one)),
   );
 }
 

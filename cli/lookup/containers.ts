@@ -1,6 +1,7 @@
-import type { HeddleClient } from '../../client/client.ts';
-import { parseAttemptId, parseContainerId } from '../../lib/ids.ts';
-import type { ContainerReport } from '../../lib/protocol/messages.ts';
+import type { HeddleClient } from '../client/client.ts';
+import { parseAttemptId, parseContainerId } from '../lib/ids.ts';
+import { ExitStatus } from '../lib/protocol/exit-status.ts';
+import type { ContainerReport } from '../lib/protocol/messages.ts';
 import { applicationNamed } from './application-names.ts';
 
 /** An application, or one attempt of it. */
@@ -23,3 +24,12 @@ export async function containersIn(client: HeddleClient, scope: Scope): Promise<
   }
   return containers;
 }
+
+const ORDERLY_ENDINGS: readonly number[] = [
+  ExitStatus.SUCCESS,
+  ExitStatus.KILLED_BY_APPMASTER,
+  ExitStatus.KILLED_AFTER_APP_COMPLETION,
+];
+
+export const hasFailed = ({ state, exitStatus }: ContainerReport): boolean =>
+  state === 'COMPLETE' && !ORDERLY_ENDINGS.includes(exitStatus);

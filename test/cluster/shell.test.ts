@@ -69,6 +69,11 @@ test('a sweep keeps going past its failures, and a rerun runs only those', async
   expect(report).toMatchObject({ finalStatus: 'FAILED', unfinishedIndices: '7,57,107,157' });
   expect([first.status, done().length, first.stderr.match(/^\d+$/gm).length]).toEqual([2, 196, 196]);
 
+  const tasksIn = async (...flags) =>
+    (await cluster.succeed('logs', id, '-log_files', 'stdout', ...flags)).match(/(?<=_m_)\d+/g).map(Number).sort();
+  expect(await tasksIn('--failed')).toEqual([107, 157, 57, 7]);
+  expect(await tasksIn('--indices', '7-8')).toEqual([7, 8]);
+
   const second = await cluster.heddle('shell', '--rerun', id, '-shell_env', 'FIXED=1');
   expect(sortedLines(second.stdout)).toEqual(['107', '157', '57', '7']);
   expect([second.status, done().length]).toEqual([0, 200]);
