@@ -18,4 +18,6 @@ const lifetime: ValueType<number> = {
 
 /** Arrives as `expires`, in milliseconds. */
 export const expiresOption = (): Option =>
-  new Option('--expires <time>', 'how long the token lasts, such as 12h or 90d (default: never)').argParser(typed(lifetime));
+  new Option('--expires <time>', 'how long the token lasts, such as 12h or 90d (default: never)').argParser(
+    typed(lifetime),
+  );

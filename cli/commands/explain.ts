@@ -66,6 +66,7 @@ function failureLines(application: ApplicationReport, containers: readonly Conta
   const { id, finalStatus, diagnostics, attempts } = application;
   if (!hasEnded(application) || finalStatus === 'SUCCEEDED') return [];
   const lines = diagnostics.trim().split('\n');
-  if (attempts.some(({ node }) => node !== '')) lines.push(`Its logs: heddle logs ${id}${containers.some(hasFailed) ? ' --failed' : ''}`);
+  if (attempts.some(({ node }) => node !== ''))
+    lines.push(`Its logs: heddle logs ${id}${containers.some(hasFailed) ? ' --failed' : ''}`);
   return ['Why:', ...lines.map((line) => `  ${line}`)];
 }

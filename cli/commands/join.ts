@@ -32,15 +32,24 @@ export function run(args: string[]): Promise<undefined> {
     'heddle join --node gpubox --label gpu --resources gpu=2',
   )
     .option('--node <name>', `the node's name; with '${ANY}', any number of machines may join, under their host names`)
-    .option('--label <label>', "the node's partition, which is added if the cluster lacks it", typed(nodeManagerKeys.label.type))
-    .option('--resources <list>', 'what it offers, such as memory-mb=32Gi,vcores=16,gpu=2 (default: 80% of its memory, and its cores)', typed(resourceList))
+    .option(
+      '--label <label>',
+      "the node's partition, which is added if the cluster lacks it",
+      typed(nodeManagerKeys.label.type),
+    )
+    .option(
+      '--resources <list>',
+      'what it offers, such as memory-mb=32Gi,vcores=16,gpu=2 (default: 80% of its memory, and its cores)',
+      typed(resourceList),
+    )
     .addOption(new Option('--user <name>', "print a user's exports instead").conflicts(['node', 'label', 'resources']))
     .addOption(new Option('--groups <names>', "the user's groups, with commas between").argParser(typed(list)))
     .addOption(expiresOption());
   const { flags } = parse<Flags>(definition, args);
   const misuse = (detail: string) => new HeddleError({ code: 'BAD_USAGE', command: definition.name(), detail });
   if (flags.groups && flags.user === undefined) throw misuse('--groups goes with --user.');
-  if ((flags.node ?? flags.user) === undefined) throw misuse('Give --node NAME to add a machine, or --user NAME to add a person.');
+  if ((flags.node ?? flags.user) === undefined)
+    throw misuse('Give --node NAME to add a machine, or --user NAME to add a person.');
   return withClient(flags, async (client) => {
     const { address, pin } = splitTarget(client.address.split(',')[0] ?? '');
     const isLocal = isLoopback(parseAddress(address)?.host ?? '');
@@ -85,7 +94,12 @@ async function addIfMissing({ cluster, admin }: HeddleClient, name: string): Pro
 
 async function admitUser(client: HeddleClient, name: string, flags: Flags): Promise<void> {
   const { address } = client;
-  const { token, record } = await client.tokens.issue({ role: 'user', name, groups: flags.groups ?? [], lifetimeMs: flags.expires });
+  const { token, record } = await client.tokens.issue({
+    role: 'user',
+    name,
+    groups: flags.groups ?? [],
+    lifetimeMs: flags.expires,
+  });
   if (!flags.json) say(`Give these to ${name}. They hold the token ${record?.id}, so keep them private.`);
   printExports({ address, token }, { sites: webInHome(address, configurationOf(flags))?.sites ?? [] }, flags.json);
 }

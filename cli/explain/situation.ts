@@ -3,8 +3,8 @@ import { hasEnded } from '../../client/client.ts';
 import { jobKeys } from '../../lib/config/keys/job.ts';
 import { schedulerKeys } from '../../lib/config/keys/scheduler.ts';
 import { mapKeys, reduceKeys } from '../../lib/config/keys/stages.ts';
-import { ExitStatus } from '../../lib/protocol/exit-status.ts';
 import { PRIORITIES } from '../../lib/mapreduce-asks.ts';
+import { ExitStatus } from '../../lib/protocol/exit-status.ts';
 import type { ApplicationReport, ContainerReport, LabelChoice, Reason } from '../../lib/protocol/messages.ts';
 import { queueKey } from '../../lib/reasons/requests.ts';
 import { firstSentence } from '../../lib/reasons/waits.ts';
@@ -51,18 +51,25 @@ export function reasonLines({ code, message }: Reason): string[] {
 }
 
 /** Spark's own settings for what the scheduler can name only as sizes. */
-export function sparkLines({ type, state, reasons }: ApplicationReport, containers: readonly ContainerReport[]): string[] {
+export function sparkLines(
+  { type, state, reasons }: ApplicationReport,
+  containers: readonly ContainerReport[],
+): string[] {
   if (type !== 'SPARK') return [];
   const lines: string[] = [];
   const outgrown = containers.filter(({ exitStatus }) => exitStatus === ExitStatus.KILLED_EXCEEDED_PMEM);
   if (reasons.length > 0 && state === 'RUNNING')
-    lines.push('An executor takes --executor-memory plus spark.executor.memoryOverhead; --num-executors says how many.');
+    lines.push(
+      'An executor takes --executor-memory plus spark.executor.memoryOverhead; --num-executors says how many.',
+    );
   else if (reasons.length > 0)
     lines.push('The AppMaster takes --driver-memory in cluster mode, else spark.yarn.am.memory, plus its overhead.');
   if (outgrown.some(({ isAppMaster }) => !isAppMaster))
     lines.push('Executors were killed for using too much memory. Raise spark.executor.memoryOverhead.');
   if (outgrown.some(({ isAppMaster }) => isAppMaster))
-    lines.push('The AppMaster was killed for using too much memory. In cluster mode raise spark.driver.memoryOverhead, else spark.yarn.am.memoryOverhead.');
+    lines.push(
+      'The AppMaster was killed for using too much memory. In cluster mode raise spark.driver.memoryOverhead, else spark.yarn.am.memoryOverhead.',
+    );
   return lines.length > 0 ? ['In Spark:', ...lines.map((line) => `  ${line}`)] : [];
 }
 

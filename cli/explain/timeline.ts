@@ -23,7 +23,11 @@ export interface Entry {
   message: string;
 }
 
-export function timelineOf(application: ApplicationReport, events: readonly JobEvent[], containers: readonly ContainerReport[]): Entry[] {
+export function timelineOf(
+  application: ApplicationReport,
+  events: readonly JobEvent[],
+  containers: readonly ContainerReport[],
+): Entry[] {
   const { startedMs, finishedMs, attempts, state, user } = application;
   const entries: Entry[] = [{ timeMs: startedMs, kind: 'SUBMITTED', node: '', message: `Submitted by ${user}.` }];
   for (const attempt of attempts.filter((candidate) => candidate.state === 'FAILED')) {
@@ -52,7 +56,13 @@ function entriesOf(container: ContainerReport, { type }: ApplicationReport): Ent
   const started = `${who} of ${resource?.memoryMb} MB (${id}) started on ${node}.`;
   const failed = `${who} (${id}) ended on ${node} with exit code ${exitStatus}${detailOf(diagnostics, exitStatus)}`;
   const entries: Entry[] = [];
-  if (startedMs) entries.push({ timeMs: startedMs, kind: isAppMaster ? 'MASTER_STARTED' : 'CONTAINER_STARTED', node, message: started });
+  if (startedMs)
+    entries.push({
+      timeMs: startedMs,
+      kind: isAppMaster ? 'MASTER_STARTED' : 'CONTAINER_STARTED',
+      node,
+      message: started,
+    });
   if (!isAppMaster && hasFailed(container))
     entries.push({ timeMs: finishedMs, kind: 'CONTAINER_FAILED', node, message: failed });
   return entries;

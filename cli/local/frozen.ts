@@ -22,7 +22,11 @@ async function answersAt(address: string): Promise<boolean> {
   const channel = new RpcChannel('NodeManager', address);
   const health = channel.stub(HealthDefinition, undefined);
   const late = pause(PATIENCE_SECONDS * 1000, 'late' as const, { ref: false });
-  const ask = () => health.check({}).then(() => true, (error) => !hasCode(error, 'UNREACHABLE'));
+  const ask = () =>
+    health.check({}).then(
+      () => true,
+      (error) => !hasCode(error, 'UNREACHABLE'),
+    );
   try {
     for (; ; await pause(RETRY_PAUSE_MS)) {
       const answer = await Promise.race([late, ask()]);

@@ -75,7 +75,9 @@ export function parseLogFlags(args: readonly string[]): LogFlags {
     .option('--containerId <id>', 'one container')
     .option('--am <attempts>', `only AppMasters: ${attemptNumbers.expected}`, typed(attemptNumbers))
     .option('--nodeAddress <node>', 'only containers on this node')
-    .addOption(new Option('--indices <list>', 'only these tasks, such as 3,7-9').argParser(typed(indexRanges)).conflicts('am'))
+    .addOption(
+      new Option('--indices <list>', 'only these tasks, such as 3,7-9').argParser(typed(indexRanges)).conflicts('am'),
+    )
     .addOption(new Option('--failed', 'only containers that failed').conflicts('follow'))
     .option('--appOwner <user>', "refuse unless the application is this user's")
     .optionsGroup('What of them:');

@@ -50,7 +50,11 @@ export function selected(containers: readonly ContainerReport[], selection: Sele
     one.isAppMaster && (am?.length === 0 || am?.includes(attemptOf(one)) || (am?.includes(LATEST) && one === latest));
   return started.filter(
     (one) =>
-      [undefined, one.id].includes(containerId) && [undefined, one.node].includes(node) && (!am || isChosenMaster(one)) && (!indices || indices.has(parseTaskAttemptId(one.tag)?.task)) && (!failed || hasFailed(one)),
+      [undefined, one.id].includes(containerId) &&
+      [undefined, one.node].includes(node) &&
+      (!am || isChosenMaster(one)) &&
+      (!indices || indices.has(parseTaskAttemptId(one.tag)?.task)) &&
+      (!failed || hasFailed(one)),
   );
 }
 

@@ -52,7 +52,11 @@ const TERMINAL_COLUMNS: Column<ApplicationReport>[] = [
   { title: 'WAITING', cell: ({ reasons }) => firstSentence(reasons[0]?.message ?? '') },
 ];
 
-export function applicationListing({ states, types, tags }: Omit<ListApplicationsRequest, 'ids'>): Listing<ApplicationReport> {
+export function applicationListing({
+  states,
+  types,
+  tags,
+}: Omit<ListApplicationsRequest, 'ids'>): Listing<ApplicationReport> {
   const shown = (items: string[]) => `[${printable(items.join(', '))}]`;
   const filters = `application-types: ${shown(types).toUpperCase()}, states: ${shown(states)} and tags: ${shown(tags)}`;
   return {

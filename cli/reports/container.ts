@@ -10,27 +10,27 @@ import { describeChoice } from './storage.ts';
 export type LinkedContainer = ContainerReport & { nodeHttpAddress: string | null; logUrl: string | null };
 
 export const CONTAINERS: Listing<LinkedContainer> = {
- total: 'Total number of containers ',
- hadoopColumns: [
-  { title: 'Container-Id', width: 30, cell: ({ id }) => id },
-  { title: 'Start Time', width: 20, cell: ({ startedMs }) => hadoopDate(startedMs) },
-  { title: 'Finish Time', width: 20, cell: ({ finishedMs }) => hadoopDate(finishedMs) },
-  { title: 'State', width: 20, cell: ({ state }) => state },
-  { title: 'Host', width: 20, cell: ({ node }) => node },
-  { title: 'Node Http Address', width: 20, cell: ({ nodeHttpAddress }) => nodeHttpAddress ?? 'N/A' },
-  { title: 'LOG-URL', width: 35, cell: ({ logUrl }) => logUrl ?? 'N/A' },
-],
- terminalColumns: [
-  { title: 'ID', cell: ({ id }) => id },
-  { title: 'RUNS', cell: purposeOf },
-  { title: 'NODE', cell: ({ node }) => node },
-  { title: 'LABEL', cell: ({ partition }) => partition || '-' },
-  { title: 'MB', cell: ({ resource }) => resource?.memoryMb ?? 0 },
-  { title: 'STATE', cell: ({ state }) => state },
-  { title: 'EXIT', cell: exitOf },
-  { title: 'TIME', cell: elapsed },
-],
-json: containerJson,
+  total: 'Total number of containers ',
+  hadoopColumns: [
+    { title: 'Container-Id', width: 30, cell: ({ id }) => id },
+    { title: 'Start Time', width: 20, cell: ({ startedMs }) => hadoopDate(startedMs) },
+    { title: 'Finish Time', width: 20, cell: ({ finishedMs }) => hadoopDate(finishedMs) },
+    { title: 'State', width: 20, cell: ({ state }) => state },
+    { title: 'Host', width: 20, cell: ({ node }) => node },
+    { title: 'Node Http Address', width: 20, cell: ({ nodeHttpAddress }) => nodeHttpAddress ?? 'N/A' },
+    { title: 'LOG-URL', width: 35, cell: ({ logUrl }) => logUrl ?? 'N/A' },
+  ],
+  terminalColumns: [
+    { title: 'ID', cell: ({ id }) => id },
+    { title: 'RUNS', cell: purposeOf },
+    { title: 'NODE', cell: ({ node }) => node },
+    { title: 'LABEL', cell: ({ partition }) => partition || '-' },
+    { title: 'MB', cell: ({ resource }) => resource?.memoryMb ?? 0 },
+    { title: 'STATE', cell: ({ state }) => state },
+    { title: 'EXIT', cell: exitOf },
+    { title: 'TIME', cell: elapsed },
+  ],
+  json: containerJson,
 };
 
 export function containerReport(container: LinkedContainer): string[] {

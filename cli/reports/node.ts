@@ -18,22 +18,22 @@ export function nodeJson({ description = NodeDescription.create(), used = NOTHIN
 export type Node = ReturnType<typeof nodeJson>;
 
 export const NODES: Listing<Node> = {
- total: 'Total Nodes',
- hadoopColumns: [
-  { title: 'Node-Id', width: 16, cell: ({ id }) => id },
-  { title: 'Node-State', width: 15, cell: ({ state }) => state },
-  { title: 'Node-Http-Address', width: 17, cell: ({ httpAddress }) => httpAddress || 'N/A' },
-  { title: 'Number-of-Running-Containers', width: 28, cell: ({ containers }) => containers },
-],
- terminalColumns: [
-  { title: 'NODE', cell: ({ id }) => id },
-  { title: 'STATE', cell: ({ state, setAside }) => (setAside ? `${state} (set aside)` : state) },
-  { title: 'LABEL', cell: ({ partition }) => partition || '-' },
-  { title: 'CONTAINERS', cell: ({ containers }) => containers },
-  { title: 'DISKS', cell: ({ localDirectories }) => localDirectories.map(diskCell).join(',') },
-  ...USE_COLUMNS,
-  { title: 'ATTRIBUTES', cell: attributesOf },
-],
+  total: 'Total Nodes',
+  hadoopColumns: [
+    { title: 'Node-Id', width: 16, cell: ({ id }) => id },
+    { title: 'Node-State', width: 15, cell: ({ state }) => state },
+    { title: 'Node-Http-Address', width: 17, cell: ({ httpAddress }) => httpAddress || 'N/A' },
+    { title: 'Number-of-Running-Containers', width: 28, cell: ({ containers }) => containers },
+  ],
+  terminalColumns: [
+    { title: 'NODE', cell: ({ id }) => id },
+    { title: 'STATE', cell: ({ state, setAside }) => (setAside ? `${state} (set aside)` : state) },
+    { title: 'LABEL', cell: ({ partition }) => partition || '-' },
+    { title: 'CONTAINERS', cell: ({ containers }) => containers },
+    { title: 'DISKS', cell: ({ localDirectories }) => localDirectories.map(diskCell).join(',') },
+    ...USE_COLUMNS,
+    { title: 'ATTRIBUTES', cell: attributesOf },
+  ],
 };
 
 /** The checkers' own words come first, as in Hadoop. */
@@ -60,7 +60,6 @@ export function nodeDetails(node: Node): string[] {
   });
   return ['Detailed Node Information :', ...fields];
 }
-
 
 export function nodeReport(node: Node): string[] {
   return report('Node Report', {

@@ -10,7 +10,11 @@ export const shellManner: JobManner = {
   showsOutput: true,
   progress: { describe: describeProgress, firstMs: 2000, everyMs: 10_000, showsLast: false },
   opening: () => [],
-  closing({ id, progress, finalStatus, diagnostics, unfinishedIndices, startedMs, finishedMs }, _counters, wasOutputShown) {
+  closing(
+    { id, progress, finalStatus, diagnostics, unfinishedIndices, startedMs, finishedMs },
+    _counters,
+    wasOutputShown,
+  ) {
     const tally = describeProgress(progress && { ...progress, running: 0 });
     const timed = tally ? [`${tally}, in ${((finishedMs - startedMs) / 1000).toFixed(1)} s`] : [];
     if (finalStatus === 'SUCCEEDED') return [...timed, 'Application completed successfully'];

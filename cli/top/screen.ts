@@ -143,7 +143,11 @@ export class Screen {
 }
 
 /** Its title and its cells, all of one width. */
-function columnOf({ title, value, format = String }: Field, applications: ApplicationReport[], nowMs: number): string[] {
+function columnOf(
+  { title, value, format = String }: Field,
+  applications: ApplicationReport[],
+  nowMs: number,
+): string[] {
   const values = applications.map((application) => value(application, nowMs));
   const cells = [title, ...values.map((one) => (typeof one === 'string' ? printable(one) : format(one)))];
   const width = cells.reduce((most, cell) => Math.max(most, cell.length), 0);

@@ -21,7 +21,8 @@ export function detailOf(diagnostics: string, exitStatus?: number): string {
 }
 
 /** In a container's diagnostics, or in those of a job that it failed. */
-const QUOTED_STDERR = /(?<=^Container exited with a non-zero exit code \d+\.)\n(?!Job failed as tasks)(.*?)(?=\nJob failed as tasks failed\.|$(?!.))/ms;
+const QUOTED_STDERR =
+  /(?<=^Container exited with a non-zero exit code \d+\.)\n(?!Job failed as tasks)(.*?)(?=\nJob failed as tasks failed\.|$(?!.))/ms;
 
 /** Parts diagnostics from the end of a task's stderr, which they quote. */
 export function splitStderr(diagnostics: string): { rest: string; stderr: string } {

@@ -50,7 +50,13 @@ test('hides columns, and quits only from the table or on Ctrl-C', () => {
 
 test('80 columns lose no figure of the header, and keep who runs what and how far it is', () => {
   const applicationCounts = { running: 1, submitted: 120, pending: 0, completed: 110, killed: 2, failed: 7 };
-  const job = { id: 'application_1700000000000_0120', user: 'alice', queue: 'root.default', name: 'sweep', type: 'YARN' };
+  const job = {
+    id: 'application_1700000000000_0120',
+    user: 'alice',
+    queue: 'root.default',
+    name: 'sweep',
+    type: 'YARN',
+  };
   const busy = { ...snapshot, applicationCounts, applications: [ApplicationReport.create(job)] };
   const screen = new Screen();
   const lines = screen.lines(busy, 80);

@@ -49,7 +49,7 @@ test("much output from several tasks arrives whole, and in each task's order", a
   }
 });
 
-test('a failing command is tried again, shows each attempt\'s stderr once, and ends with its exit code and node', async () => {
+test("a failing command is tried again, shows each attempt's stderr once, and ends with its exit code and node", async () => {
   const { status, stderr } = await shell('echo no such scene >&2; exit 7', '--attempts', '2');
   expect(stderr.match(/^Task 0, attempt \d, failed on n\d with exit code 7/gm)).toHaveLength(2);
   const ending = stderr.slice(stderr.lastIndexOf('Task 0, attempt 2,')).replace(/.*\n/, '');
@@ -70,7 +70,10 @@ test('a sweep keeps going past its failures, and a rerun runs only those', async
   expect([first.status, done().length, first.stderr.match(/^\d+$/gm).length]).toEqual([2, 196, 196]);
 
   const tasksIn = async (...flags) =>
-    (await cluster.succeed('logs', id, '-log_files', 'stdout', ...flags)).match(/(?<=_m_)\d+/g).map(Number).sort();
+    (await cluster.succeed('logs', id, '-log_files', 'stdout', ...flags))
+      .match(/(?<=_m_)\d+/g)
+      .map(Number)
+      .sort();
   expect(await tasksIn('--failed')).toEqual([107, 157, 57, 7]);
   expect(await tasksIn('--indices', '7-8')).toEqual([7, 8]);
 

@@ -241,7 +241,10 @@ describe('daemons started by hand', () => {
     const elsewhere = ['-D', `yarn.resourcemanager.address=127.0.0.1:${other.port}`];
     expect(await sandbox.heddle('nodemanager', ...elsewhere)).toMatchObject(refusal(/no token/));
     const forwarded = { ...(await sandbox.json('env')), HEDDLE_RM: `127.0.0.1:${other.port}` };
-    expect(await sandbox.json('env', ...elsewhere)).toMatchObject({ ...forwarded, HEDDLE_DASHBOARD: expect.any(String) });
+    expect(await sandbox.json('env', ...elsewhere)).toMatchObject({
+      ...forwarded,
+      HEDDLE_DASHBOARD: expect.any(String),
+    });
 
     for (const [daemon, signal] of [
       [node, 'SIGINT'],
