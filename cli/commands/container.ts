@@ -4,7 +4,6 @@ import { parseContainerId } from '../../lib/ids.ts';
 import type { ContainerReport } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { quoted, suggestion } from '../../lib/reasons/wording.ts';
-import { hadoopDate } from '../../lib/text/hadoop-date.ts';
 import { siteOf } from '../../lib/tls/target.ts';
 import { chosenAction, parse, refuseLacking } from '../arguments.ts';
 import { notInHistory, withYarnLine } from '../failure.ts';

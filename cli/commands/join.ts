@@ -8,7 +8,7 @@ import { tlsKeys } from '../../lib/config/keys/tls.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { suggestion } from '../../lib/reasons/wording.ts';
 import { MEMORY, VCORES } from '../../lib/resources.ts';
-import { shellWord } from '../../lib/shell-word.ts';
+import { shellWord } from '../../lib/text/shell-word.ts';
 import { splitTarget } from '../../lib/tls/target.ts';
 import { expiresOption } from '../admin/lifetime.ts';
 import { givenSettings, parse, typed } from '../arguments.ts';

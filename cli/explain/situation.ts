@@ -3,7 +3,7 @@ import { hasEnded } from '../../client/client.ts';
 import { jobKeys } from '../../lib/config/keys/job.ts';
 import { schedulerKeys } from '../../lib/config/keys/scheduler.ts';
 import { mapKeys, reduceKeys } from '../../lib/config/keys/stages.ts';
-import { PRIORITIES } from '../../lib/mapreduce-asks.ts';
+import { PRIORITIES } from '../../lib/mapreduce/asks.ts';
 import { ExitStatus } from '../../lib/protocol/exit-status.ts';
 import type { ApplicationReport, ContainerReport, LabelChoice, Reason } from '../../lib/protocol/messages.ts';
 import { queueKey } from '../../lib/reasons/requests.ts';

@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import { integer, list, type ValueType } from '../../lib/config/key.ts';
-import { indexRanges } from '../../lib/index-ranges.ts';
+import { indexRanges } from '../../lib/job/index-ranges.ts';
 import { parse, refuseLacking, typed } from '../arguments.ts';
 import { clientCommand, type SessionFlags } from '../session.ts';
 

@@ -1,7 +1,8 @@
 // A container as JSON, as a row of a list, and as Hadoop's report.
-import { hadoopDate } from '../../lib/hadoop-date.ts';
+
 import { parseTaskAttemptId } from '../../lib/ids.ts';
 import type { ContainerReport } from '../../lib/protocol/messages.ts';
+import { hadoopDate } from '../../lib/text/hadoop-date.ts';
 import { onTerminal, report } from '../output.ts';
 import { elapsed } from './dates.ts';
 import type { Listing } from './listing.ts';

@@ -2,7 +2,7 @@
 import { NodeDescription, type NodeDirectory, type NodeReport, type Utilization } from '../../lib/protocol/messages.ts';
 import { counted, listed } from '../../lib/reasons/wording.ts';
 import { formatResource, NOTHING } from '../../lib/resources.ts';
-import { directoryState } from '../../lib/storage.ts';
+import { directoryState } from '../../lib/storage/storage.ts';
 import { onTerminal, report } from '../output.ts';
 import { namedUse, USE_COLUMNS } from './amounts.ts';
 import { healthDate } from './dates.ts';
