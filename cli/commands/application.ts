@@ -7,6 +7,7 @@ import { firstSentence } from '../../lib/reasons/waits.ts';
 import { printable } from '../../lib/reasons/wording.ts';
 import { chosenAction, parse, refuseLacking, stateList, typed } from '../arguments.ts';
 import { notInHistory, REFUSED, withYarnLine } from '../failure.ts';
+import { applicationNamed } from '../lookup/application-names.ts';
 import { onTerminal, print, printJson, printLines, say } from '../output.ts';
 import { applicationJson, applicationListing, applicationReport, expiryOf } from '../reports/application.ts';
 import { printListing } from '../reports/listing.ts';

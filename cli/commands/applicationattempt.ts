@@ -4,6 +4,8 @@ import type { AttemptReport } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { chosenAction, parse } from '../arguments.ts';
 import { notInHistory, withYarnLine } from '../failure.ts';
+import { applicationNamed } from '../lookup/application-names.ts';
+import { scopeOf } from '../lookup/containers.ts';
 import { print, printJson, printLines, say } from '../output.ts';
 import { ATTEMPTS, attemptReport } from '../reports/attempt.ts';
 import { printListing } from '../reports/listing.ts';

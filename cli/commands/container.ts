@@ -7,6 +7,7 @@ import { quoted, suggestion } from '../../lib/reasons/wording.ts';
 import { siteOf } from '../../lib/tls/target.ts';
 import { chosenAction, parse, refuseLacking } from '../arguments.ts';
 import { notInHistory, withYarnLine } from '../failure.ts';
+import { containersIn, scopeOf } from '../lookup/containers.ts';
 import { print, printJson, printLines, say } from '../output.ts';
 import { CONTAINERS, containerJson, containerReport, type LinkedContainer } from '../reports/container.ts';
 import { printListing } from '../reports/listing.ts';

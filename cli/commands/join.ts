@@ -15,6 +15,7 @@ import { givenSettings, parse, typed } from '../arguments.ts';
 import { print, printJson, say } from '../output.ts';
 import { clientCommand, configurationOf, type SessionFlags, withClient } from '../session.ts';
 import { type Amounts, resourceList } from '../shell/resource-list.ts';
+import { printExports, webInHome } from '../shell-exports.ts';
 
 interface Flags extends SessionFlags {
   node?: string;

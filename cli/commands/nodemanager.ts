@@ -5,7 +5,7 @@ import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import { tlsKeys } from '../../lib/config/keys/tls.ts';
 import { loadConfiguration } from '../../lib/config/load.ts';
 import { namesResourceManagers, resourceManagerAddresses } from '../../lib/config/managers.ts';
-import { readTextFile } from '../../lib/config/text-file.ts';
+import { readSecretFile } from '../../lib/config/text-file.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { nodeTokenFile } from '../../lib/system/credentials.ts';
 import { leadsTo } from '../../lib/tls/published.ts';
@@ -50,7 +50,7 @@ function findToken(configuration: Configuration): string {
   const directory = configuration.get(resourceManagerKeys.stateDirectory);
   const isOwn = () => leadsTo(readPublished(directory), resourceManagerAddresses(configuration));
   const path = configuration.get(nodeManagerKeys.tokenFile) || (isOwn() && nodeTokenFile(directory));
-  const token = path && readTextFile(path).trim();
+  const token = path && readSecretFile(path);
   if (!token) throw new HeddleError({ code: 'NO_NODE_TOKEN', key: nodeManagerKeys.tokenFile.name });
   return token;
 }

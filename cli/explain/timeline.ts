@@ -3,7 +3,7 @@ import type { ApplicationReport, ContainerReport, JobEvent } from '../../lib/pro
 import { detailOf } from '../../lib/reasons/diagnostics.ts';
 import { describeEvent, describeMasterEnd } from '../../lib/reasons/job-events.ts';
 import { counted, printable } from '../../lib/reasons/wording.ts';
-import { hasFailed } from '../containers.ts';
+import { hasFailed } from '../lookup/containers.ts';
 
 /** How many of a run of tasks' failures are shown, at each end of it. */
 const KEPT_OF_RUN = 4;

@@ -3,7 +3,7 @@ import type { HeddleClient } from '../../client/client.ts';
 import { parseAttemptId, parseContainerId, parseTaskAttemptId, withoutPort } from '../../lib/ids.ts';
 import type { ContainerReport } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
-import { hasFailed, type Scope, scopeOf } from '../containers.ts';
+import { hasFailed, type Scope, scopeOf } from '../lookup/containers.ts';
 import { LATEST, type LogFlags } from './flags.ts';
 
 export interface Selection extends Scope {

@@ -1,7 +1,7 @@
-import type { HeddleClient } from '../client/client.ts';
-import { parseAttemptId, parseContainerId } from '../lib/ids.ts';
-import { ExitStatus } from '../lib/protocol/exit-status.ts';
-import type { ContainerReport } from '../lib/protocol/messages.ts';
+import type { HeddleClient } from '../../client/client.ts';
+import { parseAttemptId, parseContainerId } from '../../lib/ids.ts';
+import { ExitStatus } from '../../lib/protocol/exit-status.ts';
+import type { ContainerReport } from '../../lib/protocol/messages.ts';
 import { applicationNamed } from './application-names.ts';
 
 /** An application, or one attempt of it. */
