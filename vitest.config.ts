@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const REGISTRY_CA_CERTS = process.env.NODE_EXTRA_CA_CERTS ?? '';
@@ -6,12 +7,19 @@ delete process.env.NODE_EXTRA_CA_CERTS;
 
 const CAPPED = 'test/lib/limits.test.ts';
 
+// Many tests wait for other processes, so one worker more than there are cores keeps them all busy.
+// Projects that differ in their count of workers must be in different groups.
+const ON_EVERY_CORE = { maxWorkers: Math.min(availableParallelism() + 1, 8), sequence: { groupOrder: 1 } };
+
 export default defineConfig({
   test: {
     projects: [
       {
         test: {
           name: 'main',
+          ...ON_EVERY_CORE,
+          // Files share their worker's modules, which are loaded and optimized once. So none may use `vi.mock`.
+          isolate: false,
           include: ['test/**/*.test.ts'],
           exclude: [
             CAPPED,
@@ -28,7 +36,15 @@ export default defineConfig({
           expect: { poll: { timeout: 30_000, interval: 20 } },
         },
       },
-      { test: { name: 'capped', include: [CAPPED], testTimeout: 60_000, execArgv: ['--max-old-space-size=96'] } },
+      {
+        test: {
+          name: 'capped',
+          ...ON_EVERY_CORE,
+          include: [CAPPED],
+          testTimeout: 60_000,
+          execArgv: ['--max-old-space-size=96'],
+        },
+      },
       {
         test: {
           name: 'ha',

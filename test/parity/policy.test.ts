@@ -1,13 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { expect, test, vi } from 'vitest';
-import { HADOOP_POLICY, HEDDLE_POLICY, type Policy, policyOf } from '../../lib/policy.ts';
+import { expect, onTestFinished, test } from 'vitest';
+import { HADOOP_POLICY, HEDDLE_POLICY, type Policy } from '../../lib/policy.ts';
 import { scenarioOf } from '../../parity/generate/scenarios.ts';
 import { askHeddle } from '../../parity/heddle.ts';
-
-vi.mock('../../lib/policy.ts', async (original) => {
-  const policy = await original<typeof import('../../lib/policy.ts')>();
-  return { ...policy, policyOf: vi.fn(policy.policyOf) };
-});
 
 /** How each field's row in docs/differences.md begins. */
 const ROWS: Record<Exclude<keyof Policy, 'name'>, string> = {
@@ -42,15 +37,22 @@ test('the fields of the policy are the rows that the manual marks for compat mod
   expect(documented.sort()).toEqual(fields.sort());
 });
 
+/** Each policy keeps only its name. */
+function swapFields() {
+  const heddle = { ...HEDDLE_POLICY };
+  Object.assign(HEDDLE_POLICY, HADOOP_POLICY, { name: 'heddle' });
+  Object.assign(HADOOP_POLICY, heddle, { name: 'hadoop' });
+}
+
 test("every difference between the modes goes when the default mode is given Hadoop's fields", () => {
   const scenarios = Array.from({ length: 60 }, (_, seed) => scenarioOf(seed + 1));
   const answers = (mode: Policy['name']) => scenarios.map((scenario) => askHeddle(scenario, mode));
   const [usual, compat] = [answers('heddle'), answers('hadoop')];
   expect(usual).not.toEqual(compat);
 
-  vi.mocked(policyOf).mockReturnValue({ ...HADOOP_POLICY, name: 'heddle' });
+  swapFields();
+  onTestFinished(swapFields);
   expect(answers('heddle')).toEqual(compat);
-  vi.mocked(policyOf).mockReturnValue({ ...HEDDLE_POLICY, name: 'hadoop' });
   expect(answers('hadoop')).toEqual(usual);
 });
 
