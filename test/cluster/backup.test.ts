@@ -111,7 +111,7 @@ test('a restored cluster has the history, labels and secret, and finishes its jo
   expect(await target.succeed('cluster', '--list-node-labels')).toContain('kept');
   expect(await target.json('nodeattributes', '-list')).toContain('rm.yarn.io/kept');
   await expect
-    .poll(() => target.json('application', '-status', unfinished))
+    .poll(() => target.json('application', '-status', unfinished), { interval: 1000 })
     .toMatchObject({ finalStatus: 'SUCCEEDED' });
   const task = (await target.json('container', '-list', unfinished)).at(-1);
   expect(parseContainerId(task.id).epoch).toBe(epoch + 1);

@@ -98,7 +98,9 @@ test('node lists and reports, with labels and typed directories', async () => {
   expect(await succeed('cluster', '-lna')).toBe(
     ['disk', 'os', 'ssd'].map((name) => `nm.yarn.io/${name}(STRING)\n`).join(''),
   );
-  await expect.poll(() => succeed('node', '-status', 'n1')).toMatch(/by Node : PMem:\d+ MB, VMem:\d+ MB, VCores:\d/);
+  await expect
+    .poll(() => succeed('node', '-status', 'n1'), { interval: 500 })
+    .toMatch(/by Node : PMem:\d+ MB, VMem:\d+ MB, VCores:\d/);
 });
 
 test('logs frames each file as Hadoop does', async () => {

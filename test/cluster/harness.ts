@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { processesIn } from '../../chaos/processes.ts';
@@ -27,11 +27,19 @@ export function hadoopXml(values) {
   return `<configuration>\n${properties.join('')}</configuration>\n`;
 }
 
-/** A loopback port that this process holds until `release`. */
+/** A loopback port that this process holds until `release`. For a minute more, only who names it can get it. */
 export async function heldPort(port = 0) {
   const server = createServer((socket) => socket.destroy());
   await once(server.listen(port, '127.0.0.1'), 'listening');
+  // The kernel gives nobody a port by chance while a connection that was closed from it lingers.
+  await once(connect(server.address().port, '127.0.0.1').resume(), 'close');
   return { port: server.address().port, release: () => new Promise((released) => server.close(released)) };
+}
+
+export async function all(items) {
+  const list = [];
+  for await (const item of items) list.push(item);
+  return list;
 }
 
 /** A temporary home and cluster folder, with nothing running in it yet. */
@@ -126,6 +134,9 @@ export class TestCluster extends Sandbox {
     this.#cluster = await startCluster({ folder: this.folder, home: this.home, settings });
     this.client = new HeddleClient(this.#cluster.connection);
   }
+
+  /** For polls, in which `container -list` would cost a process each time. */
+  containers = (applicationId) => all(this.client.applications.listContainers({ applicationId }));
 
   async stop() {
     this.client?.close();

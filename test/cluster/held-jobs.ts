@@ -1,26 +1,24 @@
 // Jobs whose tasks end when a file appears, submitted and counted as a user would.
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect } from 'vitest';
 import { holdingsOf } from '../../cli/explain/situation.ts';
 import { containersIn } from '../../cli/lookup/containers.ts';
+import { holdingCommand } from './holding-jobs.ts';
 
 export type HeldJobs = ReturnType<typeof heldJobs>;
 
 export function heldJobs(cluster) {
-  const gates = new Map();
-  let submitted = 0;
+  const releases = new Map();
   const report = (applicationId) => cluster.client.applications.getApplication({ applicationId });
 
   /** Resolves to the application's id. `label` may be undefined. */
   async function hold(user, queue, label, tasks, ...flags) {
-    const gate = join(cluster.root, `gate${submitted++}`);
+    const { command, release } = holdingCommand(cluster);
     const stdout = await cluster.succeed(
       ...['shell', '--detach', '-user', user, '-queue', queue, '-num_containers', String(tasks), ...flags],
       ...(label === undefined ? [] : ['-node_label_expression', label]),
-      ...['-shell_command', `until [ -e ${gate} ]; do sleep 0.5; done`],
+      ...['-shell_command', command],
     );
-    gates.set(stdout.trim(), gate);
+    releases.set(stdout.trim(), release);
     return stdout.trim();
   }
 
@@ -32,9 +30,9 @@ export function heldJobs(cluster) {
     return holdingsOf(containers.flat());
   }
 
-  /** Opens their gates, and expects them to succeed. */
+  /** Lets their tasks end, and expects them to succeed. */
   async function finish(...ids) {
-    for (const id of ids) writeFileSync(gates.get(id), '');
+    for (const id of ids) releases.get(id)();
     for (const id of ids) expect((await cluster.client.waitFor(id)).finalStatus).toBe('SUCCEEDED');
   }
 
@@ -48,7 +46,7 @@ export function heldJobs(cluster) {
     report,
     finish,
     kill,
-    killAll: () => kill(...gates.keys()),
+    killAll: () => kill(...releases.keys()),
     holding: (...ids) => expect.poll(() => holdings(...ids), { interval: 100 }),
     reasons: (id) => expect.poll(async () => (await report(id)).reasons.map(({ code }) => code)),
   };

@@ -5,12 +5,16 @@ import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { shellSubmission } from '../../client/shell-job.ts';
 import { Configuration } from '../../lib/config/configuration.ts';
+import { all } from './harness.ts';
 
-/** `first` is shell text that each task runs before it holds. A task gives up by itself after a minute. */
+/**
+ * `first` is shell text that each task runs before it holds. A task gives up by itself after two minutes.
+ * It waits by reading a pipe that stays empty, since dozens of tasks that each started `sleep` would fill a core.
+ */
 export function holdingCommand(cluster, first = 'true') {
   const file = join(cluster.root, randomUUID());
   return {
-    command: `${first}; for i in {1..600}; do [ -e '${file}' ] && exit; sleep 0.1; done; exit 9`,
+    command: `${first}; exec 9<> <(:); for i in {1..1200}; do [ -e '${file}' ] && exit 0; read -t 0.1 -u 9; done; exit 9`,
     release: () => writeFileSync(file, ''),
   };
 }
@@ -27,11 +31,6 @@ export async function holdingJob(cluster, taskCount, { first, settings = {}, ...
     await client.applications.kill(application);
     await client.waitFor(id);
   });
-  const all = async (items) => {
-    const list = [];
-    for await (const item of items) list.push(item);
-    return list;
-  };
   const job = {
     id,
     report: () => client.applications.getApplication(application),

@@ -51,7 +51,7 @@ describe('examples/labels', () => {
   test('queue B may use Y, but is refused X', async () => {
     const shell = ['shell', '-queue', 'B', '-num_containers', '3', '-shell_command', 'true', '-node_label_expression'];
     const job = await run(...shell, 'Y');
-    expect(['n3', 'n4']).toEqual(expect.arrayContaining(job.nodes));
+    expect(job.containers.map(({ node }) => node)).toEqual(Array(4).fill(expect.stringMatching(/^n[34]$/)));
     const refused = await cluster.heddle(...shell, 'X');
     expect(refused).toMatchObject({ status: 255, stderr: expect.stringMatching(/root\.B.*X/) });
   });
@@ -94,6 +94,7 @@ describe('heddle demo', () => {
   test('leaves no process even after kill -9', async () => {
     const { child, output, sandbox } = startDemo();
     await expect.poll(() => output.stdout).toContain('Running a job');
+    expect(sandbox.processes().length).toBeGreaterThan(2);
     child.kill('SIGKILL');
     await expect.poll(() => sandbox.processes()).toEqual([]);
   });

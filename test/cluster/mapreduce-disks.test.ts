@@ -61,5 +61,7 @@ test('nor is a map charged when its own spill fills the disk, which then returns
   const { cluster, printed, failures } = await countOnFillingDisk(true, bySpills);
   expect(failures.map(({ exitStatus }) => exitStatus)).toContain(-101);
   expect(printed).not.toMatch(/Failed (map|reduce) tasks=/);
-  await expect.poll(async () => (await cluster.heddle('node', '-status', 'small')).stderr).toMatch(/local \(good\)/);
+  await expect
+    .poll(async () => (await cluster.heddle('node', '-status', 'small')).stderr, { interval: 500 })
+    .toMatch(/local \(good\)/);
 });

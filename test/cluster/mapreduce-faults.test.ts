@@ -27,7 +27,7 @@ const restart = () => cluster.succeed('up', '--detach');
 /** Resolves once every map but the last has succeeded. */
 async function midJob(settings = {}) {
   const job = await startCount(cluster, { maps: MAPS, first: LAST_MAP_WAITS, settings });
-  await expect.poll(async () => mapsOf(await job.containers()).filter(succeeded)).toHaveLength(MAPS - 1);
+  await expect.poll(async () => mapsOf(await cluster.containers(job.id)).filter(succeeded)).toHaveLength(MAPS - 1);
   return { ...job, openGate: () => writeFileSync(join(job.folder, 'gate'), '') };
 }
 
@@ -79,11 +79,13 @@ test('in mid-job, the maps of a dead node run again', async () => {
 
 test('in mid-job, restarts of a node, the AppMaster and the ResourceManager rerun nothing', async () => {
   const job = await midJob();
-  const running = async () => (await job.containers()).filter(({ state }) => state === 'RUNNING');
+  const running = async () => (await cluster.containers(job.id)).filter(({ state }) => state === 'RUNNING');
   // The AppMaster, the last map and both reducers.
   await expect.poll(running).toHaveLength(4);
   killMaster();
-  await expect.poll(async () => (await job.containers()).filter(({ isAppMaster }) => isAppMaster)).toHaveLength(2);
+  await expect
+    .poll(async () => (await cluster.containers(job.id)).filter(({ isAppMaster }) => isAppMaster))
+    .toHaveLength(2);
   const [{ node }] = mapsOf(await running());
   for (const name of ['resourcemanager', node]) cluster.crash(name);
   job.openGate();

@@ -12,7 +12,7 @@ test('a killed job leaves its output folder empty', async () => {
   const out = join(cluster.root, 'out');
   const input = join(cluster.folder, 'input');
   const job = cluster.start(['streaming', '-input', input, '-output', out, '-mapper', 'sleep 60']);
-  await expect.poll(() => existsSync(join(out, '_temporary')), { timeout: 30_000 }).toBe(true);
+  await expect.poll(() => existsSync(join(out, '_temporary'))).toBe(true);
   await cluster.succeed('application', '-kill', readdirSync(join(out, '_temporary'))[0]);
   expect((await job.result).status).not.toBe(0);
   await expect.poll(() => readdirSync(out)).toEqual([]);

@@ -104,7 +104,7 @@ test.each([
 test("a finished application's logs stay its owner's", async () => {
   await cluster.client.applications.kill({ applicationId });
   const finished = { app: { id: applicationId, state: 'FINISHED', user: 'alice' } };
-  await expect.poll(() => json(`/apps/${applicationId}`), { timeout: 30_000 }).toEqual(finished);
+  await expect.poll(() => json(`/apps/${applicationId}`)).toEqual(finished);
   expect(await contentsOf(await get(`${logs}/stdout?user.name=alice`))).toBe('<b>0123456789');
   expect((await get(`${logs}/stdout?user.name=bob`)).status).toBe(403);
 });

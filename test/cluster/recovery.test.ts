@@ -39,7 +39,9 @@ async function startJob(on, ...flags) {
   await expect.poll(starts).toHaveLength(TASKS);
   await expect.poll(() => follower.output.stderr).toMatch(/application_\d+_\d+/);
   const [id] = /application_\d+_\d+/.exec(follower.output.stderr);
-  const master = (await on.json('container', '-list', id)).find(({ isAppMaster }) => isAppMaster);
+  // An earlier job's AppMaster may still be on its way out, and tests kill the only one.
+  await expect.poll(() => appMastersIn(on.root)).toHaveLength(1);
+  const master = (await on.containers(id)).find(({ isAppMaster }) => isAppMaster);
   const openGate = () => writeFileSync(join(folder, 'gate'), '');
   return {
     id,

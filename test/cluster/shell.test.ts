@@ -142,7 +142,9 @@ test.each([
   const { child, output, result } = cluster.start(['shell', '-num_containers', '3', '-shell_command', command]);
   await expect.poll(() => sortedLines(output.stdout)).toEqual(['1', 'started', 'started']);
   const id = idIn(output.stderr);
-  await expect.poll(async () => (await cluster.json('application', '-status', id)).progress?.succeeded).toBe(1);
+  await expect
+    .poll(async () => (await cluster.client.applications.getApplication({ applicationId: id })).progress?.succeeded)
+    .toBe(1);
   expect(processesOf(id).length).toBeGreaterThanOrEqual(5);
   child.kill(signal);
   expect((await result).status).toBe(status);

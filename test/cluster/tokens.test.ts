@@ -7,7 +7,7 @@ import { claimsOf } from '../../lib/auth/tokens.ts';
 import { API_PREFIX } from '../../lib/dashboard/api.ts';
 import { readCredentials } from '../../lib/system/credentials.ts';
 import { startCount } from './gated-count.ts';
-import { startTestCluster, type TestCluster } from './harness.ts';
+import { all, startTestCluster, type TestCluster } from './harness.ts';
 import { holdingCommand, nodeNamed } from './holding-jobs.ts';
 
 let cluster: TestCluster;
@@ -33,12 +33,6 @@ const codeOf = (call) =>
 const check = (token) => codeOf(clientWith(token).cluster.getCluster());
 const issue = (request) => clientWith().tokens.issue(request);
 const get = (url, token = cluster.file.token) => fetch(url, { headers: { authorization: `Bearer ${token}` } });
-
-async function all(items) {
-  const list = [];
-  for await (const item of items) list.push(item);
-  return list;
-}
 
 function startNode(name, token, label = '') {
   const settings = {

@@ -180,7 +180,7 @@ describe('busy ports', () => {
       const { rpc, pids } = await sandbox.json(...upIn(sandbox, '--detach'));
       for (const name of dead) sandbox.crash(name);
       await expect.poll(() => sandbox.processes()).not.toContain(pids.resourcemanager);
-      const squatter = await vi.waitFor(() => busyPort(portOf(rpc)));
+      const squatter = await vi.waitFor(() => busyPort(portOf(rpc)), 30_000);
       expect(await sandbox.heddle('up', '--detach')).toMatchObject(refusal(`expect the ResourceManager at ${rpc}`));
       await squatter.release();
       const repaired = await sandbox.json('up', '--detach');

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
+import { reportLines } from '../../../cli/simulate/text.ts';
 import { folderWith, schedulerValues, xmlOf } from '../../lib/config/files.ts';
 
 const ROOT = resolve(import.meta.dirname, '../../..');
@@ -17,43 +18,32 @@ function files(workload, more = {}) {
 }
 
 test("the manual's example finds the starved queue, and the fix cures it", () => {
-  const compared = [...EXAMPLE, '--compare', 'examples/rehearsal/after'];
-  const [before, after] = JSON.parse(simulate(...compared, '--json').stdout).runs.map(({ queues }) => queues[1]);
+  const report = JSON.parse(simulate(...EXAMPLE, '--compare', 'examples/rehearsal/after', '--json').stdout);
+  const [before, after] = report.runs.map(({ queues }) => queues[1]);
   expect(before).toMatchObject({ queue: 'root.reports', usualReason: { message: expect.stringContaining('load#1') } });
   expect(before.applicationWaits.p95Ms).toBeGreaterThan(20 * 60_000);
   expect(after.applicationWaits.worstMs).toBeLessThan(60_000);
   expect(after.starvedMs).toBeLessThan(before.starvedMs / 10);
 
-  const printed = (simulate(...EXAMPLE).stdout + simulate(...compared).stdout).split('\n');
+  const printed = [{ ...report, runs: report.runs.slice(0, 1) }, report].flatMap(reportLines);
   const manual = readFileSync(join(ROOT, 'docs/reference/simulation.md'), 'utf8').split('\n');
   const quoted = manual.filter((line) => /^root\.\w+ /.test(line));
   expect(quoted.length).toBeGreaterThan(5);
   expect(printed).toEqual(expect.arrayContaining(quoted));
-}, 60_000);
+});
 
 test('a seed gives the same bytes each time, and both sides of a comparison the same jobs', () => {
   const [folder, work] = files('jobs: [{ every: 1m..3m, times: 9, tasks: 5..30, duration: 1m..9m, user: [a, b] }]');
-  const play = (seed, page) => {
-    const { stdout } = simulate(
-      folder,
-      work,
-      '--compare',
-      folder,
-      '--json',
-      '--seed',
-      seed,
-      '--html',
-      join(folder, page),
-    );
-    return stdout + readFileSync(join(folder, page), 'utf8');
-  };
-  expect(play('7', 'a.html')).toBe(play('7', 'b.html'));
-  const runsOf = (seed) =>
-    JSON.parse(simulate(folder, work, '--compare', folder, '--json', '--seed', seed).stdout).runs;
-  const [first, second] = runsOf('7');
+  const play = (seed, ...flags) => simulate(folder, work, '--json', '--seed', seed, ...flags).stdout;
+  const [earlier, later] = ['a.html', 'b.html'].map((name) => {
+    const page = join(folder, name);
+    return { json: play('7', '--compare', folder, '--html', page), page: readFileSync(page, 'utf8') };
+  });
+  expect(later).toEqual(earlier);
+  const [first, second] = JSON.parse(earlier.json).runs;
   expect(first).toEqual(second);
-  expect(runsOf('8')[0].endMs).not.toBe(first.endMs);
-}, 30_000);
+  expect(JSON.parse(play('8')).runs[0].endMs).not.toBe(first.endMs);
+});
 
 test("it names its mode, runs none of the folder's scripts, and keeps users' text as text", () => {
   const name = '<script>alert(1)</script>\\e[31m';
@@ -86,7 +76,7 @@ test('a page replaces no input, only an earlier page', () => {
   expect(readFileSync(work, 'utf8')).toBe('jobs: [{ duration: 1s }]');
   const write = () => simulate(folder, work, '--html', join(folder, 'page.html')).status;
   expect([write(), write()]).toEqual([0, 0]);
-}, 30_000);
+});
 
 test('a comparison ranks endless starvation worst', () => {
   const queues = { 'root.queues': 'a,b', 'root.a.capacity': 50, 'root.b.capacity': 50, 'user-limit-factor': 2 };
@@ -102,14 +92,14 @@ jobs: [{ queue: a, tasks: 7, duration: forever }, { queue: b, at: 1m, duration: 
   expect(stdout).toMatch(/^root\.b .* GB +for ever → \d+s/m);
   expect(readFileSync(page, 'utf8')).toContain('for ever →</span> <span class="better">');
   expect(readFileSync(page, 'utf8')).not.toContain('for ever →</span> <span class="worse">');
-}, 30_000);
+});
 
 test('a comparison warns when default nodes differ', () => {
   const [folder, work] = files('jobs: [{ duration: 1s }]');
   const labelled = folderWith({ 'cluster.yaml': 'labels: { X: exclusive }' });
   expect(simulate(folder, work, '--compare', labelled).stderr).toContain('run on different nodes');
   expect(simulate(folder, work, '--compare', folder).stderr).toBe('');
-}, 30_000);
+});
 
 test('Ctrl-C stops a long run', async () => {
   // The warning about the misspelt key is the last thing said before the run.
@@ -118,4 +108,4 @@ test('Ctrl-C stops a long run', async () => {
   await once(child.stderr, 'data');
   child.kill('SIGINT');
   expect(await once(child, 'exit')).toEqual([130, null]);
-}, 30_000);
+});

@@ -13,7 +13,7 @@ import { routesOf as nodeRoutes } from '../../../services/nodemanager/http/route
 import { routesOf as managerRoutes } from '../../../services/resourcemanager/http/routes.ts';
 import { schedulerValues } from '../../lib/config/files.ts';
 import { children } from '../../lib/queues/trees.ts';
-import { hadoopXml, startTestCluster, type TestCluster } from '../harness.ts';
+import { all, hadoopXml, startTestCluster, type TestCluster } from '../harness.ts';
 import { EVERYONE, METHODS, ROUTES, STANDBY_PATHS } from './expectations.ts';
 import { ALL_METHODS, knockByGrpc, knockByHttp, registeredBy } from './surface.ts';
 
@@ -57,12 +57,6 @@ function tokenOf(party, key = secret) {
 function as(party) {
   clients[party] ??= new HeddleClient({ address: cluster.file.rpc, token: tokenOf(party) });
   return clients[party];
-}
-
-async function all(items) {
-  const list = [];
-  for await (const item of items) list.push(item);
-  return list;
 }
 
 /** Its AppMaster asks for nothing. */

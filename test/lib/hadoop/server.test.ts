@@ -91,7 +91,7 @@ describe('a call', () => {
     expect((await client.getNewApplication()).applicationId.id).toBe(1);
     client.close();
     await expect(slow).rejects.toThrow('closed');
-    await vi.waitFor(() => expect(ended).toHaveBeenCalled());
+    await expect.poll(() => ended).toHaveBeenCalled();
   });
 
   test.each([
@@ -248,11 +248,11 @@ describe('limits', () => {
     const [first, second, other] = [await daemon.as(), await daemon.as(), await daemon.as({ user: 'bob' })];
     daemon.onCall = () => new Promise(() => {});
     first.getQueueInfo().catch(() => {});
-    await vi.waitFor(() => expect(daemon.callers).toHaveLength(1));
+    await expect.poll(() => daemon.callers).toHaveLength(1);
     await expect(second.getNewApplication()).rejects.toMatchObject(thrown('RetriableException', '1 open calls'));
     await other.getNewApplication();
     first.close();
-    await vi.waitFor(() => second.getNewApplication());
+    await expect.poll(() => second.getNewApplication()).toMatchObject({ applicationId: { id: 1 } });
   });
 
   test('a large request waits unread while its sender has 64 MiB on the way', async () => {
@@ -276,7 +276,7 @@ describe('limits', () => {
     const [client, other] = [await daemon.as(), await daemon.as()];
     client.socket.pause();
     const calls = Array.from({ length: 200 }, () => client.getQueueInfo().then(() => {}));
-    await vi.waitFor(() => expect(daemon.callers.length).toBeGreaterThanOrEqual(16));
+    await expect.poll(() => daemon.callers.length).toBeGreaterThanOrEqual(16);
     for (let round = 0; round < 50; round++) await other.getNewApplication();
     expect(daemon.callers.length).toBeLessThan(120);
     client.socket.resume();

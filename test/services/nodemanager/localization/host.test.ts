@@ -81,7 +81,7 @@ test('a fetch that nobody wants any more leaves nothing behind', async () => {
   await rig.startNode();
   files.shut();
   const container = await rig.start(job('true', files.add('a')));
-  await expect.poll(() => files.fetches).toHaveLength(1);
+  await expect.poll(() => [files.fetches.length, entries().length]).toEqual([1, 1]);
   stop(rig, container);
   await expect.poll(entries).toEqual([]);
 });
@@ -105,7 +105,7 @@ test('a container whose NodeManager dies while it waits is aborted, and the part
   const kill = await rig.spawnNode();
   files.shut();
   const container = await rig.start(job('echo ran', files.add('a')));
-  await expect.poll(() => files.fetches).toHaveLength(1);
+  await expect.poll(() => [files.fetches.length, entries().length]).toEqual([1, 1]);
   await kill();
   await rig.startNode();
   expect(await rig.ending(container)).toMatchObject({ exitStatus: -100, stdout: '' });
