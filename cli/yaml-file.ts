@@ -63,12 +63,12 @@ export class YamlFile {
 
   constructor(
     private readonly file: string,
-    text: string,
+    private readonly text: string,
     letterCase: 'fold' | 'keep' = 'fold',
   ) {
     // Under this schema every value stays text, so a node called 01 or a version 1.10 is not made a number.
     const options = { schema: 'failsafe', merge: true, prettyErrors: false, lineCounter: this.lines } as const;
-    this.document = parseDocument(text, options);
+    this.document = parseDocument(withPlainSpaces(text), options);
     const deep = tooDeepIn<unknown>(this.document.contents, collectionsIn);
     if (deep)
       throw refusal([
@@ -101,7 +101,8 @@ export class YamlFile {
   private contents(): unknown {
     const [malformed] = this.document.errors;
     if (malformed) {
-      const detail = malformed.code === 'MULTIPLE_DOCS' ? 'It has a second document' : malformed.message;
+      const said = malformed.code === 'MULTIPLE_DOCS' ? 'It has a second document' : malformed.message;
+      const detail = /^\s*```/.test(this.text) ? 'It starts with ```, as in Markdown' : said;
       throw refusal([problem('heddleError', { code: 'MALFORMED_YAML', detail }, this.placeAt(malformed.pos[0]))]);
     }
     try {
@@ -111,6 +112,9 @@ export class YamlFile {
     }
   }
 }
+
+/** Web pages indent with no-break spaces, which look like spaces and to YAML are letters. */
+const withPlainSpaces = (text: string): string => text.replace(/(?<=^|[\s:,{[-])\u00a0/g, ' ');
 
 function collectionsIn(node: unknown): unknown[] {
   const items: unknown[] = isCollection(node) ? node.items : [];

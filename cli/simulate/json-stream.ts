@@ -9,7 +9,7 @@ import { type Fault, faultsOf, YamlFile } from '../yaml-file.ts';
 // Finding a line means parsing the object again, slowly.
 const MOST_FAULTY_OBJECTS = 10;
 // No string starts at an escaped quote. Trying each of them would be quadratic in a string that is never closed.
-const STRING_OR_COMMENT = /(?<!\\)"[^"\\\n]*(?:\\.[^"\\\n]*)*"|\/\/.*/g;
+const STRING_OR_NOISE = /(?<!\\)"[^"\\\n]*(?:\\.[^"\\\n]*)*"|\/\/.*|\u00a0/g;
 const TOKEN = /(?<!\\)"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[^\s,]/g;
 
 /**
@@ -22,7 +22,7 @@ export function readJsonStream<Data>(
   schemaOf: (object: object) => z.ZodMiniType<Data>,
   take: (data: Data, faults: Fault[]) => void,
 ): void {
-  const text = given.replace(STRING_OR_COMMENT, (match) => (match.startsWith('"') ? match : ''));
+  const text = given.replace(STRING_OR_NOISE, (match) => (match.startsWith('"') ? match : ''));
   const linesBefore = (offset: number) => text.slice(0, offset).split('\n').length - 1;
   const malformed = (offset: number, detail: string) =>
     refusal([problem('heddleError', { code: 'MALFORMED_JSON', detail }, { file, line: linesBefore(offset) + 1 })]);

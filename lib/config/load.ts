@@ -6,7 +6,7 @@ import { MOST_CONFIGURATION_FILES } from '../protocol/limits.ts';
 import { HeddleError } from '../reasons/reasons.ts';
 import { BUILT_IN, Configuration, type Setting, settingsOf } from './configuration.ts';
 import { namesIn, namingProblems } from './file-names.ts';
-import { currentName } from './keys/all.ts';
+import { currentName, declaredKey } from './keys/all.ts';
 import { clusterKeys } from './keys/cluster.ts';
 import { isError, judged, type Place, type Problem, problem, refusal } from './problems.ts';
 import { readTextFile } from './text-file.ts';
@@ -65,8 +65,13 @@ export function readConfiguration({ folder, additions = [], overrides = {}, envi
 /** What a daemon passes over in its files. `heddle check` says this too, and much more. */
 export function fileWarnings({ folder }: LoadOptions): Problem[] {
   const misnamed = folder ? namingProblems(folder, namesIn(folder), CONFIGURATION_FILES) : [];
-  const found = [...misnamed.filter(({ code }) => code === 'MISNAMED_FILE'), ...readConfiguration({ folder }).problems];
-  return found.filter((each) => !isError(each));
+  const { configuration, problems } = readConfiguration({ folder });
+  const miscased = configuration.names().flatMap((key) => {
+    const [guess, place] = [declaredKey(key.toLowerCase())?.name, configuration.setting(key)];
+    return guess && place && !declaredKey(key) ? problem('warning', { code: 'UNKNOWN_KEY', key, guess }, place) : [];
+  });
+  const passedOver = problems.filter((found) => !isError(found));
+  return [...misnamed.filter(({ code }) => code === 'MISNAMED_FILE'), ...passedOver, ...miscased];
 }
 
 function filesIn(folder: string | undefined): string[] {

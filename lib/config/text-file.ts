@@ -4,7 +4,7 @@ import { HeddleError, messageOf } from '../reasons/reasons.ts';
 
 /** Reads a file that a person wrote, however their editor saved it. Its lines end in \n. */
 export function readTextFile(path: string, largestMb = MOST_TEXT_FILE_MB): string {
-  const text = decode(readBytes(path, largestMb));
+  const text = decodeText(readBytes(path, largestMb));
   if (text.includes('\0')) throw new HeddleError({ code: 'FILE_NOT_TEXT', path });
   return text
     .replace(/^\ufeff+/, '')
@@ -59,7 +59,8 @@ function readBytes(path: string, largestMb: number): Buffer {
   throw new HeddleError({ code: 'FILE_UNREADABLE', path, detail });
 }
 
-function decode(bytes: Buffer): string {
+/** Text in whatever encoding an editor chose. What is not text has a \0 in it. */
+export function decodeText(bytes: Buffer): string {
   const [first, second] = bytes;
   // Without a byte order mark, UTF-16 still shows in the zero half of its first character.
   if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return decodeAs('utf-16le', bytes) ?? '\0';

@@ -29,7 +29,7 @@ function call(path, { token = cluster.file.token, body, ...options } = {}) {
   return fetch(`${cluster.file.web}/ws/v1/heddle${path}`, {
     method: body === undefined ? 'GET' : 'POST',
     headers: token ? { authorization: `Bearer ${token}` } : {},
-    body: typeof body === 'object' ? JSON.stringify(body) : body,
+    body: typeof body === 'object' && !Buffer.isBuffer(body) ? JSON.stringify(body) : body,
     ...options,
   });
 }
@@ -79,7 +79,8 @@ test('a job is submitted, seen on its node, followed and killed', async () => {
   const submitted = await call('/jobs', { token, body: `\uFEFF${JSON.stringify(job)}\r\n` });
   expect(submitted.status).toBe(201);
   const { id } = await submitted.json();
-  expect(await json('/jobs', { token, body: job })).toMatchObject({ id, user: 'ann' });
+  for (const body of [job, Buffer.from(`\uFEFF${JSON.stringify(job)}`, 'utf16le')])
+    expect(await json('/jobs', { token, body })).toMatchObject({ id, user: 'ann' });
 
   const one = await open(`/live?watch=app&app=${id}`);
   const tasks = () => one.all('app').flatMap(({ containers }) => containers.filter((each) => !each.isAppMaster));

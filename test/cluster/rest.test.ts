@@ -32,7 +32,7 @@ function call(route, { user, body, headers } = {}) {
   return fetch(url, {
     method,
     headers: { 'content-type': 'application/json', ...token, ...headers },
-    body: typeof body === 'object' ? JSON.stringify(body) : body,
+    body: typeof body === 'object' && !Buffer.isBuffer(body) ? JSON.stringify(body) : body,
   });
 }
 
@@ -198,7 +198,8 @@ test('a submission gets its files and environment, and can be changed and killed
   };
   const body = await submission(spec, { 'application-tags': { tag: ['a', 'b'] }, priority: '2', unknown: 1 });
   const app = `/apps/${body['application-id']}`;
-  const response = await call('POST /apps', { user: 'alice', body: `\ufeff${JSON.stringify(body)}` });
+  const asPowerShellSaves = Buffer.from(`\ufeff${JSON.stringify(body)}\r\n`, 'utf16le');
+  const response = await call('POST /apps', { user: 'alice', body: asPowerShellSaves });
   expect([response.status, await response.text()]).toEqual([202, '']);
   expect(response.headers.get('location')).toBe(`${cluster.file.web}/ws/v1/cluster${app}`);
   await expect.poll(() => existsSync(out) && readFileSync(out, 'utf8')).toBe('text\ntext\na:b\nlogs\n');

@@ -224,6 +224,7 @@ describe('daemons started by hand', () => {
         'yarn.resourcemanager.address': `127.0.0.1:${port}`,
         'yarn.resourcemanager.webapp.address': '127.0.0.1:0',
         'yarn.nodemanager.resource.memory-mb': '4096',
+        'yarn.scheduler.capacity.root.default.acl_application_max_priority': '[user=jo max_priority=2]',
       }),
     });
     sandbox.environment.HADOOP_CONF_DIR = sandbox.folder;
@@ -231,8 +232,10 @@ describe('daemons started by hand', () => {
     expect((await sandbox.heddle('resourcemanager')).stderr).toMatch(/^heddle: .*the port is in use.*\n$/);
     await release();
 
+    sandbox.write({ 'Mapred-Site.xml': hadoopXml({}) });
     const manager = sandbox.start(['resourcemanager', '--conf', sandbox.folder]);
     await expect.poll(() => manager.output.stdout).toContain(`127.0.0.1:${port}`);
+    expect(manager.output.stdout).toMatch(/Mapred-Site.xml: This file is not read.*max_priority is not enforced/s);
     const node = sandbox.start(['nodemanager', '-D', 'heddle.nodemanager.name=solo']);
     expect(await sandbox.json('env')).toMatchObject({ HEDDLE_RM: `127.0.0.1:${port}` });
     expect(await sandbox.succeed('shell', '-shell_command', 'echo "on $NM_HOST"')).toContain('on solo');

@@ -37,6 +37,7 @@ const SAVES = {
 };
 
 const indentation = (text) => text.replace(/^/gm, '  ');
+const pasted = (text) => text.replaceAll(' ', '\u00a0');
 const comments = (text) => `# by the café\n${text}# the end\n`;
 const slashComment = (text) => `// by the café\n${text}`;
 const xmlComment = (text) => `<!-- by the café -->\n${text}`;
@@ -102,21 +103,21 @@ describe.each([
     clean: 'nodes:\n  - name: n1\n    disks: [ssd]\n',
     read: (path) => readClusterYaml(path, []).nodes,
     result: [{ name: 'n1', disks: ['SSD'] }],
-    edits: { comments, indentation, capitals: upper(/nodes|disks|ssd/g) },
+    edits: { comments, indentation, 'no-break spaces': pasted, capitals: upper(/nodes|disks|ssd/g) },
   },
   {
     kind: 'a YAML workload',
     clean: 'jobs:\n  - user: ann\n    tasks: 2\n    duration: 5min\n',
     read: jobsIn,
     result: [['ann', 2, 0]],
-    edits: { comments, indentation, capitals: upper(/jobs|tasks|min/g) },
+    edits: { comments, indentation, 'no-break spaces': pasted, capitals: upper(/jobs|tasks|min/g) },
   },
   {
     kind: 'an SLS trace',
     clean: SLS,
     read: jobsIn,
     result: [['ann', 2, 1]],
-    edits: { comments: slashComment, capitals: upper(/reduce/g) },
+    edits: { comments: slashComment, 'no-break spaces': pasted, capitals: upper(/reduce/g) },
   },
   {
     kind: 'a reply of /apps',
@@ -205,6 +206,7 @@ test.each([
   ['a comment from a web page', loaded, xml('<!– queues –>'), /file:2: .*"–", as web pages/],
   ['curly quotes', loaded, `<?xml version=“1.0”?>\n${SITE}`, /file:1: .*"“", as web pages/],
   ['properties alone', loaded, property('a', 1) + property('b', 2), 'between <configuration> and'],
+  ['a trace in its Markdown fence', jobsIn, `\`\`\`json\n${SLS}\`\`\`\n`, 'as in Markdown'],
   ['hosts with semicolons', excludedBy, 'n1;n2\n', '"n1;n2" is not a host'],
   ['hosts with another kind of comment', excludedBy, 'n1 // old\n', '"//" is not a host'],
   ['a token as a variable', readSecretFile, 'HEDDLE_TOKEN=a.b\n', /^"[^"]*" holds more than a token[^=]*$/],
@@ -220,6 +222,7 @@ test.each([
 test.each([
   ['Yarn-Site.xml', SITE, 'MISNAMED_FILE'],
   ['yarn-site.xml.txt', SITE, 'MISNAMED_FILE'],
+  ['yarn-site.xml', xml(property('yarn.NodeManager.local-dirs', '/a')), 'UNKNOWN_KEY'],
   ['yarn-site.xml', xml('<Property><name>a</name><value>1</value></Property>'), 'NOT_A_PROPERTY'],
   ['yarn-site.xml', xml('<property><Name>a</Name><value>1</value></property>'), 'PROPERTY_WITHOUT_NAME'],
   ['yarn-site.xml', xml(property('a', 1, '<final> True </final>')), 'NOT_FINAL'],

@@ -4,6 +4,7 @@ import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { ANONYMOUS, mayCall } from '../../../../lib/auth/access.ts';
 import type { Acl } from '../../../../lib/auth/acl.ts';
 import type { Principal } from '../../../../lib/auth/tokens.ts';
+import { decodeText } from '../../../../lib/config/text-file.ts';
 import type { Identity } from '../../../../lib/dashboard/api.ts';
 import { applicationIdIn } from '../../../../lib/ids.ts';
 import {
@@ -31,8 +32,8 @@ const withoutNote = (container: ContainerReport): ContainerReport => ({ ...conta
 export async function heddleRoutes(app: FastifyInstance, site: Site): Promise<void> {
   app.removeAllContentTypeParsers();
   // Whatever the content type says, since `curl -d` calls everything a form.
-  app.addContentTypeParser('*', { parseAs: 'string' }, async (_: FastifyRequest, body: string) =>
-    parseJson(body, HEDDLE_JSON),
+  app.addContentTypeParser('*', { parseAs: 'buffer' }, async (_: FastifyRequest, body: Buffer) =>
+    parseJson(decodeText(body), HEDDLE_JSON),
   );
   app.addHook('onSend', async (_request, reply) => void reply.header('cache-control', 'no-store'));
   for (const [method, url, operation, answer] of [...clusterRoutes(site), ...applicationRoutes(site)]) {

@@ -1,5 +1,7 @@
 // Hadoop's REST API for the ResourceManager.
+
 import { errorCodes, type FastifyInstance } from 'fastify';
+import { decodeText } from '../../../../lib/config/text-file.ts';
 import { answer, failAsHadoop } from '../../../../lib/http/hadoop/replies.ts';
 import { parseJson } from '../json.ts';
 import type { Site } from '../routes.ts';
@@ -29,8 +31,8 @@ export function restRoutes(app: FastifyInstance, { operations, configuration, lo
   const plugin = async (routes: FastifyInstance) => {
     failAsHadoop(routes, log);
     routes.removeAllContentTypeParsers();
-    routes.addContentTypeParser('application/json', { parseAs: 'string' }, async (_: unknown, text: string) =>
-      parseJson(text, HADOOP_JSON),
+    routes.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_: unknown, body: Buffer) =>
+      parseJson(decodeText(body), HADOOP_JSON),
     );
     // Tools such as curl and wget call even an empty body a form.
     routes.addContentTypeParser('*', { parseAs: 'string' }, async (_: unknown, text: string) => {
