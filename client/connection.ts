@@ -7,6 +7,7 @@ import { Configuration } from '../lib/config/configuration.ts';
 import { clusterKeys } from '../lib/config/keys/cluster.ts';
 import { resourceManagerKeys } from '../lib/config/keys/resourcemanager.ts';
 import { namesResourceManagers, resourceManagerAddresses } from '../lib/config/managers.ts';
+import { decodeText, secretIn } from '../lib/config/text-file.ts';
 import { HeddleError, messageOf } from '../lib/reasons/reasons.ts';
 import { adminTokenFile } from '../lib/system/credentials.ts';
 import { leadsTo, type Published, publishedFile } from '../lib/tls/published.ts';
@@ -87,7 +88,12 @@ function startedByHand(home: string, given: Configuration): Connection | undefin
   const address = namesResourceManagers(given) ? pinnedManagers({ HEDDLE_HOME: home }, configuration) : published?.rpc;
   if (address === undefined) return undefined;
   // The configuration may be another cluster's, as when HADOOP_CONF_DIR is production's.
-  return { address, token: leadsTo(published, address) ? readIfPresent(adminTokenFile(directory))?.trim() : undefined };
+  return { address, token: leadsTo(published, address) ? adminTokenIn(directory) : undefined };
+}
+
+function adminTokenIn(stateDirectory: string): string | undefined {
+  const path = adminTokenFile(stateDirectory);
+  return secretIn(readIfPresent(path) ?? '', path) || undefined;
 }
 
 /** Those that the configuration names. If it has no pin, that of HEDDLE_RM or of this home's ResourceManager serves. */
@@ -112,7 +118,7 @@ export function readPublished(stateDirectory: string): Published | undefined {
 
 function readIfPresent(path: string): string | undefined {
   try {
-    return new TextDecoder().decode(readFileSync(path));
+    return decodeText(readFileSync(path));
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
     throw new HeddleError({ code: 'CREDENTIALS_UNREADABLE', path, detail: messageOf(error) });

@@ -11,9 +11,11 @@ export function readTextFile(path: string, largestMb = MOST_TEXT_FILE_MB): strin
     .replace(/\r+\n?/g, (ends) => (ends.endsWith('\n') ? '\n' : '\n'.repeat(ends.length)));
 }
 
+export const readSecretFile = (path: string): string => secretIn(readTextFile(path), path);
+
 /** The one word that a token file holds, or "" if none. Lines may end in # comments. No error quotes the file. */
-export function readSecretFile(path: string): string {
-  const [word = '', ...others] = readTextFile(path).replace(/#.*/g, '').match(/\S+/g) ?? [];
+export function secretIn(text: string, path: string): string {
+  const [word = '', ...others] = text.replace(/#.*/g, '').match(/\S+/g) ?? [];
   if (others.length > 0 || /[^\w.-]/.test(word)) throw new HeddleError({ code: 'FILE_NOT_ONE_SECRET', path });
   return word;
 }

@@ -236,6 +236,7 @@ describe('daemons started by hand', () => {
     const manager = sandbox.start(['resourcemanager', '--conf', sandbox.folder]);
     await expect.poll(() => manager.output.stdout).toContain(`127.0.0.1:${port}`);
     expect(manager.output.stdout).toMatch(/Mapred-Site.xml: This file is not read.*max_priority is not enforced/s);
+    rmSync(join(sandbox.folder, 'Mapred-Site.xml'));
     const node = sandbox.start(['nodemanager', '-D', 'heddle.nodemanager.name=solo']);
     expect(await sandbox.json('env')).toMatchObject({ HEDDLE_RM: `127.0.0.1:${port}` });
     expect(await sandbox.succeed('shell', '-shell_command', 'echo "on $NM_HOST"')).toContain('on solo');

@@ -7,6 +7,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { readClusterYaml } from '../../../cli/local/cluster-yaml.ts';
 import { readShellFiles } from '../../../cli/shell/files.ts';
 import { readWorkload } from '../../../cli/simulate/read-workload.ts';
+import { findConnection } from '../../../client/connection.ts';
 import { Configuration } from '../../../lib/config/configuration.ts';
 import { clusterKeys } from '../../../lib/config/keys/cluster.ts';
 import { jobKeys } from '../../../lib/config/keys/job.ts';
@@ -15,6 +16,7 @@ import { readSecretFile } from '../../../lib/config/text-file.ts';
 import { systemClock } from '../../../lib/system/clock.ts';
 import { readSecret } from '../../../lib/system/credentials.ts';
 import { protectionOf } from '../../../lib/tls/identity.ts';
+import { publish } from '../../../lib/tls/published.ts';
 import { selfSigned } from '../../../lib/tls/self-signed.ts';
 import { executableFor } from '../../../mapreduce/streaming/executable.ts';
 import { ScriptChecker } from '../../../services/nodemanager/health/script-checker.ts';
@@ -144,6 +146,17 @@ describe.each([
     kind: "a node's token",
     clean: 'a-B.c_D\n',
     read: readSecretFile,
+    result: 'a-B.c_D',
+    edits: { comments, indentation },
+  },
+  {
+    kind: "the admin's token",
+    name: 'resourcemanager/admin.token',
+    clean: 'a-B.c_D\n',
+    read(path) {
+      publish(dirname(path), { rpc: '127.0.0.1:8032', sites: [] });
+      return findConnection({ HEDDLE_HOME: dirname(dirname(path)) }).token;
+    },
     result: 'a-B.c_D',
     edits: { comments, indentation },
   },

@@ -1,8 +1,10 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { ApplicationSubmissionContext } from '../../../../lib/hadoop/messages.ts';
 import { resource } from '../../../../lib/resources.ts';
 import { rotateKey } from '../../../../services/resourcemanager/core/access/keys.ts';
 import { AskTable } from '../../../../services/resourcemanager/hadoop/master/asks.ts';
 import { Hosts } from '../../../../services/resourcemanager/hadoop/master/hosts.ts';
+import { submissionOf } from '../../../../services/resourcemanager/hadoop/submission.ts';
 import { records } from '../../../../services/resourcemanager/store/records.ts';
 import { readNow } from '../../../../services/resourcemanager/store/store.ts';
 import { HadoopCluster, idOf, row } from './simulated-master.ts';
@@ -121,6 +123,29 @@ describe('asks', () => {
     expect(hostsOf(await master.allocate({ ask: near(3) }))).toEqual(['127.0.0.3', '127.0.0.3', '127.0.0.1']);
     // A host's row alone does not bring back a count that grants have met.
     expect(hostsOf(await master.allocate({ ask: [row(0, { resourceName: '127.0.0.2' })] }))).toEqual([]);
+  });
+
+  test("have the label of the submission's context, unless they or the AppMaster's request name another", async () => {
+    const onX = {
+      [`${CAPACITY}.default.accessible-node-labels`]: 'X,Y',
+      [`${CAPACITY}.default.accessible-node-labels.X.capacity`]: '100',
+    };
+    const hostsFor = async (amContainerResourceRequest, more) => {
+      const cluster = new HadoopCluster({ ...LABELLED, ...onX }, [{}, { label: 'X' }, { label: 'Y' }]);
+      const context = ApplicationSubmissionContext.create({
+        applicationId: { clusterTimestamp: '1', id: 1 },
+        amContainerSpec: { command: ['java'] },
+        resource: { memory: 1024, virtualCores: 1 },
+        nodeLabelExpression: 'X',
+        amContainerResourceRequest,
+      });
+      const { labelExpression, masterAsk } = submissionOf(context, []);
+      const { id, master } = await cluster.registered({ labelExpression, masterAsk });
+      return [cluster.report(id).attempts[0].node, ...hostsOf(await master.allocate({ ask: [row(1, more)] }))];
+    };
+    const onY = { nodeLabelExpression: 'Y' };
+    expect(await hostsFor([], onY)).toEqual(['n2', '127.0.0.3']);
+    expect(await hostsFor([row(1, onY)], {})).toEqual(['n3', '127.0.0.2']);
   });
 
   test('go by their labels, and those that cannot be met fail the call and lose nothing', async () => {
