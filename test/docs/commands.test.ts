@@ -48,7 +48,7 @@ test('Getting started does what it says', async () => {
   // Once from the job, and once from its log.
   expect((await type(gpuJob)).match(/^gpu1 gave me GPU [01]$/gm)).toHaveLength(2);
   await type(waitingJob);
-  await expect.poll(() => type(explain), { interval: 300 }).toMatch(/no .*room|is full/i);
+  await expect.poll(() => type(explain), { interval: 300 }).toMatch(/Partition gpu is full.*Held by application_/s);
   expect(await type(dashboard)).toMatch(/http:\/\/127\.0\.0\.1:\d+\/\S+\n$/);
   await type(stop);
   expect(sandbox.processes()).toEqual([]);
