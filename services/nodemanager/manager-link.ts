@@ -36,6 +36,8 @@ export class ManagerLink {
   private sessionEpoch = 0;
   private sessionRegistered = false;
   private outage: Reason | undefined;
+  /** The stream broke, and no dial has failed since. The ResourceManager is most likely still there. */
+  private hasJustBroken = false;
   private onFarewell: (() => void) | undefined;
   private cancelWait: Cancel = () => {};
 
@@ -47,7 +49,7 @@ export class ManagerLink {
     this.stream = new StreamClient(name, options.dial, options.clock, {
       sessionStarted: (epoch) => this.onSession(epoch),
       received: (message) => this.onMessage(message),
-      interrupted: (reason) => this.onInterrupted(reason),
+      interrupted: (reason, downMs) => this.onInterrupted(reason, downMs),
       refused: (reason) => {
         this.onFarewell?.();
         options.onRefused?.(reason);
@@ -82,7 +84,7 @@ export class ManagerLink {
       this.onFarewell = undefined;
       done();
     };
-    if (!this.stream.connected) {
+    if (!this.stream.connected && !this.hasJustBroken) {
       finish();
       return;
     }
@@ -107,6 +109,7 @@ export class ManagerLink {
     this.sessionRegistered = false;
     this.registration &&= { ...this.registration, epoch };
     for (const message of this.node.fullState()) this.stream.send(message);
+    if (this.onFarewell) this.stream.send({ $case: 'shutdown', value: {} });
   }
 
   private onMessage(message: ToNode): void {
@@ -133,9 +136,10 @@ export class ManagerLink {
     this.stream.send({ $case: 'holdsKey', value: keyring.newest.id });
   }
 
-  private onInterrupted(reason: Reason): void {
+  private onInterrupted(reason: Reason, downMs: number): void {
+    this.hasJustBroken = downMs === 0;
     if (this.onFarewell) {
-      this.onFarewell();
+      if (!this.hasJustBroken) this.onFarewell();
       return;
     }
     if (this.outage?.code !== reason.code) {

@@ -1,6 +1,8 @@
 import { spawn } from 'node:child_process';
+import { EventEmitter, once } from 'node:events';
 import { appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
+import { silentLog } from '../../../lib/log.ts';
 import { resource } from '../../../lib/resources.ts';
 import { endLeftoverContainers } from '../../../services/nodemanager/main.ts';
 import { application, masterOf } from './grants.ts';
@@ -145,6 +147,17 @@ test('a clean stop aborts containers, says so, and takes leave', async () => {
   await rig.node.ended;
   expect(rig.heard.slice(-2)).toMatchObject([{ value: { exitStatus: -100 } }, { $case: 'shutdown' }]);
   expect([pids.filter(isRunning), existsSync(container.workDirectory)]).toEqual([[], false]);
+});
+
+test.each(['is about to break', 'has just broken'])('a node takes leave even if its stream %s', async (when) => {
+  const rig = await createRig();
+  const broken = new EventEmitter();
+  const node = await rig.openNode({ log: { ...silentLog, warn: () => broken.emit('noticed') } });
+  await node.registered;
+  rig.server.hangUp();
+  if (when === 'has just broken') await once(broken, 'noticed');
+  await node.stop();
+  expect(rig.heardOf('shutdown')).toHaveLength(1);
 });
 
 test("a supervised stop leaves containers running, and a dead node's leftovers can be ended", async () => {
