@@ -1,7 +1,6 @@
 import { type ChildProcess, execFile, spawn } from 'node:child_process';
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { existsSync, rmSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
@@ -9,6 +8,7 @@ import { clusterKeys } from '../lib/config/keys/cluster.ts';
 import { hadoopKeys } from '../lib/config/keys/hadoop.ts';
 import { resourceManagerKeys } from '../lib/config/keys/resourcemanager.ts';
 import { HeddleError } from '../lib/reasons/reasons.ts';
+import { makeTemporaryDirectory } from '../lib/system/temporary.ts';
 import { type Connection, clusterFilePath, hadoopFolderIn, readClusterFile } from './connection.ts';
 
 /** The same path from this source file and from its bundle. */
@@ -54,7 +54,7 @@ export async function startCluster({
   settings,
   hadoop,
 }: ClusterOptions = {}): Promise<LocalCluster> {
-  const home = resolve(given ?? mkdtempSync(join(tmpdir(), 'heddle-')));
+  const home = resolve(given ?? makeTemporaryDirectory('heddle-'));
   const { HEDDLE_RM: _address, HEDDLE_TOKEN: _token, ...inherited } = process.env;
   const environment = { ...inherited, HEDDLE_HOME: home, ...(hadoop && { HADOOP_CONF_DIR: hadoopFolderIn(home) }) };
   const definitions = [
