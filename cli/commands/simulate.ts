@@ -4,14 +4,15 @@ import { explain } from '../../lib/reasons/reasons.ts';
 import { printable } from '../../lib/reasons/wording.ts';
 import { Simulation } from '../../sim/workload/simulation.ts';
 import type { PlannedJob } from '../../sim/workload/workload.ts';
-import { command, parse, typed, withDefinitions } from '../arguments.ts';
+import { command, define, parse, typed, withDefinitions } from '../arguments.ts';
+import { firstFlaws } from '../check/first-flaws.ts';
 import { INTERRUPTED_STATUS, interruption } from '../interruption.ts';
 import { printJson, printLines, say } from '../output.ts';
 import { reportPage } from '../simulate/page.ts';
 import { checkPageFile, writePageFile } from '../simulate/page-file.ts';
 import { readWorkload } from '../simulate/read-workload.ts';
 import { hasTunedCollector, relaunchWithTunedCollector } from '../simulate/relaunch.ts';
-import type { Report, Run } from '../simulate/report.ts';
+import { nameOf, type Report, type Run } from '../simulate/report.ts';
 import { type Prepared, prepare, warnOfUnlikeNodes } from '../simulate/setup.ts';
 import { reportLines } from '../simulate/text.ts';
 import { formatSpan } from '../simulate/units.ts';
@@ -21,6 +22,7 @@ const CLEAR_LINE = '\r\x1b[K';
 
 interface Flags {
   compare?: string;
+  try?: Record<string, string>;
   json?: boolean;
   html?: string;
   seed: number;
@@ -36,6 +38,7 @@ export async function run(args: string[]): Promise<number> {
     .argument('<folder>', 'a cluster folder')
     .argument('<workload>', 'YAML, an SLS JSON trace, or a saved reply of /ws/v1/cluster/apps')
     .option('--compare <folder>', 'run the same jobs on a second folder, and show both')
+    .option('--try <key=value>', 'run them again with this setting, and show both; repeatable', define)
     .option('--json', 'print the report as one object')
     .option('--html <file>', 'also write the report as a page, with plots')
     .option('--seed <number>', "for the workload's ranges", typed(integer(0, 2 ** 31 - 1)), 1);
@@ -43,17 +46,24 @@ export async function run(args: string[]): Promise<number> {
   if (!hasTunedCollector()) return relaunchWithTunedCollector();
   const [folder = '', file = ''] = operands;
   const workload = readWorkload(file, flags.seed);
-  const folders = flags.compare === undefined ? [folder] : [folder, flags.compare];
-  const setups = folders.map((each) => prepare(each, flags.define ?? {}, workload));
+  const setups = [prepare(folder, flags.define ?? {}, workload)];
+  if (flags.compare !== undefined || flags.try) {
+    const prepared = prepare(flags.compare ?? folder, { ...flags.define, ...flags.try }, workload);
+    setups.push({ ...prepared, tried: flags.try });
+  }
   const [first, second] = setups;
   if (first && second) warnOfUnlikeNodes(first, second);
   if (flags.html !== undefined) {
     const refreshed = workload.events.flatMap(({ action }) => (action.kind === 'refresh' ? action.folder : []));
     const inputs = [file, ...setups.flatMap(({ configuration }) => configuration.files)];
-    checkPageFile(flags.html, inputs, [...folders, ...refreshed]);
+    checkPageFile(flags.html, inputs, [...setups.map((setup) => setup.folder), ...refreshed]);
   }
   const signal = interruption();
-  for (const warning of new Set(setups.flatMap(({ warnings }) => warnings))) say(`warning: ${warning}`);
+  const shown = setups.flatMap(({ folder, flaws, warnings }) => [
+    ...firstFlaws(flaws, folder),
+    ...warnings.filter((warning) => !flaws.includes(warning)),
+  ]);
+  for (const warning of new Set(shown)) say(`warning: ${warning}`);
 
   const runs: Run[] = [];
   for (const setup of setups) {
@@ -74,19 +84,19 @@ export async function run(args: string[]): Promise<number> {
 
 /** Undefined if it was interrupted. */
 async function play(setup: Prepared, jobs: readonly PlannedJob[], signal: AbortSignal): Promise<Run | undefined> {
-  const { folder, nodes, nodesFrom, warnings } = setup;
+  const { folder, tried, nodes, nodesFrom, warnings } = setup;
   const simulation = new Simulation(setup, jobs);
   const show = (text: string) => process.stderr.isTTY && process.stderr.write(CLEAR_LINE + text);
   let shownMs = performance.now();
   while (!signal.aborted && simulation.step()) {
     if (performance.now() - shownMs < PROGRESS_INTERVAL_MS) continue;
     const { elapsedMs, endedJobs } = simulation.progress;
-    const line = `${formatSpan(elapsedMs)} simulated, ${endedJobs} of ${jobs.length} jobs ended, with ${printable(folder)}`;
+    const line = `${formatSpan(elapsedMs)} simulated, ${endedJobs} of ${jobs.length} jobs ended, with ${printable(nameOf(setup))}`;
     show(line.slice(0, (process.stderr.columns || 80) - 1));
     // Signals arrive only between turns of the event loop.
     await setImmediate();
     shownMs = performance.now();
   }
   show('');
-  return signal.aborted ? undefined : { folder, nodes: nodes.length, nodesFrom, warnings, ...simulation.result() };
+  return signal.aborted ? undefined : { folder, tried, nodes: nodes.length, nodesFrom, warnings, ...simulation.result() };
 }

@@ -15,6 +15,7 @@ import { isExpulsion } from '../../lib/protocol/expulsion.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { openCredentials, readCredentials } from '../../lib/system/credentials.ts';
 import { splitTarget, withoutPins } from '../../lib/tls/target.ts';
+import { firstFlaws } from '../check/first-flaws.ts';
 import { unusedLoopbackHost, writeHadoopFolder } from './hadoop.ts';
 import { type Launched, launch } from './launch.ts';
 import { LOOPBACK, type Plan, planCluster } from './plan.ts';
@@ -55,7 +56,7 @@ export async function startMissing(request: StartRequest): Promise<Started> {
   const survivors = runningDaemons(earlier).map(({ name }) => name);
   const record = recordFor(request, earlier, survivors.length > 0);
   const plan = planCluster(home, record.folder, record.settings);
-  for (const warning of plan.warnings) request.warn(warning);
+  for (const warning of firstFlaws(plan.warnings, record.folder)) request.warn(warning);
   // gRPC is slow to load, and a first start needs none.
   if (survivors.length > 0) await (await import('./frozen.ts')).checkAnswers(runningDaemons(earlier), request.warn);
   const strays = survivors.filter(

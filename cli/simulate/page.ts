@@ -1,4 +1,5 @@
 // The report as one page, with no script and nothing to fetch.
+import { nameOf } from './report.ts';
 import { html, Markup } from './markup.ts';
 import { plotsOf } from './plot.ts';
 import {
@@ -84,7 +85,7 @@ ${rows.length > 0 ? [timelines(rows, runs), TABLES.map((each) => figureTable(eac
 }
 
 const card = (run: Run) =>
-  html`<div class="card"><h3>${run.folder}</h3><p class="soft">${setupLine(run)}</p>${outcomeLines(run).map((line) => html`<p>${line}</p>`)}</div>`;
+  html`<div class="card"><h3>${nameOf(run)}</h3><p class="soft">${setupLine(run)}</p>${outcomeLines(run).map((line) => html`<p>${line}</p>`)}</div>`;
 
 function timelines(rows: readonly Row[], runs: readonly Run[]): Markup {
   const events = runs.some((run) => run.events.length > 0) ? html`<i class="event"></i>event` : '';
@@ -112,7 +113,7 @@ function cell(figure: Figure, row: Row): Markup {
 function remarks(run: Run, namesFolder: boolean): Markup[] {
   const warnings = { title: 'Warnings', items: run.warnings.map((text) => ({ subject: '', text })) };
   return [...remarksOf(run), ...(run.warnings.length > 0 ? [warnings] : [])].map(
-    ({ title, items }) => html`<h2>${title} <small>${namesFolder ? run.folder : ''}</small></h2>
+    ({ title, items }) => html`<h2>${title} <small>${namesFolder ? nameOf(run) : ''}</small></h2>
 <dl>${items.map(({ subject, text }) => html`<dt>${subject}</dt><dd>${text}</dd>\n`)}</dl>`,
   );
 }

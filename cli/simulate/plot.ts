@@ -1,4 +1,5 @@
 // One queue over time: its memory against its guarantee and, below that, its waiting containers.
+import { nameOf } from './report.ts';
 import type { QueueResult } from '../../sim/workload/result.ts';
 import { html, type Markup } from './markup.ts';
 import type { Row, Run } from './report.ts';
@@ -54,7 +55,7 @@ function plot(
   const ticks = Array.from({ length: Math.floor(endMs / tickMs) + 1 }, (_, index) => index * tickMs);
   const { usedMb = [], guaranteeMb = [], waiting = [] } = result?.timeline ?? {};
   const guarantee = steps(guaranteeMb, MEMORY, mostMb).join('').replace(/^V/, `M${LEFT} `);
-  return html`<svg viewBox="0 0 ${width} ${HEIGHT}" role="img" aria-label="${queue} over time, with ${run.folder}">
+  return html`<svg viewBox="0 0 ${width} ${HEIGHT}" role="img" aria-label="${queue} over time, with ${nameOf(run)}">
 ${rule(MEMORY.top, formatSize(mostMb))}${rule((MEMORY.top + MEMORY.bottom) / 2, formatSize(mostMb / 2))}
 ${rule(MEMORY.bottom, '0')}${rule(WAITING.top, String(mostWaiting))}${rule(WAITING.bottom, '0')}
 <path class="used" d="${area(usedMb, MEMORY, mostMb)}"/>

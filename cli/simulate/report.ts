@@ -18,7 +18,7 @@ import type { Workload } from './workload.ts';
 // The JSON names them all.
 const MOST_JOBS_NAMED = 20;
 
-export interface Run extends RunResult, Pick<Prepared, 'folder' | 'nodesFrom' | 'warnings'> {
+export interface Run extends RunResult, Pick<Prepared, 'folder' | 'tried' | 'nodesFrom' | 'warnings'> {
   nodes: number;
 }
 
@@ -161,3 +161,5 @@ function troubleItems(troubles: readonly Trouble[]): Remarks['items'] {
     text,
   }));
 }
+
+export const nameOf = ({ folder, tried }: Pick<Run, 'folder' | 'tried'>): string => (tried ? `${folder} as tried` : folder);

@@ -26,6 +26,10 @@ const NOWHERE = '/simulated';
 
 export interface Prepared extends Setup {
   folder: string;
+  /** The settings of `--try`. */
+  tried?: Settings | undefined;
+  /** Those of the warnings that `heddle check` gives too. */
+  flaws: string[];
   nodesFrom: 'cluster.yaml' | 'the workload' | 'the default layout';
   warnings: string[];
 }
@@ -51,7 +55,8 @@ export function prepare(folder: string, settings: Settings, workload: Workload):
     address: `${spec.name}:8041`,
   });
   const running = { ...settings, ...labels, [clusterKeys.compat.name]: policy.name };
-  const fitter = new EventFitter(folder, running, specs, describe, problems.map(formatProblem));
+  const flaws = problems.map(formatProblem);
+  const fitter = new EventFitter(folder, running, specs, describe, flaws);
   const events = workload.events.map((event) => ({
     atMs: event.atMs,
     title: titleOf(event.action),
@@ -61,7 +66,7 @@ export function prepare(folder: string, settings: Settings, workload: Workload):
   const warnings = [...fitter.warnings];
   if (workload.nodes && !ownNodes) warnings.push(explain({ code: 'WORKLOAD_NODES_UNUSED', folder }).message);
   const nodesFrom = layout.listsNodes ? 'cluster.yaml' : ownNodes ? 'the workload' : 'the default layout';
-  return { folder, configuration, nodes: specs.map(describe), events, nodesFrom, warnings };
+  return { folder, configuration, nodes: specs.map(describe), events, nodesFrom, flaws, warnings };
 }
 
 /** Default nodes follow from a folder's labels and settings, so two folders may get different ones unasked. */

@@ -1,3 +1,4 @@
+import { nameOf } from './report.ts';
 import { printable } from '../../lib/reasons/wording.ts';
 import { type Column, printableLines, table } from '../output.ts';
 import {
@@ -19,7 +20,7 @@ export function reportLines(report: Report): string[] {
     workloadLine(report),
     ...workload.notes,
     ...runs.flatMap((run, index) => [
-      `${index > 0 ? '→ ' : ''}${run.folder}: ${setupLine(run)}`,
+      `${index > 0 ? '→ ' : ''}${nameOf(run)}: ${setupLine(run)}`,
       `  ${outcomeLines(run).join('; ')}`,
     ]),
   ].map(printable);
@@ -36,7 +37,7 @@ export function reportLines(report: Report): string[] {
   });
   const remarks = runs.flatMap((run) =>
     remarksOf(run).map(({ title, items }) => [
-      runs.length > 1 ? `${title}, with ${printable(run.folder)}` : title,
+      runs.length > 1 ? `${title}, with ${printable(nameOf(run))}` : title,
       ...items.flatMap(({ subject, text }) => [
         `  ${printable(subject)}`,
         ...printableLines(text)

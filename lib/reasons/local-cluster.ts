@@ -7,6 +7,9 @@ export const localClusterReasons = {
       ? `${quoted(f.path)} is a file. Give the folder that holds it.`
       : `There is no folder ${quoted(f.path)}. Give one that holds cluster.yaml or Hadoop's XML, or give none.`,
   }),
+  MORE_FLAWS: (f: { count: number; folder: string }) => ({
+    message: `There are ${f.count} more. \`heddle check\` lists all those of ${quoted(f.folder)}.`,
+  }),
   MALFORMED_YAML: (f: { detail: string }) => ({
     message: `This is not valid YAML. ${printable(f.detail)}. Check the indentation, brackets and quotes here.`,
   }),

@@ -109,3 +109,14 @@ test('Ctrl-C stops a long run', async () => {
   child.kill('SIGINT');
   expect(await once(child, 'exit')).toEqual([130, null]);
 });
+
+test('--try changes only the second run, and a long list of flaws is left to `check`', () => {
+  const misspelt = Object.fromEntries([1, 2, 3, 4, 5].map((n) => [`heddle.unknown${n}`, 'x']));
+  const [folder, work] = files('jobs: [{ times: 2, duration: 1m }]', { 'yarn-site.xml': xmlOf(misspelt) });
+  const setting = 'yarn.scheduler.capacity.user.max-parallel-apps';
+  const { stdout, stderr } = simulate(folder, work, '--try', `${setting}=1`, '--json');
+  const { runs } = JSON.parse(stdout);
+  expect(runs.map(({ tried }) => tried)).toEqual([undefined, { [setting]: '1' }]);
+  expect(runs.map(({ queues }) => queues[0].applicationWaits.worstMs >= 60_000)).toEqual([false, true]);
+  expect(stderr).toMatch(/^(warning: .*unknown\d.*\n){3}warning: There are \d more.*heddle check.*\n$/);
+});
