@@ -98,5 +98,7 @@ async function play(setup: Prepared, jobs: readonly PlannedJob[], signal: AbortS
     shownMs = performance.now();
   }
   show('');
-  return signal.aborted ? undefined : { folder, tried, nodes: nodes.length, nodesFrom, warnings, ...simulation.result() };
+  return signal.aborted
+    ? undefined
+    : { folder, tried, nodes: nodes.length, nodesFrom, warnings, ...simulation.result() };
 }

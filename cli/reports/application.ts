@@ -41,14 +41,26 @@ const HADOOP_COLUMNS: HadoopColumn<ApplicationReport>[] = [
   { title: 'Tracking-URL', width: 35, cell: trackingUrlOf },
 ];
 
+/** Where its work runs. Until that is known, where its AppMaster does. */
+function taskLabelsOf({ labels, masterLabelExpression }: ApplicationReport): string {
+  const ofTasks = labels.filter(({ isAppMaster }) => !isAppMaster).map(({ expression }) => expression || '-');
+  return [...new Set(ofTasks)].join() || masterLabelExpression || '-';
+}
+
+/** Hadoop's progress is 100% however a job ends. */
+function tallyOf(application: ApplicationReport): string {
+  const { succeeded = 0, total = 0 } = application.progress ?? {};
+  return total > 0 ? `${succeeded}/${total}` : percent(application);
+}
+
 const TERMINAL_COLUMNS: Column<ApplicationReport>[] = [
   { title: 'ID', cell: ({ id }) => id },
   { title: 'NAME', cell: ({ name }) => name },
   { title: 'USER', cell: ({ user }) => user },
   { title: 'QUEUE', cell: ({ queue }) => queue },
-  { title: 'LABEL', cell: (application) => (application.labelExpression ?? application.masterLabelExpression) || '-' },
+  { title: 'LABEL', cell: taskLabelsOf },
   { title: 'STATE', cell: ({ state, finalStatus }) => (state === 'FINISHED' ? finalStatus : state) },
-  { title: 'PROGRESS', cell: percent },
+  { title: 'PROGRESS', cell: tallyOf },
   { title: 'WAITING', cell: ({ reasons }) => firstSentence(reasons[0]?.message ?? '') },
 ];
 

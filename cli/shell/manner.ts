@@ -18,12 +18,15 @@ export const shellManner: JobManner = {
     const tally = describeProgress(progress && { ...progress, running: 0 });
     const timed = tally ? [`${tally}, in ${((finishedMs - startedMs) / 1000).toFixed(1)} s`] : [];
     if (finalStatus === 'SUCCEEDED') return [...timed, 'Application completed successfully'];
-    const isSweep = (progress?.total ?? 0) > 1;
+    const { total = 0, succeeded = 0, failed = 0 } = progress ?? {};
+    const isSweep = total > 1;
+    const wasCutShort = finalStatus === 'FAILED' && failed > 0 && succeeded + failed < total;
     const cause = wasOutputShown ? abridged(diagnostics, isSweep) : diagnostics;
     const which = isSweep && unfinishedIndices ? ` (${listed(unfinishedIndices.split(','))})` : '';
     return [
       ...(cause ? [hanging(cause.trimEnd())] : []),
       ...timed,
+      ...(wasCutShort ? ['The first failure stopped the rest. With --keep-going they would finish.'] : []),
       `To run the tasks that did not succeed${which}: heddle shell --rerun ${id}`,
       'Application failed to complete successfully',
     ];

@@ -1,10 +1,11 @@
 // The report as one page, with no script and nothing to fetch.
-import { nameOf } from './report.ts';
+
 import { html, Markup } from './markup.ts';
 import { plotsOf } from './plot.ts';
 import {
   type Figure,
   type FigureTable,
+  nameOf,
   outcomeLines,
   type Report,
   type Row,

@@ -162,4 +162,5 @@ function troubleItems(troubles: readonly Trouble[]): Remarks['items'] {
   }));
 }
 
-export const nameOf = ({ folder, tried }: Pick<Run, 'folder' | 'tried'>): string => (tried ? `${folder} as tried` : folder);
+export const nameOf = ({ folder, tried }: Pick<Run, 'folder' | 'tried'>): string =>
+  tried ? `${folder} as tried` : folder;

@@ -1,7 +1,7 @@
-import { nameOf } from './report.ts';
 import { printable } from '../../lib/reasons/wording.ts';
 import { type Column, printableLines, table } from '../output.ts';
 import {
+  nameOf,
   outcomeLines,
   type Report,
   type Row,

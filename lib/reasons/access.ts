@@ -1,12 +1,14 @@
 // Refusals by an access control list, and mistakes in writing one.
 import { quoted } from './wording.ts';
 
+const ASK_WITH_GROUPS = ' To submit with groups, set HEDDLE_TOKEN from `heddle token issue NAME --groups a,b`.';
+
 export const accessReasons = {
   QUEUE_DENIED: (f: { user: string; groups: string[]; queue: string; key: string; hasToken: boolean }) => {
     const groups = f.groups.length > 0 ? `groups: ${f.groups.map(quoted).join(', ')}` : 'no groups';
     const who = `${quoted(f.user)} (${f.hasToken ? groups : "no groups: only a user's own token has them"})`;
     return {
-      message: `${who} may not submit to ${f.queue}. Choose another queue, or have an admin add the user or a group to ${f.key}.`,
+      message: `${who} may not submit to ${f.queue}. Choose another queue, or have an admin add the user or a group to ${f.key}.${f.hasToken ? '' : ASK_WITH_GROUPS}`,
       key: f.key,
     };
   },

@@ -108,12 +108,23 @@ export const waitReasons = {
       retryable: true,
     };
   },
-  LARGER_THAN_PARTITION_NODES: (f: { label: string; type: string; asked: number; largest: number }) => ({
-    message:
-      `No node in ${partitionName(f.label)} has ${amountOfType(f.asked, f.type)}: the most is ${amountOfType(f.largest, f.type)}. ` +
-      'Ask for less, use another label, or add such a node.',
-    retryable: true,
-  }),
+  LARGER_THAN_PARTITION_NODES: (f: {
+    label: string;
+    type: string;
+    asked: number;
+    largest: number;
+    elsewhere: string[];
+  }) => {
+    const but = f.elsewhere.length > 0 ? `, but there is one in ${listed(f.elsewhere.map(partitionName), 3)}` : '';
+    const most = f.largest > 0 ? ` The most here is ${amountOfType(f.largest, f.type)}.` : '';
+    const fix = but
+      ? 'Ask for that label, as with -node_label_expression, or for less.'
+      : 'Ask for less, or add such a node.';
+    return {
+      message: `No node in ${partitionName(f.label)} has ${amountOfType(f.asked, f.type)}${but}.${most} ${fix}`,
+      retryable: true,
+    };
+  },
   NO_MATCHING_NODE: (f: { label: string; expression: string; nodes: number; ruledOut: Record<string, number> }) => {
     const why = Object.entries(f.ruledOut).map(([cause, count]) => `${count} ${cause}`);
     const asked = f.expression === f.label ? '' : ` The expression is ${quoted(f.expression)}.`;

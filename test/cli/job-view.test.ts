@@ -109,3 +109,10 @@ test("the ending quotes a failed task's stderr only as far as it was not just sh
   expect(closing(stderr, 500, true)).toContain(`Task 7 failed. Its last words: no such $& scene\n  ${exit}\n  Job`);
   expect(closing(stderr, 500, true)).toContain('did not succeed (7, 9): heddle shell --rerun app');
 });
+
+test('a sweep that its first failure cut short is told of --keep-going', () => {
+  const closing = (progress) =>
+    shellManner.closing(ApplicationReport.create({ finalStatus: 'FAILED', progress })).join();
+  expect(closing({ total: 9, succeeded: 2, failed: 1 })).toContain('--keep-going');
+  expect(closing({ total: 9, succeeded: 8, failed: 1 })).not.toContain('--keep-going');
+});

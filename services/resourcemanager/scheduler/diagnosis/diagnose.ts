@@ -99,6 +99,15 @@ class Inquiry {
     return { nodes, ruledOut };
   }
 
+  /** Those with a node that has this much. */
+  private partitionsWith(type: string, amount: number): string[] {
+    return this.scans.once(['partitions with', type, amount], () =>
+      [...this.scheduler.partitions.values()]
+        .filter(({ nodes }) => [...nodes.values()].some(({ total }) => amountOf(total, type) >= amount))
+        .map(({ label }) => label),
+    );
+  }
+
   private noNode(ruledOut: Map<string, number>): Cause | undefined {
     const { partition, want } = this;
     const { label } = partition;
@@ -118,6 +127,7 @@ class Inquiry {
           type: short[0],
           asked: short[1],
           largest: largestOf(short[0]),
+          elsewhere: this.partitionsWith(...short),
         };
     }
     return {
