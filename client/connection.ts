@@ -38,6 +38,15 @@ export const clusterFilePath = (home: string): string => join(home, 'cluster.jso
 /** Where `up --hadoop` writes the configuration for Hadoop's clients. */
 export const hadoopFolderIn = (home: string): string => join(home, 'hadoop-conf');
 
+/**
+ * What Spark needs to reach the cluster.
+ * Its driver would otherwise listen on the network, where its UI turns away even this machine's browser.
+ */
+export const sparkVariables = (home: string, environment: NodeJS.ProcessEnv) => ({
+  HADOOP_CONF_DIR: hadoopFolderIn(home),
+  SPARK_LOCAL_IP: environment.SPARK_LOCAL_IP || '127.0.0.1',
+});
+
 /** $HADOOP_CONF_DIR, unless `heddle env` set it: the addresses in that folder serve Hadoop's clients only. */
 export function configurationFolder(environment: NodeJS.ProcessEnv): string | undefined {
   const folder = environment.HADOOP_CONF_DIR;

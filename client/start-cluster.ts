@@ -9,7 +9,7 @@ import { hadoopKeys } from '../lib/config/keys/hadoop.ts';
 import { resourceManagerKeys } from '../lib/config/keys/resourcemanager.ts';
 import { HeddleError } from '../lib/reasons/reasons.ts';
 import { makeTemporaryDirectory } from '../lib/system/temporary.ts';
-import { type Connection, clusterFilePath, hadoopFolderIn, readClusterFile } from './connection.ts';
+import { type Connection, clusterFilePath, readClusterFile, sparkVariables } from './connection.ts';
 
 /** The same path from this source file and from its bundle. */
 export const EXECUTABLE = fileURLToPath(new URL('../dist/heddle.js', import.meta.url));
@@ -28,7 +28,7 @@ export interface ClusterOptions {
   home?: string;
   /** Configuration keys, as with -D. */
   settings?: Record<string, string>;
-  /** As with `up --hadoop`. `environment` then has HADOOP_CONF_DIR, for Spark. */
+  /** As with `up --hadoop`. `environment` then has HADOOP_CONF_DIR and SPARK_LOCAL_IP, for Spark. */
   hadoop?: boolean;
 }
 
@@ -56,7 +56,7 @@ export async function startCluster({
 }: ClusterOptions = {}): Promise<LocalCluster> {
   const home = resolve(given ?? makeTemporaryDirectory('heddle-'));
   const { HEDDLE_RM: _address, HEDDLE_TOKEN: _token, ...inherited } = process.env;
-  const environment = { ...inherited, HEDDLE_HOME: home, ...(hadoop && { HADOOP_CONF_DIR: hadoopFolderIn(home) }) };
+  const environment = { ...inherited, HEDDLE_HOME: home, ...(hadoop && sparkVariables(home, inherited)) };
   const definitions = [
     ...FREE_PORT_FLAGS,
     ...(hadoop ? ['--hadoop'] : []),

@@ -1,4 +1,4 @@
-import { findConnection, hadoopFolderIn, heddleHome, readClusterFile } from '../../client/connection.ts';
+import { findConnection, heddleHome, readClusterFile, sparkVariables } from '../../client/connection.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
 import { parse } from '../arguments.ts';
 import { clientCommand, configurationOf, type SessionFlags } from '../session.ts';
@@ -18,9 +18,7 @@ export async function run(args: string[]): Promise<undefined> {
   const connection = { ...found, token: found.token ?? forwardedToken(home, flags) };
   const { address } = connection;
   const web = webInHome(address, configuration) ?? { sites: configuredSites(address, configuration) };
-  // Spark's driver would otherwise listen on the network, where its UI turns away even this machine's browser.
-  const forSpark = { HADOOP_CONF_DIR: hadoopFolderIn(home), SPARK_LOCAL_IP: process.env.SPARK_LOCAL_IP || '127.0.0.1' };
-  const more = readClusterFile(home)?.hadoop ? forSpark : undefined;
+  const more = readClusterFile(home)?.hadoop ? sparkVariables(home, process.env) : undefined;
   printExports(connection, web, flags.json, more);
 }
 

@@ -60,7 +60,7 @@ export function sparkLines(
   const outgrown = containers.filter(({ exitStatus }) => exitStatus === ExitStatus.KILLED_EXCEEDED_PMEM);
   if (reasons.length > 0 && state === 'RUNNING')
     lines.push(
-      'An executor takes --executor-memory plus spark.executor.memoryOverhead; --num-executors says how many.',
+      'An executor takes --executor-memory plus spark.executor.memoryOverhead; --num-executors says how many, and spark.yarn.executor.nodeLabelExpression where.',
     );
   else if (reasons.length > 0)
     lines.push('The AppMaster takes --driver-memory in cluster mode, else spark.yarn.am.memory, plus its overhead.');
@@ -86,7 +86,6 @@ export function labelLines(application: ApplicationReport): string[] {
 function kindOf({ isAppMaster, priority }: LabelChoice, { type }: ApplicationReport): { title: string; key?: string } {
   if (isAppMaster && type === 'SPARK') return { title: 'AppMaster', key: 'spark.yarn.am.nodeLabelExpression' };
   if (isAppMaster) return { title: 'AppMaster', key: jobKeys.masterLabelExpression.name };
-  if (type === 'SPARK') return { title: 'Executors', key: 'spark.yarn.executor.nodeLabelExpression' };
   if (type !== 'MAPREDUCE') return { title: 'Tasks' };
   if (priority === PRIORITIES.m) return { title: 'Maps', key: mapKeys.labelExpression.name };
   return priority === PRIORITIES.r ? { title: 'Reduces', key: reduceKeys.labelExpression.name } : { title: 'Tasks' };

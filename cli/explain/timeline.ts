@@ -2,7 +2,7 @@
 import type { ApplicationReport, ContainerReport, JobEvent } from '../../lib/protocol/messages.ts';
 import { detailOf } from '../../lib/reasons/diagnostics.ts';
 import { describeEvent, describeMasterEnd } from '../../lib/reasons/job-events.ts';
-import { counted, printable } from '../../lib/reasons/wording.ts';
+import { counted, partitionName, printable } from '../../lib/reasons/wording.ts';
 import { hasFailed } from '../lookup/containers.ts';
 
 /** How many of a run of tasks' failures are shown, at each end of it. */
@@ -28,7 +28,7 @@ export function timelineOf(
   events: readonly JobEvent[],
   containers: readonly ContainerReport[],
 ): Entry[] {
-  const { startedMs, finishedMs, attempts, state, user } = application;
+  const { startedMs, finishedMs, attempts, state, finalStatus, user } = application;
   const entries: Entry[] = [{ timeMs: startedMs, kind: 'SUBMITTED', node: '', message: `Submitted by ${user}.` }];
   for (const attempt of attempts.filter((candidate) => candidate.state === 'FAILED')) {
     const { finishedMs: timeMs, node } = attempt;
@@ -45,15 +45,20 @@ export function timelineOf(
   // Only Heddle's own AppMaster sends events. Any other's story is told by its containers.
   if (events.length === 0) for (const container of containers) entries.push(...entriesOf(container, application));
   if (finishedMs && !events.some(({ kind }) => kind === 'JOB_FINISHED')) {
-    entries.push({ timeMs: finishedMs, kind: 'ENDED', node: '', message: `Ended as ${state}.` });
+    entries.push({
+      timeMs: finishedMs,
+      kind: 'ENDED',
+      node: '',
+      message: `Ended as ${state === 'FINISHED' ? finalStatus : state}.`,
+    });
   }
   return entries.sort((a, b) => a.timeMs - b.timeMs);
 }
 
 function entriesOf(container: ContainerReport, { type }: ApplicationReport): Entry[] {
-  const { id, node, isAppMaster, resource, startedMs, finishedMs, exitStatus, diagnostics } = container;
+  const { id, node, partition, isAppMaster, resource, startedMs, finishedMs, exitStatus, diagnostics } = container;
   const who = isAppMaster ? 'The AppMaster' : type === 'SPARK' ? 'An executor' : 'A container';
-  const started = `${who} of ${resource?.memoryMb} MB (${id}) started on ${node}.`;
+  const started = `${who} of ${resource?.memoryMb} MB (${id}) started on ${node}, in ${partitionName(partition)}.`;
   const failed = `${who} (${id}) ended on ${node} with exit code ${exitStatus}${detailOf(diagnostics, exitStatus)}`;
   const entries: Entry[] = [];
   if (startedMs)

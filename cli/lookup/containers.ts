@@ -31,5 +31,8 @@ const ORDERLY_ENDINGS: readonly number[] = [
   ExitStatus.KILLED_AFTER_APP_COMPLETION,
 ];
 
-export const hasFailed = ({ state, exitStatus }: ContainerReport): boolean =>
-  state === 'COMPLETE' && !ORDERLY_ENDINGS.includes(exitStatus);
+/** YARN has one status for these and for a lost node, so only its fixed wording tells them apart. */
+const ORDERLY_ABORTS = ['Container released by application', 'Container of a completed application'];
+
+export const hasFailed = ({ state, exitStatus, diagnostics }: ContainerReport): boolean =>
+  state === 'COMPLETE' && !ORDERLY_ENDINGS.includes(exitStatus) && !ORDERLY_ABORTS.includes(diagnostics);

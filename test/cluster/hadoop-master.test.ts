@@ -80,4 +80,7 @@ test("a Hadoop AppMaster keeps its containers across the ResourceManager's resta
   expect(explanation).toMatch(/AppMaster of 1024 MB .* started on n1.*An executor \S+ ended on n1 with exit code 7/s);
   const finish = { finalApplicationStatus: 'APP_SUCCEEDED' };
   expect(await master.finishApplicationMaster(finish)).toEqual({ isUnregistered: true });
+  await expect.poll(async () => (await sandbox.json('container', '-list', id)).at(-1).state).toBe('COMPLETE');
+  const { timeline } = await sandbox.json('explain', id);
+  expect(timeline.filter(({ kind }) => kind === 'CONTAINER_FAILED')).toHaveLength(1);
 });
