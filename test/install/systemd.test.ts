@@ -74,7 +74,7 @@ test('the units make a cluster, reload its queues, and keep a container through 
   await release();
   exec(MANAGER, 'ExecStart');
   await expect.poll(async () => (await sandbox.heddle('node', '-list')).status).toBe(0);
-  const { address, token } = await sandbox.json('join');
+  const { address, token } = await sandbox.json('join', '--node', '*');
   const startNode = () => exec(NODE, 'ExecStart', { HEDDLE_RM: address, HEDDLE_TOKEN: token });
   const node = startNode();
 
