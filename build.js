@@ -43,6 +43,9 @@ const FOR_NODE = {
   target: 'node20.19',
   outdir: 'dist',
   metafile: true,
+  // A quarter less to ship and to read. Names stay, for stack traces and profiles.
+  minifyWhitespace: true,
+  lineLimit: 120,
   logLevel: 'warning',
 };
 
