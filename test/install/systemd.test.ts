@@ -60,9 +60,14 @@ test('the units make a cluster, reload its queues, and keep a container through 
   function exec(unit, line, fromFile = {}) {
     const [name, home] = moved(setting(unit, 'Environment')).split('=');
     const env = { PATH: bin + delimiter + process.env.PATH, [name]: home, ...fromFile };
+    // ${NAME} is one word, and $NAME as many as its value has.
     const words = setting(unit, line)
       .split(' ')
-      .map((word) => moved(word).replace(/\$\{(\w+)\}/, (_, variable) => env[variable]));
+      .flatMap((word) => {
+        const [, isOneWord, variable] = /^\$(\{?)(\w+)/.exec(word) ?? [];
+        if (!variable) return moved(word);
+        return isOneWord ? env[variable] : env[variable].split(' ');
+      });
     return spawn(words[0], words.slice(1), {
       cwd: sandbox.root,
       env,
@@ -74,8 +79,9 @@ test('the units make a cluster, reload its queues, and keep a container through 
   await release();
   exec(MANAGER, 'ExecStart');
   await expect.poll(async () => (await sandbox.heddle('node', '-list')).status).toBe(0);
-  const { address, token } = await sandbox.json('join', '--node', '*');
-  const startNode = () => exec(NODE, 'ExecStart', { HEDDLE_RM: address, HEDDLE_TOKEN: token });
+  const { address, token, command } = await sandbox.json('join', '--node', 'w1');
+  const OPTIONS = command.slice(command.indexOf(' -D ') + 1);
+  const startNode = () => exec(NODE, 'ExecStart', { HEDDLE_RM: address, HEDDLE_TOKEN: token, OPTIONS });
   const node = startNode();
 
   sandbox.write(queues(78));
