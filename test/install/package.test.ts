@@ -25,7 +25,7 @@ async function installFromTarball() {
   const [packing, installing] = shellBlocks('README.md').Install[0].split('\n');
   expect(packing).toBe('npm ci && npm pack');
   await pack();
-  return npm(`export npm_config_prefix=~/.local; ${installing}`);
+  return npm(`export npm_config_prefix=~/.local npm_config_ignore_scripts=true; ${installing}`);
 }
 
 async function installFromGit() {

@@ -7,7 +7,8 @@ import { promisify } from 'node:util';
 import { afterAll, expect, test } from 'vitest';
 import { startTestCluster } from '../cluster/harness.ts';
 
-const heddle = createRequire(import.meta.url)('heddle');
+const require = createRequire(import.meta.url);
+const heddle = require('heddle');
 
 const cluster = await startTestCluster({ folder: resolve('examples/vitest') });
 const client = heddle.connect({ address: cluster.file.rpc, token: cluster.file.token });
@@ -16,15 +17,18 @@ afterAll(async () => {
   await cluster.stop();
 });
 
-/** Runs `body` as an AppMaster, which is sent as a file. Resolves to the final report and what it printed as JSON. */
+/** Runs `body` as an AppMaster, which is sent as a file with the library. Resolves to the final report and what it printed as JSON. */
 async function runMaster(body, whileRunning) {
   const script = join(cluster.root, 'master.mjs');
-  const head = `import { registerAppMaster } from ${JSON.stringify(resolve('dist/library.js'))};
+  const head = `import { registerAppMaster } from './library.js';
     const master = await registerAppMaster();
     const show = (value) => console.log(JSON.stringify(value));
     const codeOf = (promise) => promise.catch((error) => error.reason?.code ?? error.name);`;
   writeFileSync(script, `${head}\n${body}`);
-  const { id } = await client.submitAppMaster({ command: 'exec "$HEDDLE_NODE" master.mjs', files: [script] });
+  const { id } = await client.submitAppMaster({
+    command: 'exec "$HEDDLE_NODE" --preserve-symlinks-main master.mjs',
+    files: [script, require.resolve('heddle')],
+  });
   await whileRunning?.(id);
   const report = await client.waitFor(id);
   const [master] = await client.listContainers(id);
