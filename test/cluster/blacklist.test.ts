@@ -109,8 +109,9 @@ describe('on four nodes, with an ignore threshold of 1%', () => {
     const { status, stderr } = await shell.result;
     expect(status).toBe(0);
     const [id] = /application_\d+_\d+/.exec(stderr);
+    expect(stderr).toMatch(/failed on h4 with exit code 1\.\n.*h4 is blacklisted.*h4 is blamed/s);
+    expect(stderr).toMatch(/^Injected fault: tasks fail on h4\.$/m);
     const story = /failed on h4 with exit code 1: Injected fault.*h4 is blacklisted.*h4 is blamed/s;
-    expect(stderr).toMatch(story);
     expect(await cluster.succeed('explain', id)).toMatch(story);
     const list = await cluster.heddle('node', '-list');
     expect(list.stderr).toMatch(new RegExp(`^h4: Injected faults: tasks-fail.\nh4: Blamed by .*${id}`, 'm'));
