@@ -1,5 +1,6 @@
 import { findConnection, heddleHome, readClusterFile, sparkVariables } from '../../client/connection.ts';
 import { clusterKeys } from '../../lib/config/keys/cluster.ts';
+import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import { parse } from '../arguments.ts';
 import { clientCommand, configurationOf, type SessionFlags } from '../session.ts';
 import { configuredSites, printExports, webInHome } from '../shell-exports.ts';
@@ -17,7 +18,9 @@ export async function run(args: string[]): Promise<undefined> {
   const found = findConnection({ HEDDLE_HOME: home }, configuration);
   const connection = { ...found, token: found.token ?? forwardedToken(home, flags) };
   const { address } = connection;
-  const web = webInHome(address, configuration) ?? { sites: configuredSites(address, configuration) };
+  const noted = webInHome(address, configuration);
+  const isWebGiven = flags.define?.[resourceManagerKeys.webAddress.name] !== undefined;
+  const web = noted && !isWebGiven ? noted : { ...noted, sites: configuredSites(address, configuration) };
   const more = readClusterFile(home)?.hadoop ? sparkVariables(home, process.env) : undefined;
   printExports(connection, web, flags.json, more);
 }

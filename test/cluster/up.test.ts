@@ -241,6 +241,9 @@ describe('daemons started by hand', () => {
     expect(await sandbox.json('env')).toMatchObject({ HEDDLE_RM: `127.0.0.1:${port}` });
     expect(await sandbox.succeed('shell', '-shell_command', 'echo "on $NM_HOST"')).toContain('on solo');
 
+    const moved = await sandbox.json('env', '-D', 'yarn.resourcemanager.webapp.address=127.0.0.1:18088');
+    expect(moved.HEDDLE_DASHBOARD).toMatch(/^http:\/\/127.0.0.1:18088\/cluster#token=/);
+
     const other = await busyPort();
     const elsewhere = ['-D', `yarn.resourcemanager.address=127.0.0.1:${other.port}`];
     expect(await sandbox.heddle('nodemanager', ...elsewhere)).toMatchObject(refusal(/no token/));
