@@ -11,6 +11,7 @@ test("a standby sends Hadoop's clients on to the next ResourceManager", async ()
   onTestFinished(() => sandbox.stop());
   const overrides = {
     'heddle.home': sandbox.root,
+    'heddle.resourcemanager.state-dir': sandbox.root,
     'heddle.hadoop.enabled': 'true',
     'heddle.security.trust-user-name': 'true',
     'heddle.hadoop.resourcemanager.address.rm2': '127.0.0.1:0',
