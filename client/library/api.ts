@@ -82,7 +82,7 @@ export interface SubmitOptions {
   command: string;
   /** Set exactly as given, so this is the safe way to pass paths and other text. */
   environment?: Record<string, string>;
-  /** Of each container that runs `command`. */
+  /** Of each container that runs `command`. Memory defaults to the scheduler's minimum, and what uses more is killed. */
   resource?: Partial<Resource>;
   /** Paths of files to send. Each container finds them in its work directory, by their base names. */
   files?: string[];
@@ -117,6 +117,8 @@ export interface ApplicationReport {
   state: 'NEW' | 'NEW_SAVING' | 'SUBMITTED' | 'ACCEPTED' | 'RUNNING' | 'FINISHED' | 'FAILED' | 'KILLED';
   finalStatus: 'UNDEFINED' | 'SUCCEEDED' | 'FAILED' | 'KILLED';
   diagnostics: string;
+  /** From 0 to 1. While it runs, this is what its AppMaster last said. */
+  progress: number;
   /** Why it, or some of its containers, wait. */
   reasons: Reason[];
   blacklistedNodes: string[];
@@ -128,6 +130,8 @@ export interface ContainerReport {
   /** Empty for the default partition. */
   partition: string;
   isAppMaster: boolean;
+  /** Its $HEDDLE_TASK_INDEX, if it runs a task of Heddle's own AppMaster. A retry has the same. */
+  taskIndex: number | undefined;
   state: 'NEW' | 'RUNNING' | 'COMPLETE';
   /** The command's exit code, or one of YARN's negative statuses. -1000 until it ends. */
   exitStatus: number;

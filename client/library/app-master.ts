@@ -22,7 +22,7 @@ import { MasterClient, type News } from '../master/master-client.ts';
 import { NodeLauncher } from '../master/node-launcher.ts';
 import { DEFAULT_TASK_RESOURCE } from '../shell-job.ts';
 import type { AppMaster, Container, ContainerRequest } from './api.ts';
-import { demand, shellText, sized, whole } from './given.ts';
+import { demand, only, shellText, sized, textList, texts, whole } from './given.ts';
 import { containerReport } from './reports.ts';
 
 export async function registerAppMaster(): Promise<AppMaster> {
@@ -94,8 +94,10 @@ class Attempt implements AppMaster {
     this.client.connect();
   }
 
-  async allocate({ signal, ...request }: ContainerRequest = {}): Promise<Container> {
+  async allocate(request: ContainerRequest = {}): Promise<Container> {
     if (this.refusal) throw this.refusal;
+    only('request', request, ['resource', 'labelExpression', 'priority', 'localStorage', 'signal']);
+    const { signal } = request;
     signal?.throwIfAborted();
     const line = this.lineFor(request);
     const grant = new Pending<Container>();
@@ -110,8 +112,12 @@ class Attempt implements AppMaster {
     return grant.promise.finally(() => signal?.removeEventListener('abort', withdraw));
   }
 
-  updateBlacklist({ add = [], remove = [] }: { add?: string[]; remove?: string[] }): void {
-    this.client.changeBlacklist({ additions: add, removals: remove });
+  updateBlacklist(change: { add?: string[]; remove?: string[] }): void {
+    only('change', change, ['add', 'remove']);
+    this.client.changeBlacklist({
+      additions: textList('add', change.add),
+      removals: textList('remove', change.remove),
+    });
   }
 
   reportProgress(fraction: number): void {
@@ -186,10 +192,11 @@ class Attempt implements AppMaster {
     const ending = new Pending<ContainerReport>();
     this.endings.set(id, ending);
     let hasRun = false;
-    const run: Container['run'] = async (command, { environment } = {}) => {
+    const run: Container['run'] = async (command, options = {}) => {
       if (this.refusal) throw this.refusal;
       if (hasRun) throw new HeddleError({ code: 'BAD_REQUEST', detail: `${id} can run only one command` });
-      const literalEnvironment = { ...storageEnvironment(ask), ...environment };
+      only('options', options, ['environment']);
+      const literalEnvironment = { ...storageEnvironment(ask), ...texts('environment', options.environment) };
       const spec = LaunchSpec.create({ command: shellText(command), literalEnvironment, files: this.job.files });
       hasRun = true;
       return containerReport(await this.launch(grant, spec, ending.promise));

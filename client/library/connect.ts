@@ -11,18 +11,33 @@ import { localFile, uploadFiles } from '../files.ts';
 import { jobSubmission } from '../job-submission.ts';
 import { DEFAULT_MASTER_RESOURCE, DEFAULT_TASK_RESOURCE, shellSubmission } from '../shell-job.ts';
 import type { Client, Connection, ShellOptions, SubmitOptions } from './api.ts';
-import { shellText, sized, whole } from './given.ts';
+import { demand, only, shellText, sized, textList, texts, whole } from './given.ts';
 import { applicationReport, containerReport, nodeReport } from './reports.ts';
 
+const SUBMIT_OPTIONS = [
+  'command',
+  'environment',
+  'resource',
+  'files',
+  'name',
+  'queue',
+  'labelExpression',
+  'user',
+  'settings',
+] satisfies (keyof SubmitOptions)[];
+
 export function connect({ address, token }: Connection = foundConnection()): Client {
+  demand(typeof address === 'string', 'connection.address', address, 'host:port, as in cluster.connection');
   const client = new HeddleClient({ address, token });
   const { applications } = client;
 
   async function submit<Options extends SubmitOptions>(
     options: Options,
+    known: (keyof Options)[],
     describe: (options: Options, files: JobFile[]) => Submission,
   ) {
-    const local = await Promise.all((options.files ?? []).map((path) => localFile(path, basename(path))));
+    only('options', options, known);
+    const local = await Promise.all(textList('files', options.files).map((path) => localFile(path, basename(path))));
     const files = local.map(({ file }) => file);
     checkJobFiles(files);
     const submission = describe(options, files);
@@ -36,8 +51,8 @@ export function connect({ address, token }: Connection = foundConnection()): Cli
   }
 
   return {
-    submitShell: (options) => submit(options, shellJob),
-    submitAppMaster: (options) => submit(options, ownAppMaster),
+    submitShell: (options) => submit(options, [...SUBMIT_OPTIONS, 'tasks'], shellJob),
+    submitAppMaster: (options) => submit(options, SUBMIT_OPTIONS, ownAppMaster),
     waitFor: (applicationId, { signal } = {}) => client.waitFor(applicationId, { signal }).then(applicationReport),
     kill: (applicationId) => applications.kill({ applicationId }).then(applicationReport),
     getApplication: (applicationId) => applications.getApplication({ applicationId }).then(applicationReport),
@@ -58,7 +73,7 @@ const foundConnection = (): Connection =>
 
 function configurationOf({ settings, queue, labelExpression }: SubmitOptions): Configuration {
   const values = {
-    ...settings,
+    ...texts('settings', settings),
     ...(queue !== undefined && { [jobKeys.queue.name]: queue }),
     ...(labelExpression !== undefined && { [jobKeys.labelExpression.name]: labelExpression }),
   };
@@ -69,7 +84,7 @@ function shellJob(options: ShellOptions, files: JobFile[]): Submission {
   const { command, environment, tasks = 1 } = options;
   const shell = {
     command: shellText(command),
-    environment,
+    environment: texts('environment', environment),
     taskCount: whole('tasks', tasks),
     resource: sized(options.resource, DEFAULT_TASK_RESOURCE),
   };
@@ -85,7 +100,10 @@ function ownAppMaster(options: SubmitOptions, files: JobFile[]): Submission {
     // The library gives a later attempt no way to adopt them.
     keepContainers: false,
   });
-  const literalEnvironment = { ...submission.masterSpec?.literalEnvironment, ...options.environment };
+  const literalEnvironment = {
+    ...submission.masterSpec?.literalEnvironment,
+    ...texts('environment', options.environment),
+  };
   const masterSpec = LaunchSpec.create({
     ...submission.masterSpec,
     command: shellText(options.command),

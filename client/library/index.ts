@@ -1,8 +1,8 @@
 // The entry of the package's library.
 import { HeddleError } from '../../lib/reasons/reasons.ts';
-import { startCluster } from '../start-cluster.ts';
 import type * as Api from './api.ts';
 import { registerAppMaster } from './app-master.ts';
+import { startCluster } from './cluster.ts';
 import { connect } from './connect.ts';
 
 export { connect, HeddleError, registerAppMaster, startCluster };

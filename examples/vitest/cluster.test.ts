@@ -23,8 +23,7 @@ test('a job that asks for the gpu label runs on the trainer', async () => {
 
   const tasks = (await client.listContainers(id)).filter(({ isAppMaster }) => !isAppMaster);
   expect(tasks.map(({ node }) => node)).toEqual(['trainer', 'trainer']);
-  const output = await Promise.all(tasks.map((task) => client.readLog(task.id)));
-  expect(output.sort()).toEqual(['task 0\n', 'task 1\n']);
+  for (const task of tasks) expect(await client.readLog(task.id)).toBe(`task ${task.taskIndex}\n`);
 }, 60_000);
 
 test('a job that asks for an unknown label is refused', async () => {

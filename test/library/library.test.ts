@@ -54,21 +54,29 @@ test('its names are these, and each is kept for ever', () => {
   );
 });
 
+test('a cluster that it starts has what is declared, and is gone once stopped', async () => {
+  const started = await heddle.startCluster({ settings: { 'yarn.scheduler.minimum-allocation-mb': 512 } });
+  await started.stop();
+  expect(Object.keys(started).join(' ')).toBe('home connection web environment stop');
+  expect(existsSync(started.home)).toBe(false);
+});
+
 test("a shell job gets its files, its size and users' text as it is", async () => {
   const file = join(cluster.root, 'a b.txt');
   writeFileSync(file, 'from a file\n');
   const { id } = await client.submitShell({
-    command: 'cat "a b.txt"; echo "$TEXT"; exit 3',
-    environment: { TEXT: '$HOME {{PWD}} é' },
+    command: 'cat "a b.txt"; echo "$TEXT $COUNT${ABSENT-}"; exit 3',
+    environment: { TEXT: '$HOME {{PWD}} é', COUNT: 2, ABSENT: undefined },
     files: [file],
     name: 'mine',
     user: 'alice',
-    settings: { 'mapreduce.map.maxattempts': '1' },
+    settings: { 'mapreduce.map.maxattempts': 1 },
   });
   expect(await client.waitFor(id)).toMatchObject({ name: 'mine', user: 'alice', finalStatus: 'FAILED' });
-  const [, task, ...retries] = await client.listContainers(id);
+  const [master, task, ...retries] = await client.listContainers(id);
   expect([task, retries]).toMatchObject([{ node: 'workstation', state: 'COMPLETE', exitStatus: 3 }, []]);
-  expect(await client.readLog(task.id)).toBe('from a file\n$HOME {{PWD}} é\n');
+  expect([master.taskIndex, task.taskIndex]).toEqual([undefined, 0]);
+  expect(await client.readLog(task.id)).toBe('from a file\n$HOME {{PWD}} é 2\n');
   expect(await client.listApplications()).toContainEqual(await client.getApplication(id));
 });
 
@@ -93,6 +101,14 @@ test.each([
   [() => client.submitShell({ command: 'true', resource: { memoryMb: '1g' } }), 'BAD_REQUEST'],
   [() => client.submitShell({ command: 'true', resource: { gpu: 1 } }), 'BAD_REQUEST'],
   [() => client.submitShell({}), 'BAD_REQUEST'],
+  [() => client.submitShell('true'), 'BAD_REQUEST'],
+  [() => client.submitShell({ command: 'true', label: 'gpu' }), 'BAD_REQUEST'],
+  [() => client.submitShell({ command: 'true', files: 'a.txt' }), 'BAD_REQUEST'],
+  [() => client.submitShell({ command: 'true', environment: ['A=1'] }), 'BAD_REQUEST'],
+  [() => client.submitAppMaster({ command: 'true', tasks: 2 }), 'BAD_REQUEST'],
+  [() => heddle.startCluster('examples/vitest'), 'BAD_REQUEST'],
+  [() => heddle.startCluster({ folder: new URL('.', import.meta.url) }), 'BAD_REQUEST'],
+  [async () => heddle.connect('127.0.0.1:1'), 'BAD_REQUEST'],
   [() => client.submitShell({ command: 'true', settings: { 'mapreduce.map.maxattempts': 'x' } }), 'BAD_VALUE'],
   [() => heddle.registerAppMaster(), 'NOT_AN_APPMASTER'],
 ])('a refusal is a HeddleError with a code (%#)', async (call, code) => {
@@ -104,6 +120,7 @@ test('an AppMaster is served by label, and can be refused, withdraw, release and
   const { report, shown } = await runMaster(`
     const tooLarge = { resource: { memoryMb: 1e6 } };
     show([await codeOf(master.allocate(tooLarge)), await codeOf(master.allocate(tooLarge))]);
+    show(await codeOf(master.allocate({ label: 'gpu' })));
     const [onGpu, plain] = await Promise.all([master.allocate({ labelExpression: 'gpu' }), master.allocate()]);
     show(await onGpu.run('test -e master.mjs && exit $CODE', { environment: { CODE: '7' } }));
     show(await codeOf(onGpu.run('true')));
@@ -117,6 +134,7 @@ test('an AppMaster is served by label, and can be refused, withdraw, release and
     await master.finish('FAILED', 'as planned');`);
   expect(shown).toMatchObject([
     ['LARGER_THAN_ANY_NODE', 'LARGER_THAN_ANY_NODE'],
+    'BAD_REQUEST',
     { node: 'trainer', partition: 'gpu', exitStatus: 7 },
     'BAD_REQUEST',
     'COMPLETE',
@@ -129,10 +147,12 @@ test('an AppMaster is served by label, and can be refused, withdraw, release and
 test('an AppMaster with more tasks than room runs each once, across a crash of the ResourceManager', async () => {
   const [starts, gate] = ['starts', 'gate'].map((name) => join(cluster.root, name));
   const body = `
+    master.reportProgress(0.25);
     const run = async (index) => (await master.allocate()).run('echo ' + index + ' >> ${starts}; until [ -e ${gate} ]; do sleep 0.1; done');
     show((await Promise.all(Array.from({ length: 20 }, (_, index) => run(index)))).map(({ exitStatus }) => exitStatus));
     await master.finish('SUCCEEDED');`;
-  const { report, shown } = await runMaster(body, async () => {
+  const { report, shown } = await runMaster(body, async (id) => {
+    await expect.poll(() => client.getApplication(id)).toMatchObject({ progress: 0.25 });
     await expect.poll(() => existsSync(starts) && readFileSync(starts, 'utf8').split('\n').length).toBe(8);
     cluster.crash('resourcemanager');
     writeFileSync(gate, '');
