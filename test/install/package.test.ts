@@ -85,6 +85,9 @@ describe.each(Object.entries(WAYS))('from %s', (way, { bin, root }) => {
     expect(existsSync(at(root, 'proto/heddle/v1/applications.proto'))).toBe(true);
     const notices = readFileSync(at(root, 'dist/THIRD-PARTY-NOTICES.txt'), 'utf8');
     for (const name of ['@grpc/grpc-js', 'fastify', 'preact', 'uplot']) expect(notices).toContain(`=\n${name} `);
+    // @bufbuild/protobuf has these terms only in its sources.
+    expect(notices).toMatch(/Copyright 2008 Google Inc.*Redistributions in binary form/s);
+    expect(existsSync(at(root, 'docs/dashboard.png'))).toBe(true);
     expect(await run('heddle --version')).toBe(`Heddle ${manifest.version}\n`);
   });
 
