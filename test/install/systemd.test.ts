@@ -79,7 +79,7 @@ test('the units make a cluster, reload its queues, and keep a container through 
   await release();
   exec(MANAGER, 'ExecStart');
   await expect.poll(async () => (await sandbox.heddle('node', '-list')).status).toBe(0);
-  const { address, token, command } = await sandbox.json('join', '--node', 'w1');
+  const { address, token, command } = await sandbox.json('join', '--conf', sandbox.folder, '--node', 'w1');
   const OPTIONS = command.slice(command.indexOf(' -D ') + 1);
   const startNode = () => exec(NODE, 'ExecStart', { HEDDLE_RM: address, HEDDLE_TOKEN: token, OPTIONS });
   const node = startNode();
