@@ -11,7 +11,7 @@ export interface StreamClientHandler<In> {
   /** A new session began. Whatever was sent before is void: send the full state now. */
   sessionStarted(epoch: number): void;
   received(message: In): void;
-  /** The stream is down, and has been for `downMs`. It will be tried again unless the client is closed. */
+  /** The stream is down, and has been for `downMs`: 0 at the break. It is tried again unless the client is closed. */
   interrupted(reason: Reason, downMs: number): void;
   /** The server will never have this client. It is closed. */
   refused(reason: Reason): void;
@@ -123,10 +123,11 @@ export class StreamClient<Out, In> {
       this.handler.refused(reason);
       return;
     }
-    this.downSinceMs ??= this.clock.now();
+    const nowMs = this.clock.now();
+    this.downSinceMs ??= nowMs;
     this.cancelTimer = this.clock.after(this.retryMs, () => this.connect());
     this.retryMs = Math.min(this.retryMs * 2, LONGEST_RETRY_MS);
-    this.handler.interrupted(reason, this.clock.now() - this.downSinceMs);
+    this.handler.interrupted(reason, nowMs - this.downSinceMs);
   }
 
   private hangUp(): void {

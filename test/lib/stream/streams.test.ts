@@ -146,3 +146,18 @@ test.each([
   clock.advance(5000);
   expect(epochs).toEqual(expected);
 });
+
+test('a break is reported as 0 ms old, though time passes between two readings of the clock', () => {
+  const { clock, network, server } = connected();
+  const host = { process: new SimulatedProcess(clock), accept: (wire) => server.accept(wire, () => {}) };
+  let readings = 0;
+  const hasty = { now: () => clock.now() + readings++, after: clock.after.bind(clock), soon: clock.soon.bind(clock) };
+  const ages = [];
+  const handler = { sessionStarted() {}, interrupted: (_reason, downMs) => ages.push(downMs) };
+  const dial = network.dial('hasty', () => host);
+  new StreamClient('other', dial, hasty, handler).connect();
+  clock.advance(100);
+  network.cut('hasty');
+  clock.advance(100);
+  expect(ages).toEqual([0]);
+});
