@@ -1,11 +1,12 @@
 import { hasEnded } from '../../client/client.ts';
+import { hasFailed } from '../../lib/protocol/exit-status.ts';
 import type { ApplicationReport, ContainerReport, JobEvent } from '../../lib/protocol/messages.ts';
 import { counted, listed, quoted } from '../../lib/reasons/wording.ts';
 import { parse } from '../arguments.ts';
 import { describeHoldings, holdingsOf, labelLines, reasonLines, sparkLines, summaryOf } from '../explain/situation.ts';
 import { type Entry, timelineLines, timelineOf } from '../explain/timeline.ts';
 import { applicationNamed } from '../lookup/application-names.ts';
-import { containersIn, hasFailed } from '../lookup/containers.ts';
+import { containersIn } from '../lookup/containers.ts';
 import { print, printJson } from '../output.ts';
 import { applicationJson } from '../reports/application.ts';
 import { type Counters, counterLines, countersJson, countersOf } from '../reports/counters.ts';

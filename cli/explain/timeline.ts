@@ -1,9 +1,9 @@
 // An application's story: its AppMasters' attempts and its job's events, in order.
+import { endedAsMeant } from '../../lib/protocol/exit-status.ts';
 import type { ApplicationReport, ContainerReport, JobEvent } from '../../lib/protocol/messages.ts';
 import { detailOf } from '../../lib/reasons/diagnostics.ts';
 import { describeEvent, describeMasterEnd } from '../../lib/reasons/job-events.ts';
 import { counted, partitionName, printable } from '../../lib/reasons/wording.ts';
-import { hasFailed } from '../lookup/containers.ts';
 
 /** How many of a run of tasks' failures are shown, at each end of it. */
 const KEPT_OF_RUN = 4;
@@ -68,7 +68,7 @@ function entriesOf(container: ContainerReport, { type }: ApplicationReport): Ent
       node,
       message: started,
     });
-  if (!isAppMaster && hasFailed(container))
+  if (!isAppMaster && container.state === 'COMPLETE' && !endedAsMeant(container))
     entries.push({ timeMs: finishedMs, kind: 'CONTAINER_FAILED', node, message: failed });
   return entries;
 }

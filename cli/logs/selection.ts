@@ -1,9 +1,11 @@
 // Which containers and files the flags of `logs` pick.
+
 import type { HeddleClient } from '../../client/client.ts';
 import { parseAttemptId, parseContainerId, parseTaskAttemptId, withoutPort } from '../../lib/ids.ts';
+import { hasFailed } from '../../lib/protocol/exit-status.ts';
 import type { ContainerReport } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
-import { hasFailed, type Scope, scopeOf } from '../lookup/containers.ts';
+import { type Scope, scopeOf } from '../lookup/containers.ts';
 import { LATEST, type LogFlags } from './flags.ts';
 
 export interface Selection extends Scope {

@@ -1,6 +1,5 @@
 import type { HeddleClient } from '../../client/client.ts';
 import { parseAttemptId, parseContainerId } from '../../lib/ids.ts';
-import { ExitStatus } from '../../lib/protocol/exit-status.ts';
 import type { ContainerReport } from '../../lib/protocol/messages.ts';
 import { applicationNamed } from './application-names.ts';
 
@@ -24,15 +23,3 @@ export async function containersIn(client: HeddleClient, scope: Scope): Promise<
   }
   return containers;
 }
-
-const ORDERLY_ENDINGS: readonly number[] = [
-  ExitStatus.SUCCESS,
-  ExitStatus.KILLED_BY_APPMASTER,
-  ExitStatus.KILLED_AFTER_APP_COMPLETION,
-];
-
-/** YARN has one status for these and for a lost node, so only its fixed wording tells them apart. */
-const ORDERLY_ABORTS = ['Container released by application', 'Container of a completed application'];
-
-export const hasFailed = ({ state, exitStatus, diagnostics }: ContainerReport): boolean =>
-  state === 'COMPLETE' && !ORDERLY_ENDINGS.includes(exitStatus) && !ORDERLY_ABORTS.includes(diagnostics);

@@ -26,3 +26,23 @@ const CLUSTER_ENDINGS: ReadonlySet<number> = new Set([
 export function endedByCluster(exitStatus: number): boolean {
   return CLUSTER_ENDINGS.has(exitStatus);
 }
+
+const ORDERLY_ENDINGS: ReadonlySet<number> = new Set([
+  ExitStatus.SUCCESS,
+  ExitStatus.KILLED_BY_APPMASTER,
+  ExitStatus.KILLED_AFTER_APP_COMPLETION,
+]);
+
+/** YARN has one status, ABORTED, for these and for a lost node, so only its fixed wording tells them apart. */
+export const ORDERLY_ABORTS = {
+  released: 'Container released by application',
+  applicationEnded: 'Container of a completed application',
+} as const;
+
+/** It succeeded, or its application had no more use for it. */
+export const endedAsMeant = ({ exitStatus, diagnostics }: { exitStatus: number; diagnostics: string }): boolean =>
+  ORDERLY_ENDINGS.has(exitStatus) || Object.values<string>(ORDERLY_ABORTS).includes(diagnostics);
+
+/** By its own doing. One that was preempted, or lost with its node, has not failed. */
+export const hasFailed = ({ state, exitStatus }: { state: string; exitStatus: number }): boolean =>
+  state === 'COMPLETE' && !ORDERLY_ENDINGS.has(exitStatus) && !endedByCluster(exitStatus);

@@ -1,7 +1,7 @@
 // A job's containers as the attempts that people think of.
 import type { ContainerBrief } from '../../lib/dashboard/api.ts';
 import { parseTaskAttemptId } from '../../lib/ids.ts';
-import { ExitStatus, endedByCluster } from '../../lib/protocol/exit-status.ts';
+import { ExitStatus, hasFailed } from '../../lib/protocol/exit-status.ts';
 import type { Tone } from '../parts/marks.tsx';
 
 export const OUTCOME_TONES = {
@@ -16,9 +16,7 @@ export type Outcome = keyof typeof OUTCOME_TONES;
 export function outcomeOf({ state, exitStatus }: ContainerBrief): Outcome {
   if (state !== 'COMPLETE') return 'Running';
   if (exitStatus === ExitStatus.SUCCESS) return 'Succeeded';
-  const isUnwanted =
-    exitStatus === ExitStatus.KILLED_BY_APPMASTER || exitStatus === ExitStatus.KILLED_AFTER_APP_COMPLETION;
-  return isUnwanted || endedByCluster(exitStatus) ? 'Stopped' : 'Failed';
+  return hasFailed({ state, exitStatus }) ? 'Failed' : 'Stopped';
 }
 
 export function attemptName({ id, tag, isAppMaster }: ContainerBrief, applicationType?: string): string {

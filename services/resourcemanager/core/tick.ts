@@ -1,5 +1,5 @@
 // What the passing of time does.
-import { ExitStatus } from '../../../lib/protocol/exit-status.ts';
+import { ExitStatus, ORDERLY_ABORTS } from '../../../lib/protocol/exit-status.ts';
 import { askForMaster } from './applications/attempts.ts';
 import { endFor, stopContainer } from './applications/endings.ts';
 import { aborted } from './containers/containers.ts';
@@ -28,7 +28,7 @@ export function tick(state: State): void {
     if (!awake.hasPassed(sinceAwakeMs, graceMs)) continue;
     stopContainer(state, container, {
       exitStatus: ExitStatus.KILLED_AFTER_APP_COMPLETION,
-      diagnostics: 'Container of a completed application',
+      diagnostics: ORDERLY_ABORTS.applicationEnded,
     });
   }
   expireLingering(state);

@@ -1,5 +1,5 @@
 // How things end, from the smallest up. A container's end may fail its attempt, which may end its application.
-import { ExitStatus, endedByCluster } from '../../../../lib/protocol/exit-status.ts';
+import { ExitStatus, endedByCluster, ORDERLY_ABORTS } from '../../../../lib/protocol/exit-status.ts';
 import {
   type ApplicationState,
   type AttemptReport,
@@ -131,7 +131,7 @@ function end(
   for (const container of [...application.live]) {
     const exitsByItself = how === 'FINISHED' && container.report.id === attempt.masterContainerId;
     if (exitsByItself) state.leavingMasters.set(container, { sinceAwakeMs: state.awake.now, graceMs });
-    else stopContainer(state, container, aborted('Container of a completed application'));
+    else stopContainer(state, container, aborted(ORDERLY_ABORTS.applicationEnded));
   }
   retireIfDone(state, application);
 }

@@ -1,6 +1,6 @@
 // Squares the books with what nodes and AppMasters have, after a restart or a lost session.
 import { parseContainerId } from '../../../../lib/ids.ts';
-import { ExitStatus } from '../../../../lib/protocol/exit-status.ts';
+import { ExitStatus, ORDERLY_ABORTS } from '../../../../lib/protocol/exit-status.ts';
 import { ContainerReport, type ContainerStatus, type Grant } from '../../../../lib/protocol/messages.ts';
 import { finishContainer, stopContainer } from '../applications/endings.ts';
 import { lingersOn, stillLingers } from '../masters/lingering.ts';
@@ -60,7 +60,7 @@ export function onStranger(state: State, node: ClusterNode, status: ContainerSta
   confirmRunning(state, container, status, grant);
   // A synced AppMaster has named all that it holds, and the present AppMaster's own container is always expected.
   const isUnwanted = grant.isAppMaster || (application.session !== undefined && !application.session.opening);
-  if (isUnwanted) stopContainer(state, container, aborted('Container released by application'));
+  if (isUnwanted) stopContainer(state, container, aborted(ORDERLY_ABORTS.released));
 }
 
 /** After a node's full state: what it did not report is gone, and orders that it missed are given again. */

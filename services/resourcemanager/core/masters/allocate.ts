@@ -1,6 +1,6 @@
 // The ResourceManager's side of the Allocate stream.
 import { parseApplicationId, parseAttemptId, parseContainerId } from '../../../../lib/ids.ts';
-import { endedByCluster } from '../../../../lib/protocol/exit-status.ts';
+import { endedByCluster, ORDERLY_ABORTS } from '../../../../lib/protocol/exit-status.ts';
 import { MOST_ASKED, MOST_BLACKLISTED, MOST_EVENTS } from '../../../../lib/protocol/limits.ts';
 import type {
   Ask,
@@ -40,7 +40,7 @@ import { forgetHolding, holdingsOf, onHadoopNodes, tellOfInherited } from './had
 
 const MOST_ASK_IDS = 100_000;
 
-const RELEASED = aborted('Container released by application');
+const RELEASED = aborted(ORDERLY_ABORTS.released);
 
 const badRequest = (detail: string) => new HeddleError({ code: 'BAD_REQUEST', detail });
 
