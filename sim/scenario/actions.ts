@@ -13,7 +13,7 @@ import { schedule } from '../../services/resourcemanager/core/schedule.ts';
 import type { Program } from '../program.ts';
 import { ScriptedMaster } from '../scripted-master.ts';
 import { type Arguments, amountOf } from './arguments.ts';
-import type { Commands, NamedApplication, Stage } from './stage.ts';
+import type { Commands, NamedApplication, Scene } from './scene.ts';
 
 export function resourceOf(given: Arguments, memoryMb: number, vcores: number, prefix = ''): Resource {
   const named = ['gpu', 'vssd', 'vdisk']
@@ -31,7 +31,7 @@ function storageOf(text: string | undefined): StorageNeed | undefined {
   return text === undefined ? undefined : { type: text.replace('!', '') as StorageType, ensure: text.endsWith('!') };
 }
 
-function submit(stage: Stage, given: Arguments, submission: Submission, program: Program): undefined {
+function submit(scene: Scene, given: Arguments, submission: Submission, program: Program): undefined {
   const name = given.operand();
   const priority = given.text('priority');
   const described: Submission = {
@@ -49,11 +49,11 @@ function submit(stage: Stage, given: Arguments, submission: Submission, program:
       labelExpression: given.text('am-label'),
     }),
   };
-  enter(stage, described, program, given.list('groups'));
+  enter(scene, described, program, given.list('groups'));
 }
 
 /** Submits it, and lets the scenario call it by its name. */
-export function enter(stage: Stage, submission: Submission, program: Program, groups: string[]): NamedApplication {
+export function enter(scene: Scene, submission: Submission, program: Program, groups: string[]): NamedApplication {
   const application: NamedApplication = { id: '', master: program.master, starts: new Map(), log: [] };
   const { task } = program;
   const counted: Program['task'] = (run) => {
@@ -61,61 +61,61 @@ export function enter(stage: Stage, submission: Submission, program: Program, gr
     return task?.(run) ?? { durationMs: Number.POSITIVE_INFINITY, exitCode: 0 };
   };
   const watched = { ...program, task: counted, log: application.log.push.bind(application.log) };
-  application.id = stage.cluster.submit(submission, watched, { groups });
-  stage.applications.set(submission.name, application);
+  application.id = scene.cluster.submit(submission, watched, { groups });
+  scene.applications.set(submission.name, application);
   return application;
 }
 
-function refresh(stage: Stage): undefined {
-  stage.cluster.call((state) => refreshQueues(state, schedulerConfigOf(stage.configuration).config));
+function refresh(scene: Scene): undefined {
+  scene.cluster.call((state) => refreshQueues(state, schedulerConfigOf(scene.configuration).config));
 }
 
 export const actions: Commands = {
   /** `set KEY=VALUE…`: a key that starts with `root.` or `.` is the scheduler's. A later `refresh` or `restart rm` reads it. */
-  set(stage, given) {
+  set(scene, given) {
     for (const [key, value] of Object.entries(given.rest())) {
-      stage.settings[
+      scene.settings[
         key.replace(/^(?:\.|(?=root\.))/, 'yarn.scheduler.capacity.').replace('.@', '.accessible-node-labels.')
       ] = value;
     }
   },
   refresh,
   /** `remedy APP`: sets the key that its first reason names to the value that it gives, prints both, and refreshes. */
-  remedy(stage, given) {
-    const [reason] = stage.cluster.report(stage.application(given.operand()).id).reasons;
+  remedy(scene, given) {
+    const [reason] = scene.cluster.report(scene.application(given.operand()).id).reasons;
     const value = reason?.facts.value;
     if (!reason || !value) return ['no value'];
-    stage.settings[reason.key] = value;
-    refresh(stage);
+    scene.settings[reason.key] = value;
+    refresh(scene);
     return [`${reason.code} ${reason.key.replace('yarn.scheduler.capacity.', '')}=${value}`];
   },
   /** `move APP queue= priority=` */
-  move(stage, given) {
-    const { id: applicationId } = stage.application(given.operand());
+  move(scene, given) {
+    const { id: applicationId } = scene.application(given.operand());
     const [queue, priority] = [given.text('queue'), given.text('priority')];
     const change = { applicationId, queue, priority: priority === undefined ? undefined : Number(priority) };
-    stage.cluster.call((state) => changeApplication(state, findApplication(state, applicationId), change));
+    scene.cluster.call((state) => changeApplication(state, findApplication(state, applicationId), change));
   },
   /** `reset`: a new cluster, with no settings. */
-  reset(stage) {
-    Object.assign(stage, { settings: {}, started: undefined });
-    stage.applications.clear();
-    stage.brokenNodes.clear();
+  reset(scene) {
+    Object.assign(scene, { settings: {}, started: undefined });
+    scene.applications.clear();
+    scene.brokenNodes.clear();
   },
   /** `labels X,Y(exclusive=false)` */
-  labels(stage, given) {
+  labels(scene, given) {
     const labels = labelList.parse(given.operand()) ?? [];
-    stage.cluster.call((state) => addLabels(state, labels));
+    scene.cluster.call((state) => addLabels(state, labels));
   },
-  'remove-labels'(stage, given) {
-    stage.cluster.call((state) => removeLabels(state, given.operands.splice(0)));
+  'remove-labels'(scene, given) {
+    scene.cluster.call((state) => removeLabels(state, given.operands.splice(0)));
   },
   /** `relabel n1=X n2=` */
-  relabel(stage, given) {
-    stage.cluster.call((state) => replaceLabels(state, { labels: given.rest(), failOnUnknownNodes: false }));
+  relabel(scene, given) {
+    scene.cluster.call((state) => replaceLabels(state, { labels: given.rest(), failOnUnknownNodes: false }));
   },
   /** `node NAME… memory= vcores= gpu= label= rack= disks=SSD,DISK attributes=os:debian` */
-  node(stage, given) {
+  node(scene, given) {
     const directories = given.list('disks').map((type, place) => ({ path: `/${place}`, type: type as StorageType }));
     const description = {
       resource: resourceOf(given, 8192, 8),
@@ -126,10 +126,10 @@ export const actions: Commands = {
       logDirectories: directories,
       drains: given.text('drains') === 'true',
     };
-    for (const name of given.operands.splice(0)) stage.cluster.addNode({ name, ...description });
+    for (const name of given.operands.splice(0)) scene.cluster.addNode({ name, ...description });
   },
   /** `shell NAME tasks= time= memory= fail-on=NODES broken=TASKS fail-after= keep-going= JOB.KEY=…`, run by Heddle's own AppMaster. */
-  shell(stage, given) {
+  shell(scene, given) {
     const [durationMs, badNodes, broken] = [given.number('time', 1000), given.list('fail-on'), given.list('broken')];
     const failAfterMs = given.number('fail-after', durationMs / 10);
     const job = {
@@ -137,24 +137,24 @@ export const actions: Commands = {
       resource: resourceOf(given, 1024, 1),
       keepGoing: given.text('keep-going') === 'true',
     };
-    const submission = shellSubmission({ ...job, command: 'pretend' }, stage.configuration.with(given.keys()));
-    return submit(stage, given, submission, {
-      masterFailsOn: (node) => stage.brokenNodes.get(node)?.failsMasters ?? false,
+    const submission = shellSubmission({ ...job, command: 'pretend' }, scene.configuration.with(given.keys()));
+    return submit(scene, given, submission, {
+      masterFailsOn: (node) => scene.brokenNodes.get(node)?.failsMasters ?? false,
       task: ({ node, task }) =>
-        badNodes.includes(node) || stage.brokenNodes.has(node) || broken.includes(String(task))
+        badNodes.includes(node) || scene.brokenNodes.has(node) || broken.includes(String(task))
           ? { durationMs: failAfterMs, exitCode: 1, stderr: 'it broke' }
           : { durationMs, exitCode: 0 },
     });
   },
   /** `app NAME user= queue= label= am-label= am-memory= priority= launches=false`: its AppMaster does as `ask` and `release` say. */
-  app(stage, given) {
+  app(scene, given) {
     const master = new ScriptedMaster();
     master.launches = given.text('launches') !== 'false';
-    return submit(stage, given, Submission.create({ masterSpec: { command: 'scripted' } }), { master });
+    return submit(scene, given, Submission.create({ masterSpec: { command: 'scripted' } }), { master });
   },
   /** `ask APP id= count= memory= label= priority= nodes= racks= only= avoid= local=SSD! log=` */
-  ask(stage, given) {
-    stage.master(given.operand()).ask(
+  ask(scene, given) {
+    scene.master(given.operand()).ask(
       Ask.create({
         id: given.number('id', 0),
         count: given.number('count', 1),
@@ -171,73 +171,73 @@ export const actions: Commands = {
     );
   },
   /** `release APP count= node=`: the oldest first. */
-  release(stage, given) {
-    const master = stage.master(given.operand());
+  release(scene, given) {
+    const master = scene.master(given.operand());
     const node = given.text('node');
     const chosen = [...master.held.values()].filter((grant) => grant.node === (node ?? grant.node));
     for (const { containerId } of chosen.slice(0, given.number('count', chosen.length))) master.release(containerId);
   },
   /** `blacklist APP add= remove=` */
-  blacklist(stage, given) {
-    stage
+  blacklist(scene, given) {
+    scene
       .master(given.operand())
       .client?.changeBlacklist({ additions: given.list('add'), removals: given.list('remove') });
   },
-  kill(stage, given) {
-    const { id } = stage.application(given.operand());
-    stage.cluster.call((state) =>
+  kill(scene, given) {
+    const { id } = scene.application(given.operand());
+    scene.cluster.call((state) =>
       endFor(state, findApplication(state, id), 'KILLED', { code: 'KILLED_BY_USER', user: 'admin', diagnostics: '' }),
     );
   },
   /** `wait 30s` */
-  wait(stage, given) {
-    stage.cluster.clock.advance(amountOf(given.operand()));
+  wait(scene, given) {
+    scene.cluster.clock.advance(amountOf(given.operand()));
   },
   /** `crash rm|NODE|APP…`: as `kill -9`. A node's containers live on. */
-  crash(stage, given) {
-    for (const name of given.operands.splice(0)) stage.process(name)?.kill();
+  crash(scene, given) {
+    for (const name of given.operands.splice(0)) scene.process(name)?.kill();
   },
   /** `restart rm|NODE…` */
-  restart(stage, given) {
-    stage.cluster.configuration = stage.configuration;
+  restart(scene, given) {
+    scene.cluster.configuration = scene.configuration;
     for (const name of given.operands.splice(0)) {
-      if (name === 'rm') stage.cluster.startResourceManager();
-      else stage.node(name).restart();
+      if (name === 'rm') scene.cluster.startResourceManager();
+      else scene.node(name).restart();
     }
   },
-  'power-off'(stage, given) {
-    stage.node(given.operand()).powerOff();
+  'power-off'(scene, given) {
+    scene.node(given.operand()).powerOff();
   },
-  shutdown(stage, given) {
-    stage.node(given.operand()).shutdown();
+  shutdown(scene, given) {
+    scene.node(given.operand()).shutdown();
   },
   /** `pause rm|NODE|APP 1m`: as SIGSTOP, then SIGCONT. */
-  pause(stage, given) {
-    const { cluster } = stage;
+  pause(scene, given) {
+    const { cluster } = scene;
     const name = given.operand();
-    const process = stage.process(name);
+    const process = scene.process(name);
     process?.pause();
     cluster.clock.advance(amountOf(given.operand()));
     process?.resume();
   },
   /** `isolate NODE…`: cut off from every other host, so it gets no containers. It still counts until it is lost. */
-  isolate(stage, given) {
-    for (const name of given.operands.splice(0)) stage.cluster.network.isolate(name);
+  isolate(scene, given) {
+    for (const name of given.operands.splice(0)) scene.cluster.network.isolate(name);
   },
   /** `rejoin NODE…`, and waits the second in which they reconnect. */
-  rejoin(stage, given) {
-    for (const name of given.operands.splice(0)) stage.cluster.network.rejoin(name);
-    stage.cluster.clock.advance(1000);
+  rejoin(scene, given) {
+    for (const name of given.operands.splice(0)) scene.cluster.network.rejoin(name);
+    scene.cluster.clock.advance(1000);
   },
   /** `scheduling off|on`: while it is off, only `step` places anything. */
-  scheduling(stage, given) {
-    const { runtime } = stage.cluster.resourceManager ?? {};
+  scheduling(scene, given) {
+    const { runtime } = scene.cluster.resourceManager ?? {};
     if (runtime) runtime.stepsPerSlice = given.operand() === 'off' ? 0 : Number.POSITIVE_INFINITY;
-    stage.cluster.call(() => {});
+    scene.cluster.call(() => {});
   },
   /** `step count=`: that many grants, or as many as can be made. */
-  step(stage, given) {
-    stage.cluster.call((state) => {
+  step(scene, given) {
+    scene.cluster.call((state) => {
       const goal = state.containers.size + given.number('count', 1);
       while (state.containers.size < goal && !schedule(state, 1));
     });

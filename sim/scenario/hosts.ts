@@ -1,6 +1,6 @@
 // The commands for the include and exclude files.
 import { refreshHosts } from '../../services/resourcemanager/core/nodes/decommission.ts';
-import type { Commands } from './stage.ts';
+import type { Commands } from './scene.ts';
 
 export const hosts: Commands = {
   /** `refresh-nodes include=NODES exclude=NODES grace=TIME`: without `grace`, barred nodes go at once. */

@@ -13,66 +13,66 @@ import { resizeNode } from '../../services/resourcemanager/core/nodes/resizing.t
 import { ScriptedMaster } from '../scripted-master.ts';
 import { resourceOf } from './actions.ts';
 import { type Arguments, amountOf } from './arguments.ts';
-import type { Commands } from './stage.ts';
+import type { Commands } from './scene.ts';
 
 const callerOf = (given: Arguments): Principal => ({ user: given.text('user') ?? 'u0', groups: [], role: 'user' });
 
 export const interventions: Commands = {
   /** `new-id APP user=`: prints the largest container. */
-  'new-id'(stage, given) {
-    const { applicationId: id, maximumCapability } = stage.cluster.call((state) => issueId(state, callerOf(given)));
+  'new-id'(scene, given) {
+    const { applicationId: id, maximumCapability } = scene.cluster.call((state) => issueId(state, callerOf(given)));
     const master = new ScriptedMaster();
-    stage.applications.set(given.operand(), { id, master, starts: new Map(), log: [] });
-    stage.cluster.install(id, { master });
+    scene.applications.set(given.operand(), { id, master, starts: new Map(), log: [] });
+    scene.cluster.install(id, { master });
     return [formatResource(maximumCapability ?? NOTHING)];
   },
   /** `submit-as APP|ID user= queue=`: prints which application that is, and how many there are. */
-  'submit-as'(stage, given) {
+  'submit-as'(scene, given) {
     const name = given.operand();
     const submission = Submission.create({
-      applicationId: stage.applications.get(name)?.id ?? name,
+      applicationId: scene.applications.get(name)?.id ?? name,
       queue: given.text('queue'),
       masterSpec: { command: 'scripted' },
     });
-    return stage.cluster.call((state) => [
+    return scene.cluster.call((state) => [
       `${submit(state, callerOf(given), submission).record.id} of ${state.applications.size}`,
     ]);
   },
   /** `lifetime APP 30s`, from now: prints what is left. */
-  lifetime(stage, given) {
-    const { id: applicationId } = stage.application(given.operand());
-    return stage.cluster.call((state) => {
+  lifetime(scene, given) {
+    const { id: applicationId } = scene.application(given.operand());
+    return scene.cluster.call((state) => {
       const application = findApplication(state, applicationId);
       changeApplication(state, application, { applicationId, expiresMs: state.now() + amountOf(given.operand()) });
       return [`${(application.record.expiresMs - state.now()) / 1000}s`];
     });
   },
   /** `fail APP ATTEMPT user=` */
-  fail(stage, given) {
-    const attempt = { applicationId: stage.application(given.operand()).id, attempt: Number(given.operand()) };
-    stage.cluster.call((state) => failAttemptFor(state, callerOf(given), formatAttemptId(attempt)));
+  fail(scene, given) {
+    const attempt = { applicationId: scene.application(given.operand()).id, attempt: Number(given.operand()) };
+    scene.cluster.call((state) => failAttemptFor(state, callerOf(given), formatAttemptId(attempt)));
   },
   /** `signal APP COMMAND user=`: its newest container. */
-  signal(stage, given) {
-    const { id } = stage.application(given.operand());
+  signal(scene, given) {
+    const { id } = scene.application(given.operand());
     const command = given.operand() as ContainerSignal['command'];
-    stage.cluster.call((state) => {
+    scene.cluster.call((state) => {
       const containerId = [...findApplication(state, id).live].at(-1)?.report.id ?? '';
       signalContainer(state, callerOf(given), { containerId, command });
     });
   },
   /** `resize NODE memory= vcores= gpu= timeout=`, or `resize NODE back`: prints its size. */
-  resize(stage, given) {
+  resize(scene, given) {
     const node = given.operand();
     const resource = given.operands.pop() === 'back' ? undefined : resourceOf(given, 8192, 8);
     const request = { node, resource, overcommitTimeoutMs: given.number('timeout', -1) };
-    return [formatResource(stage.cluster.call((state) => resizeNode(state, request)).description.resource ?? NOTHING)];
+    return [formatResource(scene.cluster.call((state) => resizeNode(state, request)).description.resource ?? NOTHING)];
   },
   /** `attributes ADD|REPLACE|REMOVE NODE NAME=VALUE…`: prints all of the node's. */
-  attributes(stage, given) {
+  attributes(scene, given) {
     const [operation, node] = [given.operand() as NodeAttributesRequest['operation'], given.operand()];
     const attributes = Object.entries(given.rest()).map(([name, value]) => ({ node, name, value }));
-    return stage.cluster.call((state) => {
+    return scene.cluster.call((state) => {
       changeAttributes(state, { operation, attributes, failOnUnknownNodes: false });
       const own = listAttributes(state).filter((attribute) => attribute.node === node);
       return [own.map(({ name, value }) => `${name}=${value}`).join(' ')];

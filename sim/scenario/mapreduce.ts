@@ -1,10 +1,11 @@
 // The commands for MapReduce jobs.
+
 import { mapReduceSubmission } from '../../client/mapreduce/submission.ts';
 import { parseTaskAttemptId } from '../../lib/ids.ts';
-import { findApplication } from '../../services/resourcemanager/core/applications/find.ts';
 import { type Part, PretendMapReduce } from '../mapreduce.ts';
 import { enter } from './actions.ts';
-import type { Commands } from './stage.ts';
+import type { Commands } from './scene.ts';
+import { liveContainers } from './views.ts';
 
 /** `m3`, or `m3.0` with the attempt's number. */
 function shortName(attemptId: string, withNumber = true): string {
@@ -17,7 +18,7 @@ export const mapReduce: Commands = {
    * `mapreduce NAME maps= reduces= map-time= reduce-time= out= fail-on=NODES walled-in=NODES broken=m3 hung=r0.0 JOB.KEY=…`.
    * Prints the reasons in the answer to its submission that it cannot outwait.
    */
-  mapreduce(stage, given) {
+  mapreduce(scene, given) {
     const name = given.operand();
     const times = { m: given.number('map-time', 1000), r: given.number('reduce-time', 1000) };
     const [badNodes, broken, hung] = [given.list('fail-on'), given.list('broken'), given.list('hung')];
@@ -27,9 +28,9 @@ export const mapReduce: Commands = {
       reduceCount: given.number('reduces', 1),
       outputDirectory: given.text('out') ?? `/${name}`,
     };
-    const configuration = stage.configuration.with(given.keys());
-    const pretend = new PretendMapReduce(stage.cluster, job, configuration, ({ id, type, node }) =>
-      badNodes.includes(node) || stage.brokenNodes.has(node) || broken.includes(shortName(id, false))
+    const configuration = scene.configuration.with(given.keys());
+    const pretend = new PretendMapReduce(scene.cluster, job, configuration, ({ id, type, node }) =>
+      badNodes.includes(node) || scene.brokenNodes.has(node) || broken.includes(shortName(id, false))
         ? { durationMs: 100, exitCode: 1, stderr: 'it broke' }
         : {
             durationMs: times[type],
@@ -39,24 +40,24 @@ export const mapReduce: Commands = {
           },
     );
     const submission = mapReduceSubmission(job, configuration, []);
-    const application = enter(stage, { ...submission, name, user: 'u0' }, { task: pretend.task }, []);
+    const application = enter(scene, { ...submission, name, user: 'u0' }, { task: pretend.task }, []);
     application.pretend = pretend;
-    const { reasons } = stage.cluster.report(application.id);
+    const { reasons } = scene.cluster.report(application.id);
     return reasons.map(({ code }) => code).filter((code) => code === 'NEVER_FIT_TOGETHER');
   },
   /** `lose APP m0.0…`: those map outputs vanish from their disks, and nobody is told. */
-  lose(stage, given) {
-    const { outputs } = stage.application(given.operand()).pretend ?? {};
+  lose(scene, given) {
+    const { outputs } = scene.application(given.operand()).pretend ?? {};
     const names = given.operands.splice(0);
     for (const id of outputs?.keys() ?? []) if (names.includes(shortName(id))) outputs?.delete(id);
   },
   /** `mkdir PATH` */
-  mkdir(stage, given) {
-    stage.cluster.files.apply({ kind: 'makeTree', path: given.operand() });
+  mkdir(scene, given) {
+    scene.cluster.files.apply({ kind: 'makeTree', path: given.operand() });
   },
   /** `ls PATH`: with the attempt that wrote each part file. */
-  ls(stage, given) {
-    const folder = stage.cluster.files.at(given.operand());
+  ls(scene, given) {
+    const folder = scene.cluster.files.at(given.operand());
     if (!(folder instanceof Map)) return ['absent'];
     const entries = Array.from(folder, ([name, entry]) =>
       typeof entry === 'string' && entry ? `${name}=${shortName((JSON.parse(entry) as Part).attemptId)}` : name,
@@ -64,16 +65,16 @@ export const mapReduce: Commands = {
     return [entries.sort().join(' ') || 'empty'];
   },
   /** `tasks APP`: its progress, and the attempts that run. */
-  tasks(stage, given) {
-    const { id } = stage.application(given.operand());
-    const { mapFraction = 0, reduceFraction = 0 } = stage.cluster.report(id).progress ?? {};
-    const live = stage.cluster.call((state) => [...findApplication(state, id).live].map(({ report }) => report));
+  tasks(scene, given) {
+    const { id } = scene.application(given.operand());
+    const { mapFraction = 0, reduceFraction = 0 } = scene.cluster.report(id).progress ?? {};
+    const live = liveContainers(scene, id);
     const running = live.map(({ tag, node, isAppMaster }) => `${isAppMaster ? 'master' : shortName(tag)}@${node}`);
     return [[`map=${mapFraction} reduce=${reduceFraction}`, ...running.sort()].join(' ')];
   },
   /** `story APP`: the attempts that failed or were killed, then why the job failed, and its counts of tasks. */
-  story: (stage, given) =>
-    stage.cluster.history(stage.application(given.operand()).id).events.flatMap((event) => {
+  story: (scene, given) =>
+    scene.cluster.history(scene.application(given.operand()).id).events.flatMap((event) => {
       const { kind, taskAttemptId, node, exitStatus, message, reasonCode, counters } = event;
       if (kind.startsWith('ATTEMPT_')) return `${kind} ${shortName(taskAttemptId)} ${node} ${exitStatus}`;
       if (kind !== 'JOB_FINISHED') return kind === 'NODE_LISTED' ? `${kind} ${node}` : [];

@@ -7,7 +7,7 @@ import { badNodes } from './bad-nodes.ts';
 import { hosts } from './hosts.ts';
 import { interventions } from './interventions.ts';
 import { mapReduce } from './mapreduce.ts';
-import { Stage } from './stage.ts';
+import { Scene } from './scene.ts';
 import { views } from './views.ts';
 
 const COMMANDS = new Map(
@@ -16,12 +16,12 @@ const COMMANDS = new Map(
 
 /** Returns the scenario with what it prints now in place of what it printed before. */
 export function runScenario(text: string): string {
-  const stage = new Stage();
+  const scene = new Scene();
   const lines = text.split('\n').flatMap((line, index) => {
     if (line.startsWith('>')) return [];
     if (line.trim() === '' || line.startsWith('#')) return [line];
     try {
-      return [line, ...runCommand(stage, line).map((printed) => `> ${stage.named(printed)}`)];
+      return [line, ...runCommand(scene, line).map((printed) => `> ${scene.named(printed)}`)];
     } catch (error) {
       throw new Error(`line ${index + 1}, "${line}": ${messageOf(error)}`, { cause: error });
     }
@@ -29,15 +29,15 @@ export function runScenario(text: string): string {
   return lines.join('\n');
 }
 
-function runCommand(stage: Stage, line: string): string[] {
+function runCommand(scene: Scene, line: string): string[] {
   const given = new Arguments(line);
   const command = COMMANDS.get(given.operand());
   if (!command) throw new Error('there is no such command');
   try {
-    const printed = command(stage, given) ?? [];
+    const printed = command(scene, given) ?? [];
     const unused = [...given.operands, ...Object.keys(given.rest())];
     if (unused.length > 0) throw new Error(`it takes no ${unused.join(', ')}`);
-    stage.started?.clock.advance(0);
+    scene.started?.clock.advance(0);
     return printed;
   } catch (error) {
     if (error instanceof HeddleError) return [`refused ${error.reason.code}`];

@@ -8,7 +8,7 @@ import { headroomOf } from '../../services/resourcemanager/scheduler/limits.ts';
 import type { Tenant } from '../../services/resourcemanager/scheduler/model.ts';
 import { accountOf } from '../../services/resourcemanager/scheduler/partitions.ts';
 import type { Arguments } from './arguments.ts';
-import type { Commands, Stage } from './stage.ts';
+import type { Commands, Scene } from './scene.ts';
 
 /** `a=2 b=1`, in order of name. */
 function tally(names: readonly string[]): string {
@@ -18,13 +18,13 @@ function tally(names: readonly string[]): string {
 }
 
 /** One line for each application named, or for all of them. */
-function each(stage: Stage, given: Arguments, describe: (id: string, name: string) => string): string[] {
-  const names = given.operands.length > 0 ? given.operands.splice(0) : [...stage.applications.keys()];
-  return names.map((name) => `${name}: ${describe(stage.application(name).id, name)}`);
+function each(scene: Scene, given: Arguments, describe: (id: string, name: string) => string): string[] {
+  const names = given.operands.length > 0 ? given.operands.splice(0) : [...scene.applications.keys()];
+  return names.map((name) => `${name}: ${describe(scene.application(name).id, name)}`);
 }
 
-function liveContainers(stage: Stage, id: string): ContainerReport[] {
-  return stage.cluster.call((state) => [...findApplication(state, id).live].map(({ report }) => report));
+export function liveContainers(scene: Scene, id: string): ContainerReport[] {
+  return scene.cluster.call((state) => [...findApplication(state, id).live].map(({ report }) => report));
 }
 
 function formatReason({ code, key, facts }: Reason, names: readonly string[]): string {
@@ -36,8 +36,8 @@ function formatReason({ code, key, facts }: Reason, names: readonly string[]): s
 
 export const views: Commands = {
   /** `metrics NAME...`: the series that are not zero. Of a histogram, its sum and count. */
-  metrics(stage, given) {
-    const metrics = stage.cluster.call(metricsOf);
+  metrics(scene, given) {
+    const metrics = scene.cluster.call(metricsOf);
     return given.operands.splice(0).flatMap((name) => {
       const samples = metrics.find((metric) => metric.name === `heddle_${name}`)?.samples;
       if (!samples) throw new Error(`there is no metric ${name}`);
@@ -48,9 +48,9 @@ export const views: Commands = {
     });
   },
   /** `status APP…`: state, final status, attempts, and the codes of its reasons. */
-  status: (stage, given) =>
-    each(stage, given, (id) => {
-      const { state, finalStatus, attempts, reasons, unfinishedIndices, blacklistedNodes } = stage.cluster.report(id);
+  status: (scene, given) =>
+    each(scene, given, (id) => {
+      const { state, finalStatus, attempts, reasons, unfinishedIndices, blacklistedNodes } = scene.cluster.report(id);
       return [
         state === 'FINISHED' ? finalStatus : state,
         attempts.length > 1 &&
@@ -63,17 +63,17 @@ export const views: Commands = {
         .join(' ');
     }),
   /** `explain APP show=used,limit`: each reason with those facts, or with all of them. */
-  explain(stage, given) {
+  explain(scene, given) {
     const names = given.list('show');
-    return stage.cluster
-      .report(stage.application(given.operand()).id)
+    return scene.cluster
+      .report(scene.application(given.operand()).id)
       .reasons.map((reason) => formatReason(reason, names));
   },
   /** `headroom APP… partition=`: how many more megabytes its user may take there. */
-  headroom(stage, given) {
+  headroom(scene, given) {
     const label = given.text('partition') ?? '';
-    return each(stage, given, (id) =>
-      stage.cluster.call((state) => {
+    return each(scene, given, (id) =>
+      scene.cluster.call((state) => {
         const { queue, user } = findApplication(state, id).tenant as Tenant;
         const partition = state.scheduler.partition(label);
         return String(headroomOf(state.scheduler.rules, partition, accountOf(partition, queue), user).memoryMb);
@@ -81,41 +81,41 @@ export const views: Commands = {
     );
   },
   /** `containers APP… by=node|partition`: live ones, the AppMaster's included. */
-  containers(stage, given) {
+  containers(scene, given) {
     const by = given.text('by') ?? 'node';
     const placeOf = ({ node, partition, borrowed }: ContainerReport) =>
       (by === 'node' ? node : partition || 'default') + (borrowed ? '(borrowed)' : '');
-    return each(stage, given, (id) => tally(liveContainers(stage, id).map(placeOf)));
+    return each(scene, given, (id) => tally(liveContainers(scene, id).map(placeOf)));
   },
   /** `disks APP`: for each live container, the disks that its launch asked for and was given. */
-  disks(stage, given) {
+  disks(scene, given) {
     const shown = ({ asked, given: type }: StorageChoice = StorageChoice.create()) =>
       asked ? `${asked.type}${asked.ensure ? '!' : ''}->${type}` : 'any';
-    return liveContainers(stage, stage.application(given.operand()).id).map(
+    return liveContainers(scene, scene.application(given.operand()).id).map(
       ({ tag, node, localStorage, logStorage }) =>
         `${tag}@${node} local=${shown(localStorage)} log=${shown(logStorage)}`,
     );
   },
   /** `endings APP…`: finished containers, by node and exit status. */
-  endings: (stage, given) =>
-    each(stage, given, (id) => {
-      const { containers } = stage.cluster.history(id);
+  endings: (scene, given) =>
+    each(scene, given, (id) => {
+      const { containers } = scene.cluster.history(id);
       return tally(
         containers.map(({ node, exitStatus, isAppMaster }) => `${isAppMaster ? 'master' : node}:${exitStatus}`),
       );
     }),
   /** `starts APP…`: how many tasks were started once, twice and so on. */
-  starts: (stage, given) =>
-    each(stage, given, (_, name) => tally([...stage.application(name).starts.values()].map((count) => `${count}x`))),
-  events: (stage, given) =>
-    stage.cluster
-      .history(stage.application(given.operand()).id)
+  starts: (scene, given) =>
+    each(scene, given, (_, name) => tally([...scene.application(name).starts.values()].map((count) => `${count}x`))),
+  events: (scene, given) =>
+    scene.cluster
+      .history(scene.application(given.operand()).id)
       .events.map(({ kind, task, node, exitStatus }) =>
         [kind, task !== undefined && `task=${task}`, node, exitStatus].filter(Boolean).join(' '),
       ),
   /** `view APP`: what its AppMaster was last told, and the asks that were refused since this was last shown. */
-  view(stage, given) {
-    const { view, refusals } = stage.master(given.operand());
+  view(scene, given) {
+    const { view, refusals } = scene.master(given.operand());
     return [
       `nodes=${view?.nodeCount}${view?.recovering ? ' recovering' : ''}`,
       ...Object.entries(view?.headroom ?? {}).map(
@@ -128,9 +128,9 @@ export const views: Commands = {
     ];
   },
   /** `warned APP…`: how many of its live containers are marked for preemption. */
-  warned: (stage, given) =>
-    each(stage, given, (id) => {
-      const marked = stage.cluster.call(({ warned }) =>
+  warned: (scene, given) =>
+    each(scene, given, (id) => {
+      const marked = scene.cluster.call(({ warned }) =>
         [...warned.keys()].filter(({ application }) => application.record.id === id),
       );
       return tally(
@@ -138,9 +138,9 @@ export const views: Commands = {
       );
     }),
   /** `queues PATH… partition= show=used,guarantee`: fields of each queue's report and share, with resources as megabytes. */
-  queues(stage, given) {
+  queues(scene, given) {
     const [partition, fields, paths] = [given.text('partition') ?? '', given.list('show'), given.operands.splice(0)];
-    const { queues } = stage.cluster.call(queueReports);
+    const { queues } = scene.cluster.call(queueReports);
     return queues
       .filter(({ path, leaf }) => (paths.length > 0 ? paths.includes(path) : leaf))
       .map((queue) => {
@@ -155,8 +155,8 @@ export const views: Commands = {
   processes: ({ cluster }) => [
     Array.from(cluster.nodes, ([name, { running }]) => `${name}=${running.length}`).join(' '),
   ],
-  nodes: (stage) =>
-    stage.cluster.call((state) =>
+  nodes: (scene) =>
+    scene.cluster.call((state) =>
       Array.from(state.nodes, ([name, node]) => {
         const { state: nodeState, partition, containers, reasons } = nodeReport(state, node);
         return [

@@ -17,10 +17,10 @@ export interface NamedApplication {
 }
 
 /** A command returns the lines that it prints, if any. */
-export type Commands = Record<string, (stage: Stage, given: Arguments) => string[] | undefined>;
+export type Commands = Record<string, (scene: Scene, given: Arguments) => string[] | undefined>;
 
 /** One scenario's cluster, and the names that it gives to applications. */
-export class Stage {
+export class Scene {
   settings: Record<string, string> = {};
   readonly applications = new Map<string, NamedApplication>();
   readonly brokenNodes = new Map<string, { failsMasters: boolean }>();
