@@ -1,4 +1,5 @@
 // The cluster under test, in a temporary directory that holds everything that a run writes.
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
@@ -11,6 +12,7 @@ import { HeddleClient } from '../client/client.ts';
 import { EXECUTABLE, type LocalCluster, startCluster } from '../client/start-cluster.ts';
 import { fileKeys } from '../lib/config/keys/files.ts';
 import { resourceManagerKeys as keys } from '../lib/config/keys/resourcemanager.ts';
+import { propertiesXml } from '../lib/config/properties-xml.ts';
 import { findProcess, killProcess } from '../lib/system/processes.ts';
 import { processesIn } from './processes.ts';
 
@@ -105,9 +107,8 @@ export class ChaosCluster {
 }
 
 /** One queue, with room for many AppMasters at once. */
-const QUEUES = `<configuration>
-  <property><name>yarn.scheduler.capacity.root.queues</name><value>default</value></property>
-  <property><name>yarn.scheduler.capacity.root.default.capacity</name><value>100</value></property>
-  <property><name>yarn.scheduler.capacity.maximum-am-resource-percent</name><value>0.5</value></property>
-</configuration>
-`;
+const QUEUES = propertiesXml({
+  'yarn.scheduler.capacity.root.queues': 'default',
+  'yarn.scheduler.capacity.root.default.capacity': 100,
+  'yarn.scheduler.capacity.maximum-am-resource-percent': 0.5,
+});

@@ -1,5 +1,5 @@
 // How commands print. Results go to stdout, and messages to stderr.
-import { printable } from '../lib/reasons/wording.ts';
+import { printable, printableLines } from '../lib/reasons/wording.ts';
 
 type Cell = string | number | boolean;
 
@@ -35,8 +35,6 @@ export function printJson(value: unknown): void {
 
 /** For streams of results. */
 export const jsonLine = (value: unknown): string => printableLines(JSON.stringify(value));
-
-export const printableLines = (text: string): string => text.replaceAll('\r\n', '\n').replace(/[^\n\t]+/g, printable);
 
 /** Diagnostics quote what a task wrote. With their later lines indented, none can pass for one of Heddle's own. */
 export const hanging = (text: string, indent = '  '): string => text.replaceAll('\n', `\n${indent}`);

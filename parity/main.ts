@@ -1,5 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { print, printableLines, say } from '../cli/output.ts';
+import { print, say } from '../cli/output.ts';
+import { messageOf } from '../lib/reasons/reasons.ts';
+import { printableLines } from '../lib/reasons/wording.ts';
 import { AGREEMENTS, type Judgement, judge, KINDS } from './compare.ts';
 import { EXAMPLE } from './example.ts';
 import { scenarioIn } from './folders.ts';
@@ -87,6 +89,6 @@ try {
   else if (options.example) await compareExample();
   else await compareSeeds(options.seeds, options.record ?? false);
 } catch (error) {
-  say(error instanceof Error ? error.message : String(error));
+  say(messageOf(error));
   process.exitCode = 1;
 }

@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { EXECUTABLE } from '../../client/start-cluster.ts';
 import { adminTokenFile, nodeTokenFile } from '../../lib/system/credentials.ts';
-import { Daemon, freePorts, until } from '../ha/daemon.ts';
+import { Daemon, freePorts, until } from '../daemon.ts';
 import { Scrape } from '../scrape.ts';
 import { type Plan, type Samples, type Shape, type Stage, settingsFor } from './shape.ts';
 

@@ -23,7 +23,7 @@ import { systemClock as clock } from '../../lib/system/clock.ts';
 import { adminTokenFile, nodeTokenFile } from '../../lib/system/credentials.ts';
 import { nodeOperations } from '../../services/nodemanager/operations/operations.ts';
 import { SimulatedNode } from '../../sim/node.ts';
-import { Daemon, freePorts, until } from '../ha/daemon.ts';
+import { Daemon, freePorts, until } from '../daemon.ts';
 import { CRASH_SIGNAL, startMaster, type Usage } from './master-process.ts';
 
 const SLOTS_PER_NODE = 32;

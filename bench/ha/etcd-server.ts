@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Daemon, freePorts, until } from './daemon.ts';
+import { Daemon, freePorts, until } from '../daemon.ts';
 
 export interface EtcdOptions {
   size?: number;

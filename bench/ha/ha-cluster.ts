@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { HeddleClient } from '../../client/client.ts';
 import { EXECUTABLE } from '../../client/start-cluster.ts';
 import { adminTokenFile, nodeTokenFile } from '../../lib/system/credentials.ts';
-import { Daemon, freePorts, until } from './daemon.ts';
+import { Daemon, freePorts, until } from '../daemon.ts';
 
 const IDS = ['rm1', 'rm2'];
 const NODES = ['n1', 'n2'];

@@ -1,13 +1,10 @@
 // A day of a busy cluster, as files for `heddle simulate`.
+
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { propertiesXml } from '../../lib/config/properties-xml.ts';
 
 const CAPACITIES = { etl: 40, science: 30, reports: 20, adhoc: 10 };
-
-const xmlOf = (values: Record<string, string | number>) =>
-  `<configuration>\n${Object.entries(values)
-    .map(([name, value]) => `<property><name>${name}</name><value>${value}</value></property>\n`)
-    .join('')}</configuration>\n`;
 
 /** Ten jobs and a thousand tasks for each node. Returns the workload's path. */
 export function writeDay(folder: string, nodes: number): string {
@@ -17,8 +14,11 @@ export function writeDay(folder: string, nodes: number): string {
     ['yarn.scheduler.capacity.user-limit-factor', 2],
     ...queues.map(([queue, capacity]) => [`yarn.scheduler.capacity.root.${queue}.capacity`, capacity]),
   ]);
-  writeFileSync(join(folder, 'capacity-scheduler.xml'), xmlOf(scheduler));
-  writeFileSync(join(folder, 'yarn-site.xml'), xmlOf({ 'yarn.resourcemanager.scheduler.monitor.enable': 'true' }));
+  writeFileSync(join(folder, 'capacity-scheduler.xml'), propertiesXml(scheduler));
+  writeFileSync(
+    join(folder, 'yarn-site.xml'),
+    propertiesXml({ 'yarn.resourcemanager.scheduler.monitor.enable': 'true' }),
+  );
   const users = Array.from({ length: 20 }, (_, index) => `user${index}`);
   const jobs = (queue: string, at: string, times: number) => ({
     queue,

@@ -1,4 +1,5 @@
 // What the two daemon commands share: flags, the log, signals, and the talk with `heddle up`.
+
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
 import { destination, pino } from 'pino';
@@ -7,12 +8,12 @@ import { fileWarnings } from '../../lib/config/load.ts';
 import { formatProblem } from '../../lib/config/problems.ts';
 import type { Log } from '../../lib/log.ts';
 import { reasonOf } from '../../lib/reasons/reasons.ts';
-import { printable } from '../../lib/reasons/wording.ts';
+import { printable, printableLines } from '../../lib/reasons/wording.ts';
 import { withDefinitions } from '../arguments.ts';
 import { REFUSED } from '../failure.ts';
 import { logPath, type Orders, type Outcome } from '../local/launch.ts';
 import type { Addresses, Settings } from '../local/record.ts';
-import { onTerminal, print, printableLines, say } from '../output.ts';
+import { onTerminal, print, say } from '../output.ts';
 import { rotateIfFull } from './log-rotation.ts';
 
 export interface DaemonFlags {

@@ -1,6 +1,7 @@
 // Shares stdout and stderr between many tasks' output, messages and a live progress line.
+
 import type { Writable } from 'node:stream';
-import { printableLines } from '../output.ts';
+import { printableLines } from '../../lib/reasons/wording.ts';
 
 /** A longer line is passed on in pieces. */
 const LONGEST_LINE_BYTES = 1024 * 1024;

@@ -1,4 +1,5 @@
 // What `up --hadoop` adds to a local cluster: its settings, a host for each node, and the clients' configuration.
+
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { hadoopFolderIn } from '../../client/connection.ts';
@@ -6,9 +7,11 @@ import { formatAcl } from '../../lib/auth/acl.ts';
 import type { Configuration } from '../../lib/config/configuration.ts';
 import { accessKeys } from '../../lib/config/keys/access.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
+import { propertiesXml } from '../../lib/config/properties-xml.ts';
 import { writePrivately } from '../../lib/system/credentials.ts';
-import { html } from '../simulate/markup.ts';
 import type { Settings } from './record.ts';
+
+const HEAD = '<?xml version="1.0"?>\n<!-- "heddle up" writes this file afresh each time. -->\n';
 
 /** Hadoop's clients only claim a name. That of the account that runs `up` joins the folder's admins. */
 export function hadoopSettings(configuration: Configuration): Settings {
@@ -49,16 +52,6 @@ export function writeHadoopFolder(home: string, address: string, web: string, re
   };
   const folder = hadoopFolderIn(home);
   mkdirSync(folder, { recursive: true });
-  for (const [name, settings] of Object.entries(files)) writePrivately(join(folder, name), xmlOf(settings));
-}
-
-function xmlOf(settings: Settings): string {
-  const properties = Object.entries(settings).map(
-    ([name, value]) => html`  <property><name>${name}</name><value>${value}</value></property>\n`,
-  );
-  return html`<?xml version="1.0"?>
-<!-- "heddle up" writes this file afresh each time. -->
-<configuration>
-${properties}</configuration>
-`.source;
+  for (const [name, settings] of Object.entries(files))
+    writePrivately(join(folder, name), HEAD + propertiesXml(settings));
 }

@@ -1,6 +1,6 @@
 // The report as one page, with no script and nothing to fetch.
 
-import { html, Markup } from './markup.ts';
+import { html, Markup } from '../../lib/text/markup.ts';
 import { plotsOf } from './plot.ts';
 import {
   type Figure,

@@ -1,7 +1,7 @@
 // One queue over time: its memory against its guarantee and, below that, its waiting containers.
 
+import { html, type Markup } from '../../lib/text/markup.ts';
 import type { QueueResult } from '../../sim/workload/result.ts';
-import { html, type Markup } from './markup.ts';
 import type { Row, Run } from './report.ts';
 import { nameOf } from './report.ts';
 import { DAY_MS, formatSize, formatSpan } from './units.ts';

@@ -1,5 +1,5 @@
-import { printable } from '../../lib/reasons/wording.ts';
-import { type Column, printableLines, table } from '../output.ts';
+import { printable, printableLines } from '../../lib/reasons/wording.ts';
+import { type Column, table } from '../output.ts';
 import {
   nameOf,
   outcomeLines,

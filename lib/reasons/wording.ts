@@ -23,6 +23,8 @@ export function printable(text: string): string {
   });
 }
 
+export const printableLines = (text: string): string => text.replaceAll('\r\n', '\n').replace(/[^\n\t]+/g, printable);
+
 export const partitionName = (label: string): string => (label === '' ? 'the default partition' : `partition ${label}`);
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,4 +1,5 @@
 // A real Hadoop ResourceManager and NodeManagers, on loopback.
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
@@ -6,8 +7,10 @@ import { type AddressInfo, createServer } from 'node:net';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { propertiesXml } from '../../lib/config/properties-xml.ts';
+import { shellWord } from '../../lib/text/shell-word.ts';
 import { buildDriver, javaArguments } from '../hadoop.ts';
-import { HELD_CONTAINERS, LABEL, NODES, propertiesXml, QUEUES, type RunningCluster, SITE } from './layout.ts';
+import { HELD_CONTAINERS, LABEL, NODES, QUEUES, type RunningCluster, SITE } from './layout.ts';
 
 const LOOPBACK = '127.0.0.1';
 const MANAGER_ADDRESSES = ['', 'scheduler.', 'resource-tracker.', 'admin.', 'webapp.'];
@@ -28,8 +31,6 @@ const nodeKeys = (folder: string) =>
     'yarn.nodemanager.local-dirs': join(folder, `local${place}`),
     'yarn.nodemanager.log-dirs': join(folder, `logs${place}`),
   }));
-
-const quoted = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
 
 function startDaemon(folder: string, name: string, keys: Record<string, string | number>) {
   const definitions = Object.entries(keys).map(([key, value]) => `-D${key}=${value}`);
@@ -84,7 +85,7 @@ export async function startHadoop(folder: string): Promise<RunningCluster> {
     throw error;
   }
 
-  const master = ['java', ...javaArguments('Master', folder)].map(quoted).join(' ');
+  const master = ['java', ...javaArguments('Master', folder)].map(shellWord).join(' ');
   return {
     web: `http://${addresses['yarn.resourcemanager.webapp.address']?.replace('localhost', LOOPBACK)}`,
     sign: (url) => url.searchParams.set('user.name', userInfo().username),

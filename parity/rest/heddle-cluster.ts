@@ -5,7 +5,8 @@ import { HeddleClient } from '../../client/client.ts';
 import { shellSubmission } from '../../client/shell-job.ts';
 import { startCluster } from '../../client/start-cluster.ts';
 import { Configuration } from '../../lib/config/configuration.ts';
-import { HELD_CONTAINERS, LABEL, NODES, propertiesXml, QUEUE, QUEUES, type RunningCluster, SITE } from './layout.ts';
+import { propertiesXml } from '../../lib/config/properties-xml.ts';
+import { HELD_CONTAINERS, LABEL, NODES, QUEUE, QUEUES, type RunningCluster, SITE } from './layout.ts';
 
 const inQueue = { 'mapreduce.job.queuename': QUEUE };
 const onLabel = { 'mapreduce.job.node-label-expression': LABEL };

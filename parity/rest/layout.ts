@@ -41,8 +41,3 @@ export interface RunningCluster {
   submit(kind: 'brief' | 'holding', bySubmitRoute: (command: string) => Promise<string>): Promise<string>;
   stop(): Promise<void>;
 }
-
-export const propertiesXml = (values: Record<string, string>): string =>
-  `<configuration>\n${Object.entries(values)
-    .map(([name, value]) => `<property><name>${name}</name><value>${value}</value></property>\n`)
-    .join('')}</configuration>\n`;

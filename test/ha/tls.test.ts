@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
-import { Daemon } from '../../bench/ha/daemon.ts';
+import { Daemon } from '../../bench/daemon.ts';
 import { EtcdServer } from '../../bench/ha/etcd-server.ts';
 import { HaCluster } from '../../bench/ha/ha-cluster.ts';
 import { EXECUTABLE } from '../../client/start-cluster.ts';

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { until } from '../../bench/ha/daemon.ts';
+import { until } from '../../bench/daemon.ts';
 import { selfSigned } from '../../lib/tls/self-signed.ts';
 import { Machine } from './machines.ts';
 

@@ -1,7 +1,7 @@
 // Starts Hadoop's mini cluster: a ResourceManager and its NodeManagers in one JVM, on the local file system.
 import { writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { propertiesXml } from '../../../parity/rest/layout.ts';
+import { propertiesXml } from '../../../lib/config/properties-xml.ts';
 import type { Scratch } from '../../scratch.ts';
 import { type Driver, startDriver } from '../driver.ts';
 import { NODES } from '../layout.ts';

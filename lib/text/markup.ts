@@ -1,4 +1,4 @@
-import { printableLines } from '../output.ts';
+import { printableLines } from '../reasons/wording.ts';
 
 export class Markup {
   constructor(readonly source: string) {}
