@@ -25,7 +25,7 @@ export function run(args: string[]): Promise<never> {
     const given = loadConfiguration({ folder, overrides });
     const configuration = await joining(given, flags.join ?? managerInHome(given));
     const node = await startNodeManager({ configuration, token: token ?? findToken(configuration), log });
-    const ready = node.registered.then(() => ({ rpc: node.rpc, web: node.web }));
+    const ready = node.registered.then(() => ({ rpc: node.target, web: node.web }));
     return { ready, ended: node.ended, stop: () => node.stop() };
   });
 }

@@ -107,7 +107,7 @@ function isFree(address: string): Promise<boolean> {
   );
 }
 
-const areFree = async ({ rpc, web }: Addresses) => (await isFree(rpc)) && isFree(addressOf(web));
+const areFree = async ({ rpc, web }: Addresses) => (await isFree(withoutPins(rpc))) && isFree(addressOf(web));
 
 class ClusterStart {
   /** The nodes that the include or exclude file keeps out. */
@@ -204,7 +204,10 @@ class ClusterStart {
       [clusterKeys.resourceManagerAddress.name]: address,
       [tlsKeys.pin.name]: pin,
       ...(node.hadoopHost && { [hadoopKeys.nodeManagerAddress.name]: `${node.hadoopHost}:0` }),
-      ...(old && { [nodeManagerKeys.address.name]: old.rpc, [nodeManagerKeys.webAddress.name]: addressOf(old.web) }),
+      ...(old && {
+        [nodeManagerKeys.address.name]: withoutPins(old.rpc),
+        [nodeManagerKeys.webAddress.name]: addressOf(old.web),
+      }),
     };
     const token = keys.issue({ user: 'node', groups: [], role: 'node', subject: node.name });
     try {

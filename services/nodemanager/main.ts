@@ -9,7 +9,7 @@ import { CallersDefinition, FilesDefinition, ResourceTrackerDefinition } from '.
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { RpcChannel } from '../../lib/rpc/client.ts';
 import { systemClock as clock } from '../../lib/system/clock.ts';
-import { siteOf } from '../../lib/tls/target.ts';
+import { siteOf, withPin } from '../../lib/tls/target.ts';
 import { ThreadProbe } from './health/disk-probe.ts';
 import { ScriptChecker } from './health/script-checker.ts';
 import { Callers } from './http/callers.ts';
@@ -35,6 +35,8 @@ export interface NodeManager {
   name: string;
   /** host:port */
   rpc: string;
+  /** `rpc`, with its pin under TLS. */
+  target: string;
   /** A URL. */
   web: string;
   /** Stays pending while the ResourceManager is away. Rejects if it refuses the node first. */
@@ -84,7 +86,8 @@ export async function startNodeManager(options: NodeManagerOptions): Promise<Nod
     const web = siteOf(description);
     log.info({ node: name, rpc, web, hadoop: description.hadoopAddress, resourceManager }, 'NodeManager started');
     joinCluster(runtime, settings, log, opened);
-    return { name, rpc, web, registered: registered.promise, ended: ended.promise, stop: () => stop() };
+    const target = withPin(rpc, description.pin);
+    return { name, rpc, target, web, registered: registered.promise, ended: ended.promise, stop: () => stop() };
   } catch (error) {
     await opened.closeAll();
     throw error;

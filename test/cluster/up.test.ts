@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { readRecord } from '../../cli/local/record.ts';
 import { FREE_PORT_FLAGS, startCluster } from '../../client/start-cluster.ts';
 import { hadoopXml, heldPort, Sandbox } from './harness.ts';
 
@@ -96,6 +97,19 @@ describe('up --detach and down', () => {
     process.kill(pids.resourcemanager, 'SIGCONT');
     expect(frozen).toMatchObject(refusal(new RegExp(`not answered.*kill -CONT ${pids.resourcemanager}`)));
     expect((await sandbox.heddle('up', '--detach')).stderr).toMatch(/^Everything was running already/);
+  });
+
+  test('under TLS, a second `up` hears its nodes, and gives a dead one its port back', async () => {
+    const sandbox = sandboxWith();
+    await sandbox.succeed(...upIn(sandbox, '--detach', '-D', 'heddle.tls.enabled=true'));
+    expect((await sandbox.heddle('up', '--detach')).stderr).toMatch(/^Everything was running already/);
+    const addresses = () => readRecord(sandbox.home).daemons.map((daemon) => daemon.addresses);
+    const before = addresses();
+    const { pids } = sandbox.file;
+    sandbox.crash('n1');
+    await expect.poll(() => sandbox.processes()).not.toContain(pids.n1);
+    expect(await sandbox.json('up', '--detach')).toMatchObject({ started: ['n1'] });
+    expect(addresses()).toEqual(before);
   });
 
   test('two at once start one cluster', async () => {
