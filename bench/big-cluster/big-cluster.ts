@@ -1,4 +1,5 @@
 // One real ResourceManager, with tokens and its store, under a crowd of simulated nodes and AppMasters.
+
 import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
@@ -6,7 +7,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { EXECUTABLE } from '../../client/start-cluster.ts';
 import { adminTokenFile, nodeTokenFile } from '../../lib/system/credentials.ts';
-import { Daemon, freePorts, until } from '../daemon.ts';
+import { freePorts } from '../../parity/free-ports.ts';
+import { Daemon, until } from '../daemon.ts';
 import { Scrape } from '../scrape.ts';
 import { type Plan, type Samples, type Shape, type Stage, settingsFor } from './shape.ts';
 

@@ -1,4 +1,5 @@
 // A real ResourceManager and real AppMasters, with nodes that this process plays over gRPC. Their tasks end at once.
+
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -21,9 +22,10 @@ import { RpcChannel } from '../../lib/rpc/client.ts';
 import { RpcServer } from '../../lib/rpc/server.ts';
 import { systemClock as clock } from '../../lib/system/clock.ts';
 import { adminTokenFile, nodeTokenFile } from '../../lib/system/credentials.ts';
+import { freePorts } from '../../parity/free-ports.ts';
 import { nodeOperations } from '../../services/nodemanager/operations/operations.ts';
 import { SimulatedNode } from '../../sim/node.ts';
-import { Daemon, freePorts, until } from '../daemon.ts';
+import { Daemon, until } from '../daemon.ts';
 import { CRASH_SIGNAL, startMaster, type Usage } from './master-process.ts';
 
 const SLOTS_PER_NODE = 32;

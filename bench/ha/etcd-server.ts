@@ -1,9 +1,11 @@
 // A real etcd on loopback, for the failover benchmark and test/ha/.
+
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Daemon, freePorts, until } from '../daemon.ts';
+import { freePorts } from '../../parity/free-ports.ts';
+import { Daemon, until } from '../daemon.ts';
 
 export interface EtcdOptions {
   size?: number;

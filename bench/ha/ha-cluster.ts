@@ -1,10 +1,12 @@
 // Two ResourceManagers and two nodes as real processes, for the failover benchmark and test/ha/.
+
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { HeddleClient } from '../../client/client.ts';
 import { EXECUTABLE } from '../../client/start-cluster.ts';
 import { adminTokenFile, nodeTokenFile } from '../../lib/system/credentials.ts';
-import { Daemon, freePorts, until } from '../daemon.ts';
+import { freePorts } from '../../parity/free-ports.ts';
+import { Daemon, until } from '../daemon.ts';
 
 const IDS = ['rm1', 'rm2'];
 const NODES = ['n1', 'n2'];

@@ -3,24 +3,20 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { propertiesXml } from '../../lib/config/properties-xml.ts';
 import { shellWord } from '../../lib/text/shell-word.ts';
+import { freePorts } from '../free-ports.ts';
 import { buildDriver, javaArguments } from '../hadoop.ts';
 import { HELD_CONTAINERS, LABEL, NODES, QUEUES, type RunningCluster, SITE } from './layout.ts';
 
 const LOOPBACK = '127.0.0.1';
 const MANAGER_ADDRESSES = ['', 'scheduler.', 'resource-tracker.', 'admin.', 'webapp.'];
 
-/** All are held at once, so that they differ. */
 async function freeAddresses(keys: readonly string[]): Promise<Record<string, string>> {
-  const servers = keys.map(() => createServer().listen(0, LOOPBACK));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
+  const ports = await freePorts(keys.length);
   return Object.fromEntries(keys.map((key, place) => [key, `localhost:${ports[place]}`]));
 }
 
