@@ -5,8 +5,9 @@ import type { Random } from '../random.ts';
 export const EXPIRY_MS = 5000;
 export const LABEL = 'X';
 export const USERS = ['ann', 'bob'];
-/** A changed queue file may drop the last, or move it under a parent. It has no access to the label. */
-export const QUEUES = ['default', 'main', 'spare'];
+/** A changed queue file may drop it, or move it under a parent. It has no access to the label. */
+export const SPARE_QUEUE = 'spare';
+export const QUEUES = ['default', 'main', SPARE_QUEUE];
 
 const SCHEDULER = 'yarn.scheduler.capacity.';
 const PREEMPTION = 'yarn.resourcemanager.monitor.capacity.preemption.';

@@ -6,7 +6,7 @@ import type { MapReduceJob } from '../../lib/protocol/messages.ts';
 import { type Part, PretendMapReduce, TASKS_COUNTER } from '../mapreduce.ts';
 import { broken } from './checks/check.ts';
 import { BROKEN, FLAKY, type JobKind, RETRIED_EXIT_CODES } from './job-kind.ts';
-import { LABEL, QUEUES } from './layout.ts';
+import { LABEL, SPARE_QUEUE } from './layout.ts';
 import type { Trial } from './trial.ts';
 
 export const mapReduceJob: JobKind = (trial, settings, name) => {
@@ -18,7 +18,7 @@ export const mapReduceJob: JobKind = (trial, settings, name) => {
   const walledNode = random.chance(0.1) ? random.pick(trial.layout.nodes).name : undefined;
   const brokenMap = random.chance(0.15) ? random.integer(0, job.mapCount - 1) : undefined;
   const forgives = random.chance(0.5);
-  const mayUseLabel = settings['mapreduce.job.queuename'] !== QUEUES.at(-1);
+  const mayUseLabel = settings['mapreduce.job.queuename'] !== SPARE_QUEUE;
   const configuration = Configuration.of({
     ...settings,
     ...(mayUseLabel && random.chance(0.3) && { 'mapreduce.reduce.node-label-expression': random.pick(['', LABEL]) }),

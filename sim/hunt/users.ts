@@ -6,7 +6,7 @@ import { submit } from '../../services/resourcemanager/core/applications/submit.
 import type { State } from '../../services/resourcemanager/core/state.ts';
 import type { Program, TaskRun } from '../program.ts';
 import type { DrawnJob } from './job-kind.ts';
-import { LABEL, QUEUES, USERS } from './layout.ts';
+import { LABEL, QUEUES, SPARE_QUEUE, USERS } from './layout.ts';
 import { mapReduceJob } from './mapreduce-kind.ts';
 import { shellJob } from './shell-kind.ts';
 import type { Trial } from './trial.ts';
@@ -39,7 +39,7 @@ const PATIENT = {
 export function submitJob(trial: Trial, name: string, started: (job: Job, run: Run) => void): Job {
   const { random, cluster } = trial;
   const [user, queue] = [random.pick(USERS), random.pick(QUEUES)];
-  const label = queue === QUEUES.at(-1) ? '' : random.pick(['', '', LABEL]);
+  const label = queue === SPARE_QUEUE ? '' : random.pick(['', '', LABEL]);
   const place = { 'mapreduce.job.queuename': queue, 'mapreduce.job.node-label-expression': label };
   const drawn = random.pick([shellJob, mapReduceJob])(trial, { ...PATIENT, ...place }, name);
   const submission = { ...drawn.submission, name, user, requestId: name };

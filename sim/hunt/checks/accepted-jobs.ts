@@ -1,6 +1,6 @@
 import type { SimulatedResourceManager } from '../../cluster.ts';
 import type { SimulatedProcess } from '../../process.ts';
-import { QUEUES } from '../layout.ts';
+import { SPARE_QUEUE } from '../layout.ts';
 import type { Job } from '../users.ts';
 import { broken, type Check } from './check.ts';
 
@@ -20,7 +20,7 @@ export class AcceptedJobs implements Check {
       if (!job.accepted) continue;
       const { record, tenant } =
         applications.get(job.accepted.id) ?? broken(`${job.name} was accepted, and has vanished`);
-      const mayMove = job.submission.queue === QUEUES.at(-1);
+      const mayMove = job.submission.queue === SPARE_QUEUE;
       if (record.user !== job.accepted.user || (record.queue !== job.accepted.queue && !mayMove))
         broken(`${job.name} now belongs to ${record.user} in ${record.queue}`);
       if (tenant && (tenant.user !== record.user || tenant.queue.config.path !== record.queue))
