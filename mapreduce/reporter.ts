@@ -3,13 +3,13 @@ import type { TaskType } from '../lib/ids.ts';
 import { TASK_COUNTERS } from '../lib/mapreduce/task-counters.ts';
 import { TaskNote } from '../lib/protocol/messages.ts';
 import { HeddleError } from '../lib/reasons/reasons.ts';
+import { MOST_UNFETCHABLE } from './shuffle/plan.ts';
 
 type CounterName = keyof typeof TASK_COUNTERS;
 
 const NOTE_INTERVAL_MS = 500;
-// Together these keep a note within the 32 KiB that a node carries.
+// With MOST_UNFETCHABLE, these keep a note within the 32 KiB that a node carries.
 const MOST_STATUS_CHARACTERS = 512;
-const MOST_UNFETCHABLE = 64;
 const MOST_OWN_COUNTER_BYTES = 24 * 1024;
 const COUNTER_OVERHEAD_BYTES = 18;
 

@@ -8,7 +8,7 @@ const LONGEST_DELAY_MS = 2000;
 /** One failure may be an accident, or a pause of the reducer's own. */
 const LEAST_FAILURES = 2;
 /** They must fit in a note. The rest take their place as those maps are fetched. */
-const MOST_REPORTED = 200;
+export const MOST_UNFETCHABLE = 64;
 
 export interface Limits {
   parallelCopies: number;
@@ -81,7 +81,7 @@ export class FetchPlan {
   /** They are still tried, until some attempt of their map has been fetched. */
   get unfetchable(): string[] {
     const ids: string[] = [];
-    for (const { id } of this.givenUp) if (ids.push(id) === MOST_REPORTED) break;
+    for (const { id } of this.givenUp) if (ids.push(id) === MOST_UNFETCHABLE) break;
     return ids;
   }
 
