@@ -1,9 +1,10 @@
 // Keeps jobs coming, and checks what holds for every kind: a job that was accepted ends as it should.
+
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
-import { hasEnded } from '../client/client.ts';
 import { clientKeys } from '../lib/config/keys/client.ts';
+import { hasEnded } from '../lib/protocol/application-state.ts';
 import { messageOf } from '../lib/reasons/reasons.ts';
 import { Random } from '../sim/random.ts';
 import type { Absences } from './absences.ts';

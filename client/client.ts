@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as pause } from 'node:timers/promises';
+import { hasEnded } from '../lib/protocol/application-state.ts';
 import {
   AdminDefinition,
   type ApplicationReport,
@@ -25,9 +26,6 @@ export interface Patience {
   onOutage?(): void;
   signal?: AbortSignal;
 }
-
-export const hasEnded = ({ state }: ApplicationReport): boolean =>
-  state === 'FINISHED' || state === 'FAILED' || state === 'KILLED';
 
 /** Tells a ResourceManager that is out of reach from a node that the ResourceManager cannot reach. */
 export const isOutage = (error: unknown): boolean =>

@@ -26,6 +26,9 @@ export function resources({ memoryMb, vcores, named }: Resource = { memoryMb: 0,
 export const percent = (part: number, whole: number): string =>
   `${whole > 0 ? Math.max(0, Math.min(100, (100 * part) / whole)) : 0}%`;
 
+/** Rounded down, so that 100% means done. The allowance is for fractions such as 0.29, which are stored a little short. */
+export const percentDone = (fraction: number): string => `${Math.floor(100 * fraction + 1e-5)}%`;
+
 export function duration(ms: number): string {
   const seconds = Math.max(0, ms) / 1000;
   if (seconds < 10) return `${Math.round(seconds * 10) / 10} s`;

@@ -1,6 +1,7 @@
 import { Option } from 'commander';
-import { type HeddleClient, hasEnded } from '../../client/client.ts';
+import type { HeddleClient } from '../../client/client.ts';
 import { integer, list } from '../../lib/config/key.ts';
+import { hasEnded } from '../../lib/protocol/application-state.ts';
 import { type ApplicationReport, ApplicationState } from '../../lib/protocol/messages.ts';
 import { explain, HeddleError } from '../../lib/reasons/reasons.ts';
 import { firstSentence } from '../../lib/reasons/waits.ts';

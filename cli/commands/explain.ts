@@ -1,4 +1,4 @@
-import { hasEnded } from '../../client/client.ts';
+import { hasEnded } from '../../lib/protocol/application-state.ts';
 import { hasFailed } from '../../lib/protocol/exit-status.ts';
 import type { ApplicationReport, ContainerReport, JobEvent } from '../../lib/protocol/messages.ts';
 import { counted, listed, quoted } from '../../lib/reasons/wording.ts';

@@ -1,9 +1,10 @@
 // What an application is doing, why it waits or how it ended, and where its labels came from.
-import { hasEnded } from '../../client/client.ts';
+
 import { jobKeys } from '../../lib/config/keys/job.ts';
 import { schedulerKeys } from '../../lib/config/keys/scheduler.ts';
 import { mapKeys, reduceKeys } from '../../lib/config/keys/stages.ts';
 import { PRIORITIES } from '../../lib/mapreduce/asks.ts';
+import { hasEnded } from '../../lib/protocol/application-state.ts';
 import { ExitStatus } from '../../lib/protocol/exit-status.ts';
 import type { ApplicationReport, ContainerReport, LabelChoice, Reason } from '../../lib/protocol/messages.ts';
 import { queueKey } from '../../lib/reasons/requests.ts';

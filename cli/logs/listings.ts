@@ -1,5 +1,5 @@
 // What `logs` prints in place of the files' contents.
-import { hasEnded } from '../../client/client.ts';
+import { hasEnded } from '../../lib/protocol/application-state.ts';
 import type { ApplicationReport, ContainerReport, LogChunk } from '../../lib/protocol/messages.ts';
 import { hadoopDate } from '../../lib/text/hadoop-date.ts';
 import { logTitle } from '../../lib/text/log-frames.ts';

@@ -1,6 +1,7 @@
-import { type HeddleClient, hasEnded } from '../../client/client.ts';
+import type { HeddleClient } from '../../client/client.ts';
 import { parseTaskAttemptId } from '../../lib/ids.ts';
 import { indexRanges } from '../../lib/job/index-ranges.ts';
+import { hasEnded } from '../../lib/protocol/application-state.ts';
 import type { ApplicationReport, ShellJob, Submission } from '../../lib/protocol/messages.ts';
 import { HeddleError } from '../../lib/reasons/reasons.ts';
 import { applicationNamed } from '../lookup/application-names.ts';

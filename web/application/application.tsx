@@ -1,5 +1,6 @@
 import { useMemo, useState } from 'preact/hooks';
 import type { ContainerBrief } from '../../lib/dashboard/api.ts';
+import { hasEnded } from '../../lib/protocol/application-state.ts';
 import type { ApplicationReport, JobEvent } from '../../lib/protocol/messages.ts';
 import { describeEvent } from '../../lib/reasons/job-events.ts';
 import { here, useParameter } from '../data/address.ts';
@@ -10,7 +11,7 @@ import { useMay } from '../data/session.ts';
 import { count, counted, duration, moment, resources } from '../format.ts';
 import { Switch, usePage } from '../parts/controls.tsx';
 import { DialogButton, Form } from '../parts/dialog.tsx';
-import { Badge, hasEnded, NodeLink, Progress, QueueLink, Reasons, Standing, type Tone } from '../parts/marks.tsx';
+import { Badge, NodeLink, Progress, QueueLink, Reasons, Standing, type Tone } from '../parts/marks.tsx';
 import { Facts, Panel, Table, Unavailable, View } from '../parts/view.tsx';
 import { attemptName, OUTCOME_TONES, outcomeOf, startOf } from './attempts.ts';
 import { Logs } from './logs.tsx';

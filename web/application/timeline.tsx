@@ -1,5 +1,6 @@
 import { useMemo } from 'preact/hooks';
 import type { ContainerBrief } from '../../lib/dashboard/api.ts';
+import { hasEnded } from '../../lib/protocol/application-state.ts';
 import type { ApplicationReport, JobEvent } from '../../lib/protocol/messages.ts';
 import { go, here, useParameter } from '../data/address.ts';
 import { useNow } from '../data/live.ts';
@@ -7,7 +8,7 @@ import { paint } from '../data/theme.ts';
 import { byName, count, counted, duration, grouped, moment, percent } from '../format.ts';
 import { Canvas } from '../parts/canvas.tsx';
 import { usePage } from '../parts/controls.tsx';
-import { hasEnded, NodeLink } from '../parts/marks.tsx';
+import { NodeLink } from '../parts/marks.tsx';
 import { Panel } from '../parts/view.tsx';
 import { attemptName, inLanes, OUTCOME_TONES, outcomeOf, startOf } from './attempts.ts';
 

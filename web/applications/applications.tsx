@@ -1,10 +1,11 @@
+import { hasEnded } from '../../lib/protocol/application-state.ts';
 import type { ApplicationReport } from '../../lib/protocol/messages.ts';
 import { address, adjust, here, paths, useParameter } from '../data/address.ts';
 import { useCell } from '../data/cell.ts';
 import { summary, useLive, useNow } from '../data/live.ts';
 import { counted, duration, moment, queueTitle, sum } from '../format.ts';
 import { Choices, Pager, Search, usePageIndex } from '../parts/controls.tsx';
-import { ApplicationLink, hasEnded, Progress, QueueLink, Reasons, Standing } from '../parts/marks.tsx';
+import { ApplicationLink, Progress, QueueLink, Reasons, Standing } from '../parts/marks.tsx';
 import { Empty, Table, Unavailable, View } from '../parts/view.tsx';
 
 const PAGE_SIZE = 50;

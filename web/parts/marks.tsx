@@ -1,9 +1,11 @@
 // The small things that look the same in every view. None relies on its colour alone.
+
 import type { ComponentChildren } from 'preact';
+import { hasEnded } from '../../lib/protocol/application-state.ts';
 import type { ApplicationReport, Reason } from '../../lib/protocol/messages.ts';
 import { paths } from '../data/address.ts';
 import { summary } from '../data/live.ts';
-import { percent, queueTitle, words } from '../format.ts';
+import { percent, percentDone, queueTitle, words } from '../format.ts';
 
 export type Tone = 'good' | 'busy' | 'warn' | 'bad' | 'quiet';
 
@@ -33,8 +35,6 @@ export function Badge({ tone, hint, children }: { tone: Tone; hint?: string; chi
     </span>
   );
 }
-
-export const hasEnded = ({ state }: ApplicationReport): boolean => ['FINISHED', 'FAILED', 'KILLED'].includes(state);
 
 function standingOf(application: ApplicationReport): [string, Tone] {
   const { state, finalStatus } = application;
@@ -71,7 +71,7 @@ export function Progress({ application }: { application: ApplicationReport }) {
   return (
     <span class="progress">
       <Meter part={fraction} whole={1} tone={tone} />
-      {Math.floor(100 * fraction)}%
+      {percentDone(fraction)}
     </span>
   );
 }
