@@ -16,7 +16,9 @@ export class AwakeClock {
   }
 
   tick(nowMs: number): void {
-    this.awakeMs += Math.min(Math.max(nowMs - this.lastTickMs, 0), 2 * this.tickMs);
+    const passedMs = Math.max(nowMs - this.lastTickMs, 0);
+    // This late, it was suspended, and can have run for no more than one tick before that.
+    this.awakeMs += passedMs > 2 * this.tickMs ? this.tickMs : passedMs;
     this.lastTickMs = nowMs;
   }
 
