@@ -4,7 +4,7 @@ import { canAccess, sharesOf } from '../../../lib/queues/shares.ts';
 import { NOTHING, plus, type Resource, resource, tally } from '../../../lib/resources.ts';
 import { smaller, userBasis, userCapOf } from './limits.ts';
 import { newLine, reload } from './line.ts';
-import type { Account, Partition, Queue, Rules } from './model.ts';
+import type { Account, Node, NodeTraits, Partition, Queue, Rules } from './model.ts';
 import { NodeIndex } from './node-index.ts';
 import { compareArrivals } from './ordering.ts';
 import { SortedList } from './sorted-list.ts';
@@ -85,6 +85,28 @@ export function newPartition(label: string, queues: Iterable<Queue>): Partition 
     dirty: false,
     epoch: 0,
     visits: { queues: 0, demands: 0 },
+  };
+}
+
+/** It has no room until it is offered. `sequence` places it among the nodes that wait for a grant. */
+export function newNode(traits: NodeTraits, partition: Partition, sequence: number): Node {
+  const { name, rack, attributes, localStorage, logStorage } = traits;
+  return {
+    name,
+    rack,
+    attributes,
+    localStorage,
+    logStorage,
+    partition,
+    total: resource(),
+    free: tally(),
+    masters: resource(),
+    allocations: [],
+    open: false,
+    takesOne: false,
+    reservation: undefined,
+    lastGrant: sequence,
+    indexSlot: -1,
   };
 }
 

@@ -1,6 +1,6 @@
 import type { Policy } from '../../../lib/policy.ts';
 import type { SchedulerConfig } from '../../../lib/queues/queue-config.ts';
-import { addTo, plus, type Resource, resource, takeFrom, tally } from '../../../lib/resources.ts';
+import { addTo, plus, type Resource, takeFrom, tally } from '../../../lib/resources.ts';
 import { Allocations } from './allocations.ts';
 import { Backlog } from './backlog.ts';
 import { postAdmittedMaster, postAllocation, unreserve } from './books.ts';
@@ -8,7 +8,7 @@ import { CALCULATORS } from './calculator.ts';
 import { noteIdleOffers, noteOffer } from './hadoop/last-offer.ts';
 import { reweigh, wakeAll } from './line.ts';
 import type { Allocation, Demand, Node, NodeTraits, Partition, Queue, Request, Rules, Tenant, Want } from './model.ts';
-import { accountOf, buildAccounts, buildQueues, newPartition, shareOut } from './partitions.ts';
+import { accountOf, buildAccounts, buildQueues, newNode, newPartition, shareOut } from './partitions.ts';
 import { Pass } from './pass.ts';
 import { lodge, withdraw } from './requests.ts';
 import { removeFrom } from './sorted-list.ts';
@@ -72,7 +72,7 @@ export class Scheduler {
   /** Adds a node, or changes one. Its containers' usage follows it to a new partition. */
   offerNode({ label, total, ...traits }: NodeOffer): void {
     const partition = this.partition(label);
-    const node = this.nodes.get(traits.name) ?? this.newNode(traits, partition);
+    const node = this.nodes.get(traits.name) ?? newNode(traits, partition, ++this.sequence);
     if (this.nodes.has(node.name)) this.unplug(node);
     Object.assign(node, traits, { partition, total, free: tally(total) });
     this.nodes.set(node.name, node);
@@ -355,26 +355,6 @@ export class Scheduler {
     partition.reshaped = false;
     partition.dirty = true;
     this.backlog.prompt();
-  }
-
-  private newNode({ name, rack, attributes, localStorage, logStorage }: NodeTraits, partition: Partition): Node {
-    return {
-      name,
-      rack,
-      attributes,
-      localStorage,
-      logStorage,
-      partition,
-      total: resource(),
-      free: tally(),
-      masters: resource(),
-      allocations: [],
-      open: false,
-      takesOne: false,
-      reservation: undefined,
-      lastGrant: ++this.sequence,
-      indexSlot: -1,
-    };
   }
 
   private unplug(node: Node): void {
