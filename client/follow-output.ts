@@ -72,7 +72,7 @@ const silenceOf = ({ container }: Source): Reason => explain({ code: 'NODE_SILEN
 export class OutputFollower<File extends string = OutputFile> {
   private readonly sources = new Map<string, Source>();
   private readonly copied = new Set<string>();
-  private readonly copies = new Set<Promise<void>>();
+  private readonly copies = new Map<string, Promise<void>>();
   /** By node. */
   private readonly failingSinceMs = new Map<string, number>();
   private readonly inTurn;
@@ -109,6 +109,11 @@ export class OutputFollower<File extends string = OutputFile> {
     }
   }
 
+  /** Resolves once the output of a container that has ended has been handed over, and at once for any other. */
+  async restOf(containerId: string): Promise<void> {
+    if (this.sources.get(containerId)?.ended) await this.copies.get(containerId);
+  }
+
   /** Call once no more updates will come. Resolves when all that can be copied has been. */
   async drain(): Promise<void> {
     for (const source of this.sources.values()) {
@@ -116,7 +121,7 @@ export class OutputFollower<File extends string = OutputFile> {
       source.orphaned = true;
       this.noticeEnd(source);
     }
-    await Promise.all(this.copies);
+    await Promise.all(this.copies.values());
   }
 
   close(): void {
@@ -134,9 +139,9 @@ export class OutputFollower<File extends string = OutputFile> {
       await this.sink.outputEnded(source.container, loss);
       this.copied.add(id);
       this.sources.delete(id);
-      this.copies.delete(copy);
+      this.copies.delete(id);
     });
-    this.copies.add(copy);
+    this.copies.set(id, copy);
   }
 
   /** What is left is fetched by a plain read, since a stream that follows might never end. */

@@ -8,7 +8,7 @@ export interface JobListener extends OutputSink {
   report(application: ApplicationReport): void;
   /** Comes at each change of a container. */
   container?(container: ContainerReport): void;
-  /** Each event comes once. */
+  /** Each event comes once, in order. One about an attempt that has ended comes after that attempt's output. */
   event(event: JobEvent): void;
 }
 
@@ -26,6 +26,7 @@ export async function followJob(
   patience.signal?.addEventListener('abort', close);
   let last: ApplicationReport | undefined;
   let nextEvent = 0;
+  let told = Promise.resolve();
   try {
     for await (const { application, containers, events } of client.watch(applicationId, patience)) {
       for (const container of containers) {
@@ -34,12 +35,13 @@ export async function followJob(
       }
       if (application) listener.report(application);
       for (const event of events) {
-        if (event.index >= nextEvent) listener.event(event);
-        nextEvent = Math.max(nextEvent, event.index + 1);
+        if (event.index < nextEvent) continue;
+        nextEvent = event.index + 1;
+        told = told.then(() => output.restOf(event.containerId)).then(() => listener.event(event));
       }
       last = application ?? last;
     }
-    await output.drain();
+    await Promise.all([output.drain(), told]);
     return last ?? (await client.applications.getApplication({ applicationId }));
   } finally {
     patience.signal?.removeEventListener('abort', close);

@@ -119,7 +119,7 @@ async function setUp() {
     const patience = { patienceMs, onOutage: () => seen.outages++ };
     return followJob(client, 'app', listener, patience, { ...OUTPUT_LIMITS, pollMs: 20, ...limits });
   };
-  return { manager, client, seen, follow };
+  return { manager, client, listener, seen, follow };
 }
 
 test('short tasks cost one call if they printed, and none if they did not', async () => {
@@ -132,6 +132,24 @@ test('short tasks cost one call if they printed, and none if they did not', asyn
   await done;
   expect(manager.reads).toEqual([{ containerId: 'c7', follow: false }]);
   expect(seen.output).toEqual({ c7: 'seven\n' });
+});
+
+test("an attempt's failure is told after its last words, and later events keep their order", async () => {
+  const { manager, listener, seen, follow } = await setUp();
+  listener.event = ({ index }) => seen.events.push([index, seen.output.failed]);
+  manager.print('running', '');
+  manager.print('failed', 'last words');
+  manager.end('failed');
+  manager.events = ['failed', 'running'].map((containerId, index) => JobEvent.create({ index, containerId }));
+  const done = follow();
+  await expect.poll(() => seen.events).toHaveLength(2);
+  expect(seen.events).toEqual([
+    [0, 'last words'],
+    [1, 'last words'],
+  ]);
+  manager.end('running');
+  manager.finish();
+  await done;
 });
 
 test('after a run of silent tasks the next is left alone, until one prints', async () => {
