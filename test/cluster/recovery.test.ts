@@ -126,11 +126,17 @@ test('a node that was declared lost kills its stale containers on return, whethe
   onTestFinished(() => own.stop());
   const job = await startJob(own);
   const [paused, killed] = ['n1', 'n2', 'n3'].filter((name) => name !== job.master.node);
-  const stale = job.starts().filter(({ node }) => node !== job.master.node);
-  expect(new Set(stale.map(({ node }) => node))).toEqual(new Set([paused, killed]));
-  process.kill(own.file.pids[paused], 'SIGSTOP');
-  own.crash(killed);
-  await expect.poll(job.runningPids).toHaveLength(TASKS + stale.length);
+  const stale = [];
+  async function lose(name, fault) {
+    const onIt = job.starts().filter(({ node }) => node === name);
+    expect(onIt).not.toEqual([]);
+    stale.push(...onIt);
+    fault();
+    await expect.poll(job.runningPids).toHaveLength(TASKS + stale.length);
+  }
+  // In turn, or a rerun could be sent to the paused node just before it is lost, and start there when it wakes.
+  await lose(paused, () => process.kill(own.file.pids[paused], 'SIGSTOP'));
+  await lose(killed, () => own.crash(killed));
 
   process.kill(own.file.pids[paused], 'SIGCONT');
   await own.succeed('up', '--detach');
