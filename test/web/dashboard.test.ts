@@ -154,6 +154,15 @@ test('a log grows live, a link shows the same to someone else, and Kill ends the
   expect(readFileSync(await download.path(), 'utf8')).toContain('first\nzweite Größe\n');
 });
 
+test("a node's page calls a map what its job's page does", async () => {
+  const { id } = await cluster.json('jar', 'tests.jar', 'sleep', '-m', '1', '-r', '0', '-mt', '100000', '--detach');
+  onTestFinished(() => cluster.json('application', '-kill', id));
+  const page = await open(`/cluster/app/${id}`);
+  await link(page.getByRole('row', { name: /Map 0/ }), /^h\d$/).click();
+  await expect.poll(() => panel(page, 'Containers').innerText()).toContain('Map 0');
+  expect(page.url()).toContain('/cluster/node/');
+});
+
 test('a reader without a token sees shares and reasons, but nothing that changes the cluster', async () => {
   const job = await holdingJob(cluster, 18, { name: 'too wide' });
   await job.untilRunning(15);

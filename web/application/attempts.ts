@@ -19,7 +19,7 @@ export function outcomeOf({ state, exitStatus }: ContainerBrief): Outcome {
   return hasFailed({ state, exitStatus }) ? 'Failed' : 'Stopped';
 }
 
-export function attemptName({ id, tag, isAppMaster }: ContainerBrief, applicationType?: string): string {
+export function attemptName({ id, tag, isAppMaster }: ContainerBrief, applicationType: string): string {
   if (isAppMaster) return 'AppMaster';
   const parts = parseTaskAttemptId(tag);
   if (!parts) return tag || `Container ${Number(id.slice(id.lastIndexOf('_') + 1))}`;

@@ -16,7 +16,7 @@ function Containers({ containers }: { containers: readonly PlacedContainer[] }) 
     <>
       <Table columns={['Application', 'Container', 'Queue', 'Size', 'Storage', 'Started']}>
         {shown.map(
-          ({ container, applicationId, applicationName, queue }) =>
+          ({ container, applicationId, applicationName, applicationType, queue }) =>
             container && (
               <tr key={container.id}>
                 <td>
@@ -24,7 +24,7 @@ function Containers({ containers }: { containers: readonly PlacedContainer[] }) 
                 </td>
                 <td>
                   <a href={`${paths.application(applicationId)}?container=${container.id}`} title={container.id}>
-                    {attemptName(container)}
+                    {attemptName(container, applicationType)}
                   </a>
                 </td>
                 <td>

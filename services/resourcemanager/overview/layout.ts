@@ -95,6 +95,7 @@ export function nodeDetail(state: State, name: string, shown: Disclosure): NodeD
       container: { ...shown.container(report), note: undefined },
       applicationId: record.id,
       applicationName: submission.name,
+      applicationType: submission.type,
       queue: record.queue,
     })),
     listedBy: [...state.unfinished].flatMap(({ record }) => (record.blacklistedNodes.includes(name) ? record.id : [])),
