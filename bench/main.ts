@@ -1,11 +1,12 @@
 // Usage: npm run bench -- [NAME...] [--scale 0.05] [--no-peers]
 import { readdirSync } from 'node:fs';
-import { availableParallelism, constants, cpus } from 'node:os';
+import { availableParallelism, cpus } from 'node:os';
 import { basename } from 'node:path';
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { print } from '../cli/output.ts';
 import { messageOf } from '../lib/reasons/reasons.ts';
 import type { Benchmark, Options } from './measure.ts';
+import { exitOnSignals } from './scratch.ts';
 
 const FOLDER = new URL('benchmarks/', import.meta.url);
 /** What runs when no name is given. */
@@ -15,10 +16,7 @@ const SUITE = ['scheduler', 'resourcemanager', 'job', 'containers', 'wordcount',
 delete process.env.NODE_EXTRA_CA_CERTS;
 delete process.env.NODE_OPTIONS;
 
-// Ending by a signal would skip the handlers of 'exit', which clean up.
-for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-  process.on(signal, () => process.exit(128 + constants.signals[signal]));
-}
+exitOnSignals();
 
 function parseScale(text: string): number {
   const scale = Number(text);

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { constants, tmpdir } from 'node:os';
 import { join } from 'node:path';
 
 type Undo = () => unknown;
@@ -11,6 +11,13 @@ export interface Scratch {
   folder(name: string): string;
   /** `stop` is awaited at the end. If this process exits first, only what it does at once gets done. */
   atEnd(stop: Undo): void;
+}
+
+/** Ending by a signal would skip the handlers of 'exit', which clean up. */
+export function exitOnSignals(): void {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(signal, () => process.exit(128 + constants.signals[signal]));
+  }
 }
 
 /** Its stdin ends when this process does. It comes back, because a daemon may still write as it stops. */

@@ -1,12 +1,10 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { shellSubmission } from '../../client/shell-job.ts';
 import { Configuration } from '../../lib/config/configuration.ts';
 import { EtcdServer } from '../ha/etcd-server.ts';
 import { HaCluster } from '../ha/ha-cluster.ts';
 import { type Benchmark, median, verdict } from '../measure.ts';
+import { withScratch } from '../scratch.ts';
 
 const ROUNDS = 5;
 const AIM_SECONDS = 10;
@@ -29,11 +27,12 @@ async function secondsToFailOver(cluster: HaCluster, signal: NodeJS.Signals): Pr
 
 export const benchmark: Benchmark = {
   about: 'from a fault of the active ResourceManager to the end of a new one-task job (needs etcd on PATH)',
-  async run() {
-    const etcd = await EtcdServer.start();
-    const root = mkdtempSync(join(tmpdir(), 'heddle-bench-'));
-    const cluster = await HaCluster.plan(root, { 'heddle.etcd.endpoints': etcd.endpoints.join() });
-    try {
+  run: () =>
+    withScratch(async (scratch) => {
+      const etcd = await EtcdServer.start();
+      scratch.atEnd(() => etcd.stop());
+      const cluster = await HaCluster.plan(scratch.folder('ha'), { 'heddle.etcd.endpoints': etcd.endpoints.join() });
+      scratch.atEnd(() => cluster.stop());
       const lines = [];
       for (const [name, signal] of Object.entries(FAULTS)) {
         const times: number[] = [];
@@ -44,11 +43,8 @@ export const benchmark: Benchmark = {
           `${name}: ${typical} s (${least} to ${most}); the aim of under ${AIM_SECONDS} s is ${verdict(isMet)}`,
         );
       }
-      return lines;
-    } finally {
+      // While etcd is up, so that the leader can hand over.
       await cluster.stop();
-      await etcd.stop();
-      rmSync(root, { recursive: true, force: true });
-    }
-  },
+      return lines;
+    }),
 };

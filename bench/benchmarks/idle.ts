@@ -4,6 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { readClusterFile } from '../../client/connection.ts';
 import { type LocalCluster, startCluster } from '../../client/start-cluster.ts';
 import { allProcesses, HAS_PROC, readText } from '../../lib/system/processes.ts';
+import { residentByProc } from '../../services/nodemanager/limits/usage.ts';
 import { type Benchmark, describe, judge, resultOf, rounded, scaled, typical, verdict } from '../measure.ts';
 import { heddle } from '../programs.ts';
 import { Scrape } from '../scrape.ts';
@@ -43,7 +44,7 @@ class Watched {
 }
 
 const sum = (figures: readonly number[]) => figures.reduce((total, figure) => total + figure, 0);
-const residentMb = (pid: number) => Number(/VmRSS:\s*(\d+)/.exec(readText(`/proc/${pid}/status`))?.[1]) / 1024;
+const residentMb = (pid: number) => residentByProc(pid) / 2 ** 20;
 const cpuMs = (pid: number) =>
   sum(
     readdirSync(`/proc/${pid}/task`).map((id) => Number.parseInt(readText(`/proc/${pid}/task/${id}/schedstat`), 10)),

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { type Plan, planCluster } from '../../cli/local/plan.ts';
@@ -13,6 +13,7 @@ import { nodeManagerKeys } from '../../lib/config/keys/nodemanager.ts';
 import { resourceManagerKeys } from '../../lib/config/keys/resourcemanager.ts';
 import { silentLog } from '../../lib/log.ts';
 import { HAS_PROC } from '../../lib/system/processes.ts';
+import { residentByProc } from '../../services/nodemanager/limits/usage.ts';
 import { Journal } from '../../services/nodemanager/state/journal.ts';
 import { type Benchmark, verdict } from '../measure.ts';
 
@@ -78,10 +79,8 @@ async function runJobs(client: HeddleClient, count: number, afterEach: () => voi
 
 function sample(home: string, { directory, stateDirectory, nodes }: Plan): Sample {
   const pids = readClusterFile(home)?.pids ?? {};
-  const proc = (name: string, leaf: string) => `/proc/${pids[name]}/${leaf}`;
-  const residentMb = (name: string) =>
-    Number(/VmRSS:\s*(\d+)/.exec(readFileSync(proc(name, 'status'), 'utf8'))?.[1]) / 1024;
-  const descriptors = (name: string) => readdirSync(proc(name, 'fd')).length;
+  const residentMb = (name: string) => residentByProc(Number(pids[name])) / 2 ** 20;
+  const descriptors = (name: string) => readdirSync(`/proc/${pids[name]}/fd`).length;
   const rootOf = (name: string) => join(directory, 'nodes', name);
   const ofNodes = (measure: (name: string) => number) => Math.max(...nodes.map(({ name }) => measure(name)));
   return {

@@ -20,6 +20,8 @@ const cpuSeconds = (span: Span) => grown(span, 'process_cpu_seconds_total');
 const residentKb = (span: Span) => grown(span, 'process_resident_memory_bytes') / 1000;
 const ended = (span: Span) => grown(span, 'heddle_containers_ended_total');
 const seconds = ([before, after]: Span) => (after.takenMs - before.takenMs) / 1000;
+/** At a small scale, there may have been none. */
+const each = (total: number, count: number) => (count > 0 ? rounded(total / count) : 'unmeasured');
 
 export const benchmark: Benchmark = {
   about: 'one ResourceManager, with tokens and its store, under 5,000 simulated nodes that each have a connection',
@@ -39,15 +41,15 @@ export const benchmark: Benchmark = {
       const history: Span = [at['first nodes'], at.history];
       const joined = grown(joining, 'heddle_nodes');
       const idleShare = cpuSeconds(idle) / seconds(idle);
-      const perContainer = (cpuSeconds(whole) - idleShare * seconds(whole)) / ended(whole);
-      const perJoined = (total: number) => (joined > 0 ? rounded(total / joined) : 'unmeasured');
+      const busySeconds = cpuSeconds(whole) - idleShare * seconds(whole);
+      const perJoined = (total: number) => each(total, joined);
       return [
         ...againstTargets(shape, rounds, whole, await rejoinings()),
         'Unit costs, in CPU and in growth of resident memory:',
         `  an idle node: ${rounded((1e6 * idleShare) / shape.nodes)} µs a second, ${perJoined(residentKb([at.history, at.idled]))} KB`,
         `  a node's registration: ${perJoined(1000 * cpuSeconds(joining))} ms`,
-        `  a container, beyond the idle nodes: ${rounded(1e6 * perContainer)} µs`,
-        `  a container's record, while its application runs: ${rounded(residentKb(whole) / ended(whole))} KB`,
+        `  a container, beyond the idle nodes: ${each(1e6 * busySeconds, ended(whole))} µs`,
+        `  a container's record, while its application runs: ${each(residentKb(whole), ended(whole))} KB`,
         `  an application that starts and ends: ${rounded((1000 * cpuSeconds(history)) / shape.finished)} ms, ${rounded(residentKb(history) / shape.finished)} KB`,
       ];
     };

@@ -1,10 +1,10 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Report } from '../../cli/simulate/report.ts';
 import { EXECUTABLE } from '../../client/start-cluster.ts';
 import { type Benchmark, verdict } from '../measure.ts';
 import { node } from '../programs.ts';
+import { withScratch } from '../scratch.ts';
 import { writeDay } from '../workloads/simulated-day.ts';
 
 const NODES = 1000;
@@ -17,9 +17,9 @@ process.on('exit', () => appendFileSync(process.env.USAGE_FILE, JSON.stringify(p
 
 export const benchmark: Benchmark = {
   about: '`heddle simulate` of a day of 1,000 nodes, 10,000 jobs and a million containers',
-  async run() {
-    const folder = mkdtempSync(join(tmpdir(), 'heddle-bench-'));
-    try {
+  run: () =>
+    withScratch(async (scratch) => {
+      const folder = scratch.folder('day');
       const environment = { ...process.env, USAGE_FILE: join(folder, 'usage.json') };
       const preload = ['--import', `data:text/javascript,${encodeURIComponent(RECORD_USAGE)}`];
       const command = [EXECUTABLE, 'simulate', folder, writeDay(folder, NODES), '--json'];
@@ -42,8 +42,5 @@ export const benchmark: Benchmark = {
         `${seconds} s (${cpuSeconds} s of CPU); the aim of under ${MOST_SECONDS} s is ${verdict(seconds < MOST_SECONDS)}`,
         `${peakMb} MB resident at the peak; the aim of under ${MOST_MB} MB is ${verdict(peakMb < MOST_MB)}`,
       ];
-    } finally {
-      rmSync(folder, { recursive: true });
-    }
-  },
+    }),
 };

@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { table } from '../../cli/output.ts';
-import { Soak } from '../../sim/hunt/soak.ts';
+import { Soak } from '../../sim/soak.ts';
 import { type Benchmark, verdict } from '../measure.ts';
 
 const JOBS = 20_000;

@@ -1,6 +1,7 @@
 // Usage: npm run big-cluster -- [SECONDS [SCALE]]. Holds the benchmarks' big cluster up, to look at or to profile.
 import { setTimeout } from 'node:timers/promises';
 import { print, say } from '../../cli/output.ts';
+import { exitOnSignals } from '../scratch.ts';
 import { withBigCluster } from './big-cluster.ts';
 import { SHAPE, shrunk } from './shape.ts';
 
@@ -10,6 +11,7 @@ if (!(seconds > 0 && seconds <= 600 && scale > 0)) {
   process.exit(2);
 }
 
+exitOnSignals();
 await withBigCluster(shrunk(SHAPE, scale), async ({ address, web, token, node, application, scrape }) => {
   print(
     `${web}/cluster#token=${token}`,

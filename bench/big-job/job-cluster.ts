@@ -1,10 +1,6 @@
 // A real ResourceManager and real AppMasters, with nodes that this process plays over gRPC. Their tasks end at once.
 
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { HeddleClient } from '../../client/client.ts';
-import { EXECUTABLE } from '../../client/start-cluster.ts';
 import type { Cancel } from '../../lib/clock.ts';
 import { parseTaskAttemptId } from '../../lib/ids.ts';
 import { silentLog } from '../../lib/log.ts';
@@ -21,11 +17,10 @@ import { resource } from '../../lib/resources.ts';
 import { RpcChannel } from '../../lib/rpc/client.ts';
 import { RpcServer } from '../../lib/rpc/server.ts';
 import { systemClock as clock } from '../../lib/system/clock.ts';
-import { adminTokenFile, nodeTokenFile } from '../../lib/system/credentials.ts';
-import { freePorts } from '../../parity/free-ports.ts';
 import { nodeOperations } from '../../services/nodemanager/operations/operations.ts';
 import { SimulatedNode } from '../../sim/node.ts';
-import { Daemon, until } from '../daemon.ts';
+import { type LoneManager, startLoneManager } from '../lone-manager.ts';
+import { type Scratch, withScratch } from '../scratch.ts';
 import { CRASH_SIGNAL, startMaster, type Usage } from './master-process.ts';
 
 const SLOTS_PER_NODE = 32;
@@ -48,24 +43,23 @@ interface Run {
 }
 
 export class JobCluster {
-  private readonly home = mkdtempSync(join(tmpdir(), 'heddle-big-job-'));
-  private readonly closers: (() => void)[] = [];
-  private address = '';
   private current: Run = { masters: [], tasksLeft: 0, replacesMasterAt: undefined, reducers: [] };
 
+  private constructor(
+    private readonly scratch: Scratch,
+    private readonly manager: LoneManager,
+  ) {}
+
   /** Builds the cluster, lends it to `use`, and removes it. */
-  static async with<Result>(nodes: number, use: (cluster: JobCluster) => Promise<Result>): Promise<Result> {
-    const cluster = new JobCluster();
-    const remove = () => cluster.remove();
-    const abandon = () => process.exit(1);
-    process.once('exit', remove).once('SIGINT', abandon).once('SIGTERM', abandon);
-    try {
-      await cluster.start(nodes);
-      return await use(cluster);
-    } finally {
-      process.off('exit', remove).off('SIGINT', abandon).off('SIGTERM', abandon);
-      remove();
-    }
+  static with<Result>(nodes: number, use: (cluster: JobCluster) => Promise<Result>): Promise<Result> {
+    return withScratch(async (scratch) => {
+      const manager = await startLoneManager(scratch);
+      const cluster = new JobCluster(scratch, manager);
+      const channel = new RpcChannel('ResourceManager', manager.address);
+      scratch.atEnd(() => channel.close());
+      await Promise.all(Array.from({ length: nodes }, (_, index) => cluster.addNode(`node-${index}`, channel)));
+      return use(cluster);
+    });
   }
 
   /** The time from submission to the end, and what each AppMaster used. One is stopped with `replacesMasterAt` tasks left. */
@@ -73,7 +67,7 @@ export class JobCluster {
     const { shell, mapReduce } = submission.job ?? {};
     const tasksLeft = shell?.taskCount ?? mapReduce?.mapCount ?? 0;
     this.current = { masters: [], tasksLeft, replacesMasterAt, reducers: [] };
-    const client = new HeddleClient({ address: this.address, token: this.tokenIn(adminTokenFile) });
+    const client = new HeddleClient({ address: this.manager.address, token: this.manager.adminToken });
     try {
       const startMs = performance.now();
       const maxAttempts = replacesMasterAt === undefined ? 1 : 2;
@@ -89,32 +83,15 @@ export class JobCluster {
     }
   }
 
-  private async start(nodes: number): Promise<void> {
-    const [address = '', webAddress = ''] = (await freePorts(2)).map((port) => `127.0.0.1:${port}`);
-    this.address = address;
-    const flags = [`-Dyarn.resourcemanager.address=${address}`, `-Dyarn.resourcemanager.webapp.address=${webAddress}`];
-    const env = { PATH: process.env.PATH, HEDDLE_HOME: this.home };
-    const manager = new Daemon(process.execPath, [EXECUTABLE, 'resourcemanager', ...flags], { cwd: this.home, env });
-    this.closers.push(() => manager.signal('SIGKILL'));
-    manager.start();
-    await until(
-      'the ResourceManager',
-      async () => !manager.isRunning || (await fetch(`http://${webAddress}/health`)).ok,
-    );
-    if (!manager.isRunning) throw new Error(`The ResourceManager did not start:\n${manager.output}`);
-    const channel = new RpcChannel('ResourceManager', address);
-    this.closers.push(() => channel.close());
-    await Promise.all(Array.from({ length: nodes }, (_, index) => this.addNode(`node-${index}`, channel)));
-  }
-
   /** Resolves once it is registered. */
   private async addNode(name: string, channel: RpcChannel): Promise<void> {
     let node: SimulatedNode;
     const machine = NodeDescription.create({ name, resource: resource(SLOTS_PER_NODE * 1024, SLOTS_PER_NODE) });
-    const token = this.tokenIn(nodeTokenFile);
+    const token = this.manager.nodeToken;
     const { checkViewer } = channel.stub(CallersDefinition, token);
     const operations = nodeOperations(machine, () => node.runtime, false, checkViewer);
     const server = new RpcServer(operations, silentLog);
+    this.scratch.atEnd(() => server.close());
     const port = await server.listen({ address: { host: '127.0.0.1', port: 0 }, key: name, allowsPlaintext: false });
     const description = { ...machine, address: `127.0.0.1:${port}` };
     const { heartbeat } = channel.stub(ResourceTrackerDefinition, token);
@@ -128,10 +105,7 @@ export class JobCluster {
           },
         });
       node = new SimulatedNode({ description, clock, dial, run: this.runContainer, keepsRecords: false });
-      this.closers.push(
-        () => server.close(),
-        () => node.crash(),
-      );
+      this.scratch.atEnd(() => node.crash());
     });
   }
 
@@ -142,7 +116,8 @@ export class JobCluster {
   ): Cancel => {
     const { masters, reducers } = this.current;
     if (start.grant?.isAppMaster) {
-      const master = startMaster(start, this.address, this.home);
+      const master = startMaster(start, this.manager.address, this.scratch.folder('logs'));
+      this.scratch.atEnd(() => master.kill());
       masters.push(master);
       void master.ended.then(({ code }) => exit(code));
       return () => master.kill('SIGTERM');
@@ -163,14 +138,4 @@ export class JobCluster {
     });
     return () => {};
   };
-
-  private tokenIn(file: typeof adminTokenFile): string {
-    return readFileSync(file(join(this.home, 'resourcemanager')), 'utf8').trim();
-  }
-
-  private remove(): void {
-    for (const { kill } of this.current.masters) kill();
-    for (const close of this.closers.splice(0).reverse()) close();
-    rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
-  }
 }

@@ -1,7 +1,6 @@
 // The real AppMaster, started by its submission's own command, and what it used.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { EXECUTABLE } from '../../client/start-cluster.ts';
@@ -19,12 +18,12 @@ const PRELUDE = `
   process.on('exit', () => console.log(JSON.stringify(process.resourceUsage())));
   process.on('${CRASH_SIGNAL}', () => process.exit(1));`;
 
-export function startMaster({ grant, spec }: ContainerStart, resourceManager: string, home: string) {
+export function startMaster({ grant, spec }: ContainerStart, resourceManager: string, logDirectory: string) {
   const env = {
     ...spec?.literalEnvironment,
     CONTAINER_ID: grant?.containerId,
     NM_HOST: grant?.node,
-    LOG_DIRS: mkdtempSync(join(home, 'logs-')),
+    LOG_DIRS: logDirectory,
     HEDDLE_RM: resourceManager,
     HEDDLE_NODE: process.execPath,
     HEDDLE_APPMASTER: join(EXECUTABLE, '../appmaster.js'),

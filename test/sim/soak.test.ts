@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Soak } from '../../sim/hunt/soak.ts';
+import { Soak } from '../../sim/soak.ts';
 
 test('memory, the store and the nodes keep nothing for each job that has been pruned', { timeout: 60_000 }, () => {
   const soak = new Soak(120_000, { 'yarn.resourcemanager.max-completed-applications': '20' });

@@ -1,10 +1,10 @@
 // A long stream of short jobs on one cluster that is never restarted, to show whatever grows without bound.
-import { shellSubmission } from '../../client/shell-job.ts';
-import { Configuration } from '../../lib/config/configuration.ts';
-import { resource } from '../../lib/resources.ts';
-import { endFor } from '../../services/resourcemanager/core/applications/endings.ts';
-import { findApplication } from '../../services/resourcemanager/core/applications/find.ts';
-import { SimulatedCluster } from '../cluster.ts';
+import { shellSubmission } from '../client/shell-job.ts';
+import { Configuration } from '../lib/config/configuration.ts';
+import { resource } from '../lib/resources.ts';
+import { endFor } from '../services/resourcemanager/core/applications/endings.ts';
+import { findApplication } from '../services/resourcemanager/core/applications/find.ts';
+import { SimulatedCluster } from './cluster.ts';
 
 const NODES = ['n1', 'n2', 'n3'];
 const TASK_MS = 200;
