@@ -1,4 +1,4 @@
-import { ExitStatus, endedByCluster } from '../protocol/exit-status.ts';
+import { type Exit, ExitStatus, endedAsMeant, endedByCluster } from '../protocol/exit-status.ts';
 import type { MetricSample } from '../protocol/messages.ts';
 import { type Labels, sample } from './metric.ts';
 
@@ -6,8 +6,8 @@ import { type Labels, sample } from './metric.ts';
 export class Endings {
   private readonly counts = { succeeded: 0, failed: 0, over_limit: 0, stopped: 0, preempted: 0, aborted: 0 };
 
-  add(exitStatus: number): void {
-    this.counts[outcomeOf(exitStatus)]++;
+  add(exit: Exit): void {
+    this.counts[outcomeOf(exit)]++;
   }
 
   samples(labels: Labels = {}): MetricSample[] {
@@ -15,8 +15,8 @@ export class Endings {
   }
 }
 
-function outcomeOf(exitStatus: number) {
-  switch (exitStatus) {
+function outcomeOf(exit: Exit) {
+  switch (exit.exitStatus) {
     case ExitStatus.SUCCESS:
       return 'succeeded';
     case ExitStatus.PREEMPTED:
@@ -26,8 +26,8 @@ function outcomeOf(exitStatus: number) {
       return 'over_limit';
     case ExitStatus.KILLED_BY_APPMASTER:
     case ExitStatus.KILLED_AFTER_APP_COMPLETION:
-      return 'stopped';
+      return endedAsMeant(exit) ? 'stopped' : 'failed';
     default:
-      return endedByCluster(exitStatus) ? 'aborted' : 'failed';
+      return endedByCluster(exit.exitStatus) ? 'aborted' : 'failed';
   }
 }

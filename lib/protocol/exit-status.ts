@@ -39,10 +39,19 @@ export const ORDERLY_ABORTS = {
   applicationEnded: 'Container of a completed application',
 } as const;
 
+export interface Exit {
+  exitStatus: number;
+  diagnostics: string;
+}
+
+/** As in YARN, a task that hung has the status of one that its AppMaster had no use for, so its wording decides. */
+const isOrderly = ({ exitStatus, diagnostics }: Exit): boolean =>
+  ORDERLY_ENDINGS.has(exitStatus) && !/^AttemptID:.* Timed out after /.test(diagnostics);
+
 /** It succeeded, or its application had no more use for it. */
-export const endedAsMeant = ({ exitStatus, diagnostics }: { exitStatus: number; diagnostics: string }): boolean =>
-  ORDERLY_ENDINGS.has(exitStatus) || Object.values<string>(ORDERLY_ABORTS).includes(diagnostics);
+export const endedAsMeant = (exit: Exit): boolean =>
+  isOrderly(exit) || Object.values<string>(ORDERLY_ABORTS).includes(exit.diagnostics);
 
 /** By its own doing. One that was preempted, or lost with its node, has not failed. */
-export const hasFailed = ({ state, exitStatus }: { state: string; exitStatus: number }): boolean =>
-  state === 'COMPLETE' && !ORDERLY_ENDINGS.has(exitStatus) && !endedByCluster(exitStatus);
+export const hasFailed = (container: Exit & { state: string }): boolean =>
+  container.state === 'COMPLETE' && !isOrderly(container) && !endedByCluster(container.exitStatus);

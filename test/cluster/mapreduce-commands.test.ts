@@ -142,6 +142,8 @@ test('an attempt that hangs is timed out, and the next one finishes the job', as
   );
   expect(status, stderr).toBe(0);
   expect(stderr).toMatch(/^Map 0, attempt 1, failed on n\d with exit code -105: .*mapreduce.task.timeout/m);
+  const failed = await cluster.succeed('logs', /application_\d+_\d+/.exec(stderr)[0], '--failed');
+  expect(new Set(failed.match(/_m_\d+_\d+/g))).toEqual(new Set(['_m_000000_0']));
   // The first attempt had read all its input.
   expect(stderr).not.toMatch(/map 100%.*failed on/s);
   expect(readOutput(at('hung'))).toEqual({ _SUCCESS: '', 'part-00000': TEXT.replaceAll('\n', '\t\n') });

@@ -13,10 +13,10 @@ export const OUTCOME_TONES = {
 
 export type Outcome = keyof typeof OUTCOME_TONES;
 
-export function outcomeOf({ state, exitStatus }: ContainerBrief): Outcome {
-  if (state !== 'COMPLETE') return 'Running';
-  if (exitStatus === ExitStatus.SUCCESS) return 'Succeeded';
-  return hasFailed({ state, exitStatus }) ? 'Failed' : 'Stopped';
+export function outcomeOf(container: ContainerBrief): Outcome {
+  if (container.state !== 'COMPLETE') return 'Running';
+  if (container.exitStatus === ExitStatus.SUCCESS) return 'Succeeded';
+  return hasFailed(container) ? 'Failed' : 'Stopped';
 }
 
 export function attemptName({ id, tag, isAppMaster }: ContainerBrief, applicationType: string): string {

@@ -238,7 +238,7 @@ export class NodeCore {
   private conclude(known: ContainerRecord, result: Outcome & Partial<ContainerStatus>): Effect[] {
     const record = { ...known, status: Object.assign({ ...known.status, state: ContainerState.COMPLETE }, result) };
     this.containers.complete.set(record.id, record);
-    this.endings.add(record.status.exitStatus);
+    this.endings.add(record.status);
     return [
       { kind: 'save', record },
       { kind: 'report', status: record.status },

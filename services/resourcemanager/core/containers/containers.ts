@@ -184,7 +184,7 @@ export function closeContainer(state: State, container: Container, ending: Endin
   application.live.delete(container);
   container.node.containers.delete(container);
   if (allocation) {
-    metersOf(state, allocation).endings.add(report.exitStatus);
+    metersOf(state, allocation).endings.add(report);
     state.scheduler.release(allocation);
   }
   recordFinished(state, application, report);
