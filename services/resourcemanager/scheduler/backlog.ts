@@ -39,6 +39,15 @@ export class Backlog {
   prompt(): void {
     for (const queue of this.kinds.keys()) this.prompted.add(queue);
     this.isDue = true;
+    this.recallVisitors();
+  }
+
+  /** An AppMaster whose expression spans partitions is judged in each as if it waited for admission. */
+  recallVisitors(): void {
+    for (const partition of this.scheduler.partitions.values()) {
+      partition.dirty ||= partition.hasBarredVisitor;
+      partition.hasBarredVisitor = false;
+    }
   }
 
   delete(tenant: Tenant): void {

@@ -69,6 +69,8 @@ export interface Partition {
   successors: Set<Demand>;
   /** Something happened that could let a demand be placed. */
   dirty: boolean;
+  /** A pass has barred an AppMaster that was admitted elsewhere, which events in other partitions could cure. */
+  hasBarredVisitor: boolean;
   /** Rises when something outside a leaf, such as where AppMasters run or which nodes are open, could end its stall. */
   epoch: number;
   /** Work done by all passes so far, beside `index.visits`. Tests bound it instead of timing anything. */

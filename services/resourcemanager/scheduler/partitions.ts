@@ -83,6 +83,7 @@ export function newPartition(label: string, queues: Iterable<Queue>): Partition 
     unmatched: new Set(),
     successors: new Set(),
     dirty: false,
+    hasBarredVisitor: false,
     epoch: 0,
     visits: { queues: 0, demands: 0 },
   };

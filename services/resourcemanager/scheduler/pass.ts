@@ -181,7 +181,7 @@ export class Pass {
       this.partition.visits.demands++;
       const { size, isMaster } = demand.request.want;
       hasMetMaster ||= isMaster;
-      if (this.offer?.isDeclinedBy(demand) || visitingBar(this.cluster, this.partition, demand.request)) continue;
+      if (this.offer?.isDeclinedBy(demand) || this.barsVisitor(demand)) continue;
       if (this.rules.calculator.fitsLimit(size, room)) {
         if (overLimit.includes(demand.request.tenant.user) || this.offer?.isTakenBy(demand) === false) continue;
         return this.place(demand);
@@ -199,6 +199,12 @@ export class Pass {
     }
     // An AppMaster from another partition is judged by more than this queue's own figures.
     return hasMetMaster ? { kind: 'settled', held } : this.stallUnderCeiling(account, given, borrowing, held);
+  }
+
+  private barsVisitor({ request }: Demand): boolean {
+    if (!visitingBar(this.cluster, this.partition, request)) return false;
+    this.partition.hasBarredVisitor = true;
+    return true;
   }
 
   /** The answer lasts only if it was the leaf's own ceiling that left it `given`, and not an ancestor's. */

@@ -211,6 +211,7 @@ export class Scheduler {
     this.post(allocation, -1);
     removeFrom(node.allocations, allocation);
     tenant.allocations.delete(allocation);
+    if (allocation.isMaster) this.backlog.recallVisitors();
   }
 
   /** Brings shares and admissions up to date. Whatever reads limits calls this first. */

@@ -1,5 +1,5 @@
 // Judges a scheduler by brute force, from its containers and asks. It reads none of the lines or running totals.
-import { amountOf } from '../../../../lib/resources.ts';
+import { amountOf, resource } from '../../../../lib/resources.ts';
 import { visitingBar } from '../../../../services/resourcemanager/scheduler/admission.ts';
 import { userJudge } from '../../../../services/resourcemanager/scheduler/limits.ts';
 
@@ -106,6 +106,12 @@ export class Oracle {
     return this.scheduler.rules.policy.savesRoomAnywhere && others.filter(isHere).some(isStopped);
   }
 
+  /** In Hadoop's mode, a queue that is past its maximum of GPUs may get nothing, even what uses none. */
+  isSpent(partition, queue) {
+    const gpu = resource(0, 0, { gpu: 1 });
+    return this.scheduler.rules.policy.savesRoomAnywhere && !this.fitsQueue(gpu, partition, queue, []);
+  }
+
   /** Whether a reason's own figures, or the nodes, bear it out. */
   isTrue(tenant, cause) {
     const partition = this.scheduler.partitions.get(cause.label);
@@ -129,6 +135,7 @@ export class Oracle {
         if (!this.isAllowed(request, partition, standing === 'borrowed')) continue;
         const queues = ancestry(request.tenant.queue).slice(standing === 'borrowed' ? -1 : 0);
         const hasRoom = (queue) =>
+          !this.isSpent(partition, queue) &&
           this.fitsQueue(claim.size, partition, queue, [claim, ...this.savedFor(partition, queue, request)]);
         if (queues.every(hasRoom) && !this.isHeldUp(partition, request))
           yield `ask ${request.want.askId} of ${request.tenant.id} fits on ${node.name}`;

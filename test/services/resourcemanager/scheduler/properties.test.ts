@@ -10,12 +10,14 @@ import { Oracle } from './oracle.ts';
 import { World } from './world.ts';
 
 const SEEDS = Number(process.env.SCHEDULER_SEEDS ?? 40);
-/** All in Hadoop's mode. */
+/** Odd ones are in Hadoop's mode. */
 const PINNED_SEEDS = [
   // An application moves out of a queue in which another waits for admission.
   47, 63, 157,
   // A change to another partition's nodes puts a user under the limit.
   473,
+  // An AppMaster leaves a partition in which one from elsewhere was barred.
+  228,
 ];
 const CHANGES = 120;
 const MOST_STEPS = 2000;
