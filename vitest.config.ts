@@ -6,6 +6,7 @@ const REGISTRY_CA_CERTS = process.env.NODE_EXTRA_CA_CERTS ?? '';
 delete process.env.NODE_EXTRA_CA_CERTS;
 
 const CAPPED = 'test/lib/limits.test.ts';
+const CHAOS = 'test/chaos/run.test.ts';
 
 // Many tests wait for other processes, so one worker more than there are cores keeps them all busy.
 // Projects that differ in their count of workers must be in different groups.
@@ -23,6 +24,7 @@ export default defineConfig({
           include: ['test/**/*.test.ts'],
           exclude: [
             CAPPED,
+            CHAOS,
             'test/compose/**',
             'test/ha/**',
             'test/install/**',
@@ -43,6 +45,15 @@ export default defineConfig({
           include: [CAPPED],
           testTimeout: 60_000,
           execArgv: ['--max-old-space-size=96'],
+        },
+      },
+      {
+        test: {
+          name: 'chaos',
+          include: [CHAOS],
+          testTimeout: 120_000,
+          hookTimeout: 60_000,
+          expect: { poll: { timeout: 30_000, interval: 50 } },
         },
       },
       {
