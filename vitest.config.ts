@@ -6,7 +6,8 @@ const REGISTRY_CA_CERTS = process.env.NODE_EXTRA_CA_CERTS ?? '';
 delete process.env.NODE_EXTRA_CA_CERTS;
 
 const CAPPED = 'test/lib/limits.test.ts';
-const CHAOS = 'test/chaos/run.test.ts';
+/** The longest faults on real processes, which would take `npm test` past five minutes on a slow machine. */
+const FAULTS = ['test/chaos/run.test.ts', 'test/cluster/{full-store,mapreduce-disks,mapreduce-faults}.test.ts'];
 
 // Many tests wait for other processes, so one worker more than there are cores keeps them all busy.
 // Projects that differ in their count of workers must be in different groups.
@@ -24,7 +25,7 @@ export default defineConfig({
           include: ['test/**/*.test.ts'],
           exclude: [
             CAPPED,
-            CHAOS,
+            ...FAULTS,
             'test/compose/**',
             'test/ha/**',
             'test/install/**',
@@ -49,8 +50,8 @@ export default defineConfig({
       },
       {
         test: {
-          name: 'chaos',
-          include: [CHAOS],
+          name: 'faults',
+          include: FAULTS,
           testTimeout: 120_000,
           hookTimeout: 60_000,
           expect: { poll: { timeout: 30_000, interval: 50 } },
