@@ -30,8 +30,11 @@ export async function planCluster(server, settings = {}, { sharesFiles = true } 
   onTestFinished(async () => {
     etcd.close();
     await cluster.stop();
-    await expect.poll(() => sandbox.processes()).toEqual([]);
-    await sandbox.stop();
+    try {
+      await expect.poll(() => sandbox.processes()).toEqual([]);
+    } finally {
+      await sandbox.stop();
+    }
   });
   /** Every key of the cluster, with the revision that last wrote it. */
   const revisions = async () => {

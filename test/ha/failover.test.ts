@@ -52,6 +52,8 @@ test('a leader that is paused and resumed changes nothing, answers nothing, and 
   ]);
   const running = async () => (await sandbox.json('container', '-list', job.id)).map(({ state }) => state);
   await expect.poll(running).toEqual(Array(5).fill('RUNNING'));
+  // The AppMaster may find the new leader later than the nodes do, and its registration is a write.
+  await expect.poll(revisions).toSatisfy((now) => Number(now[`records/application/${job.id}/`]) > Number(now.leader));
   await expect
     .poll(async () => [await revisions(), await running(), await revisions()])
     .toSatisfy(([first, , second]) => first.head === second.head);
